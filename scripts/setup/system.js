@@ -7,6 +7,13 @@ const EVERY_PURPOSE = ["demo", "live", "test", "test:all", "bench"];
 const PROGRAMS = [
   { program: "git", name: "git", why: "workspaces", purposes: EVERY_PURPOSE },
   { program: "bwrap", name: "bubblewrap", why: "the sandbox", purposes: EVERY_PURPOSE, platform: "linux" },
+  { program: "curl", name: "curl", why: "testing a run's network", purposes: ["test", "test:all"] },
+  {
+    program: "pip3",
+    name: isOnPath("pacman") ? "python-pip" : isOnPath("apk") ? "py3-pip" : isOnPath("brew") ? "python" : "python3-pip",
+    why: "testing a setup",
+    purposes: ["test:all"],
+  },
   // Without it OpenCode (1.19.5) tries to download one, and every load of a skill fails.
   { program: "rg", name: "ripgrep", why: "OpenCode", purposes: ["live", "test:all"] },
   { program: "chromium", name: "chromium", why: "testing the HTML report", purposes: ["test:all"] },

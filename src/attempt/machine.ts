@@ -3,6 +3,7 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { userInfo } from "node:os";
 import { dirname, join } from "node:path";
+import type { Gateway } from "../gateway/gateway.ts";
 import type { Host, User } from "../hosts/host.ts";
 import { getHost } from "../hosts/registry.ts";
 import type { Job } from "../model/job.ts";
@@ -19,6 +20,7 @@ import { realPath } from "../util/paths.ts";
 import { findInstallation, type Installation } from "./installation.ts";
 import { buildWorkspaceKey, buildWorkspaceTree } from "./layout.ts";
 import { LoginRenewals } from "./login.ts";
+import { findMirrors, type Mirrors } from "./registries.ts";
 import { type ResourceLimits, readResourceLimits } from "./resource-limits.ts";
 import { Scratch } from "./scratch.ts";
 import { createUser, getCacheFolder } from "./user.ts";
@@ -51,6 +53,8 @@ export class Machine {
   readonly #templates = new Map<string, Template>();
   readonly #starts = new Map<string, Tree>();
   readonly #versions: boolean;
+  #gateway: Promise<Gateway> | undefined;
+  #mirrors: Mirrors | undefined;
 
   constructor({ env, inputs, sandbox, hidden, versions = true }: MachineOptions) {
     // A bad limit throws, so the limits are read before anything is made that would need closing.
@@ -91,7 +95,20 @@ export class Machine {
     );
   }
 
+  /** The gateway that all runs share. It is made for the first run that needs it. */
+  getGateway(): Promise<Gateway> {
+    this.#gateway ??= import("../gateway/gateway.ts").then(({ Gateway }) => new Gateway(this.user.env));
+    return this.#gateway;
+  }
+
+  getMirrors(): Mirrors {
+    this.#mirrors ??= findMirrors(this.user);
+    return this.#mirrors;
+  }
+
   close(): void {
+    // Whoever asked for the gateway has been told if it could not be made.
+    this.#gateway?.then((gateway) => gateway.close()).catch(() => {});
     this.scratch.close();
   }
 }

@@ -3,6 +3,7 @@ import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { basename } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Sandbox } from "../sandbox/policy.ts";
+import type { RunNetwork } from "./network.ts";
 import { killSurvivors, sendSignal } from "./processes.ts";
 import type { RunDirs } from "./run-dirs.ts";
 
@@ -15,11 +16,18 @@ export class ProcessTree {
   readonly #folder: string;
   readonly #sandboxKillsAll: boolean;
 
-  constructor([program = "", ...args]: string[], env: Record<string, string>, dirs: RunDirs, sandbox: Sandbox | null) {
+  constructor(
+    [program = "", ...args]: string[],
+    env: Record<string, string>,
+    dirs: RunDirs,
+    sandbox: Sandbox | null,
+    network?: RunNetwork,
+  ) {
     this.#folder = dirs.folder;
     this.#sandboxKillsAll = sandbox?.killsDescendants ?? false;
     // The child is detached, so that Ctrl-C reaches only us and we decide how runs end.
-    this.child = spawn(program, args, { cwd: dirs.real.workspace, env, detached: true });
+    const options = { cwd: dirs.real.workspace, env, detached: true };
+    this.child = network ? network.spawn(program, args, options) : spawn(program, args, options);
     this.#closed = new Promise((resolve) => this.child.on("close", () => resolve(true)));
     this.#exited = new Promise((resolve) => this.child.on("exit", () => resolve(null)).on("error", resolve));
   }

@@ -1,60 +1,179 @@
-// Finds the user's package registries and proxies, without their logins, so that a `setup` command can install
-// packages.
+// What the `packages` preset stands for: the public package registries, and the mirrors that the user has configured.
+// A run is told of the mirrors, but never of one whose address holds a login.
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { User } from "../hosts/host.ts";
+import { type Fields, fields, list, mapValues, text } from "../util/json.ts";
+import { loadOnDemand } from "../util/on-demand.ts";
 import { stripLogins } from "../util/url-logins.ts";
 
-export interface Registries {
+export const PUBLIC_REGISTRIES: readonly string[] = Object.values({
+  npm: "registry.npmjs.org registry.yarnpkg.com repo.yarnpkg.com jsr.io npm.jsr.io",
+  python: "pypi.org files.pythonhosted.org conda.anaconda.org repo.anaconda.com",
+  java: "repo.maven.apache.org repo1.maven.org plugins.gradle.org plugins-artifacts.gradle.org",
+  rust: "crates.io index.crates.io static.crates.io static.rust-lang.org",
+  // The module proxy redirects to Google's storage for large modules.
+  go: "proxy.golang.org sum.golang.org storage.googleapis.com",
+  ruby: "rubygems.org index.rubygems.org",
+  dotnet: "api.nuget.org globalcdn.nuget.org",
+  others: "repo.packagist.org repo.hex.pm builds.hex.pm pub.dev",
+  debian: "deb.debian.org security.debian.org archive.ubuntu.com security.ubuntu.com ports.ubuntu.com",
+  alpine: "dl-cdn.alpinelinux.org",
+}).flatMap((names) => names.split(" "));
+
+export interface Mirrors {
+  /** The address of every mirror. */
+  urls: string[];
   env: Record<string, string>;
-  /** The certificate files that `env` names, which the sandbox must let the command read. */
-  read: string[];
-  /** Settings files by their path under the home, for a package manager that reads no variable. */
+  /** Settings files by their path under the home, for what a package manager reads from no variable. */
   files: Record<string, string>;
+  /** The `<mirror>` elements of Maven's settings. */
+  maven: string[];
   /** The names of the settings that were left out because they hold a login. */
   withheld: string[];
 }
 
-const ADDRESSES = [
-  "(https?|all|no)_proxy",
-  "npm_config_(registry|proxy|https_proxy|noproxy)",
+const VARIABLES = [
+  "npm_config_registry",
   "yarn_(registry|npm_registry_server)",
   "(corepack_npm|bun_config)_registry",
   "(pip|uv)_(index_url|extra_index_url|trusted_host|default_index|index)",
   "go(proxy|sumdb|nosumdb|noproxy|private)",
+  "cargo_registries_\\w+_index",
+  "rustup_(dist_server|update_root)",
 ];
-const ADDRESS = new RegExp(`^(${ADDRESSES.join("|")})$`, "i");
-const CERTIFICATE = /^(ssl_cert_(file|dir)|node_extra_ca_certs|(requests|curl)_ca_bundle|pip_cert|npm_config_cafile)$/i;
+const VARIABLE = new RegExp(`^(${VARIABLES.join("|")})$`, "i");
+export const MAVEN_SETTINGS = ".m2/settings.xml";
+const loadToml = loadOnDemand<typeof import("smol-toml")>("smol-toml");
 
-/** Settings that may be in a file instead of a variable. Such files hold tokens too, so only one line is taken. */
-const IN_FILES = [
-  ["npm_config_registry", [".npmrc"], /^\s*registry\s*=\s*"?([^\s"]+)/m],
-  ["PIP_INDEX_URL", [".config/pip/pip.conf", ".pip/pip.conf"], /^\s*index[-_]url\s*[=:]\s*(\S+)/m],
-] as const;
-const MAVEN_SETTINGS = ".m2/settings.xml";
+/** The user's settings files hold tokens too, so only the addresses are taken from them. */
+export function findMirrors(user: User): Mirrors {
+  const found: Mirrors = { urls: [], env: {}, files: {}, maven: [], withheld: [] };
+  /** Notes the addresses in a setting, and returns whether a run may be told of it. */
+  const admit = (name: string, value: string): boolean => {
+    if (holdsLogin(value)) found.withheld.push(name);
+    else found.urls.push(...listUrls(value));
+    return !holdsLogin(value);
+  };
+  const given = Object.entries(user.env).filter(([name, value]) => value && VARIABLE.test(name));
+  const isGiven = (name: string): boolean => given.some(([other]) => other.toLowerCase() === name.toLowerCase());
+  const npmrc = readNpmSettings(user);
+  const inFiles = { npm_config_registry: npmrc.get("registry"), ...readPip(user), ...readUv(user), ...readGo(user) };
+  for (const [name, value] of [...given, ...Object.entries(inFiles).filter(([name]) => !isGiven(name))])
+    if (value && admit(name, value)) found.env[name] = value;
 
-export function findRegistries({ env, home, read }: User): Registries {
-  const given = Object.entries(env).filter(([name]) => ADDRESS.test(name) || CERTIFICATE.test(name));
-  for (const [name, files, line] of IN_FILES) {
-    if (given.some(([other]) => other.toLowerCase() === name.toLowerCase())) continue;
-    given.push([name, files.map((file) => line.exec(read(join(home, file)) ?? "")?.[1]).find(Boolean)]);
-  }
-  const found: Registries = { env: {}, read: [], files: {}, withheld: [] };
-  for (const [name, value] of given) {
-    if (!value) continue;
-    if (CERTIFICATE.test(name) && read(value) !== null) found.read.push(value);
-    if (ADDRESS.test(name) && holdsLogin(value)) found.withheld.push(name);
-    else found.env[name] = value;
-  }
-  const mirrors = parseMavenMirrors(read(join(home, MAVEN_SETTINGS)) ?? "");
-  const open = mirrors.filter(({ url }) => !holdsLogin(url));
-  if (open.length < mirrors.length) found.withheld.push(`a mirror of ~/${MAVEN_SETTINGS}`);
-  if (open.length > 0) found.files[MAVEN_SETTINGS] = formatMavenSettings(open);
-  return found;
+  const scopes = [...npmrc].filter(([key, url]) => /^@[^:]+:registry$/.test(key) && admit(`${key} of ~/.npmrc`, url));
+  if (scopes.length > 0) found.files[".npmrc"] = scopes.map(([key, url]) => `${key}=${url}\n`).join("");
+  const cargo = buildCargoSettings(user, admit);
+  if (cargo) found.files[".cargo/config.toml"] = cargo;
+  const mirrors = parseMavenMirrors(user.read(join(user.home, MAVEN_SETTINGS)) ?? "");
+  found.maven = formatMavenMirrors(mirrors.filter(({ url }) => admit(`a mirror of ~/${MAVEN_SETTINGS}`, url)));
+  // apt reads its sources from /etc, as it does outside a run.
+  found.urls.push(...listAptSources(user).filter((url) => !holdsLogin(url)));
+  return { ...found, withheld: [...new Set(found.withheld)] };
 }
 
-/** A proxy may be written with no scheme, so any @ counts. */
+/** An address may be written with no scheme, so any @ counts. */
 function holdsLogin(address: string): boolean {
   return address.includes("@") || stripLogins(address) !== address;
+}
+
+function listUrls(value: string): string[] {
+  return (value.match(/https?:\/\/[^\s,|"'<>]+/gi) ?? []).filter((url) => URL.canParse(url));
+}
+
+function getConfigFolder({ env, home }: User): string {
+  return env.XDG_CONFIG_HOME || join(home, ".config");
+}
+
+/** Reads the settings of an INI file, whatever their section. An indented line goes on with the value before it. */
+function parseSettings(source: string | null): Map<string, string> {
+  const lines = (source ?? "").replace(/\r?\n[ \t]+(?=https?:\/\/)/g, " ").split(/\r?\n/);
+  return new Map(
+    lines.flatMap((line) => {
+      const [, key, value = ""] = /^\s*(@[^\s:]+:registry|[\w-]+)\s*[=:]\s*(.*?)(?:\s+[#;].*)?\s*$/.exec(line) ?? [];
+      return key ? [[key, value.replace(/^(["'])(.*)\1$/, "$2")] as const] : [];
+    }),
+  );
+}
+
+function readToml({ read }: User, paths: readonly string[]): Fields {
+  const source = paths.map(read).find((content) => content !== null);
+  try {
+    return source ? loadToml().parse(source) : {};
+  } catch {
+    // The package manager cannot use such a file either.
+    return {};
+  }
+}
+
+function readNpmSettings({ env, home, read }: User): Map<string, string> {
+  return parseSettings(read(env.npm_config_userconfig || env.NPM_CONFIG_USERCONFIG || join(home, ".npmrc")));
+}
+
+function readPip(user: User): Record<string, string | undefined> {
+  const { env, home, read } = user;
+  const own = [join(home, ".pip"), join(getConfigFolder(user), "pip"), join(home, "Library/Application Support/pip")];
+  // Each file overrides those before it.
+  const files = [...["/etc/xdg/pip", "/etc", ...own].map((folder) => join(folder, "pip.conf")), env.PIP_CONFIG_FILE];
+  const settings = files.flatMap((file) => [...parseSettings(file ? read(file) : null)]);
+  const named = settings.map(([key, value]) => [`PIP_${key.toUpperCase().replaceAll("-", "_")}`, value] as const);
+  return Object.fromEntries(named.filter(([name]) => VARIABLE.test(name)));
+}
+
+function readUv(user: User): Record<string, string> {
+  const settings = readToml(user, [user.env.UV_CONFIG_FILE || join(getConfigFolder(user), "uv/uv.toml")]);
+  // An explicit index serves only the packages that are pinned to it, which no variable can say.
+  const indexes = list(settings.index)
+    .map(fields)
+    .filter(({ explicit }) => !explicit);
+  const others = indexes.filter((index) => !index.default).map(({ url }) => url);
+  return {
+    UV_DEFAULT_INDEX: text(indexes.find((index) => index.default)?.url ?? settings["index-url"]),
+    UV_INDEX: [...others, ...list(settings["extra-index-url"])].map(text).join(" "),
+  };
+}
+
+function readGo(user: User): Record<string, string> {
+  const folder = process.platform === "darwin" ? join(user.home, "Library/Application Support") : getConfigFolder(user);
+  const settings = parseSettings(user.read(user.env.GOENV || join(folder, "go/env")));
+  return Object.fromEntries([...settings].filter(([name]) => VARIABLE.test(name)));
+}
+
+/** Keeps the registries and the sources that replace others, without their tokens. Returns null if there are none. */
+function buildCargoSettings(user: User, admit: (name: string, value: string) => boolean): string | null {
+  const folder = user.env.CARGO_HOME || join(user.home, ".cargo");
+  const settings = readToml(user, [join(folder, "config"), join(folder, "config.toml")]);
+  const keep = (table: string, key: string): Record<string, Fields> =>
+    Object.fromEntries(
+      Object.entries(fields(settings[table])).flatMap(([name, entry]) => {
+        const address = text(fields(entry)[key]);
+        return address && admit(`${table}.${name} of cargo's settings`, address) ? [[name, { [key]: address }]] : [];
+      }),
+    );
+  const [registries, sources] = [keep("registries", "index"), keep("source", "registry")];
+  const replacements = mapValues(fields(settings.source), (entry) => text(fields(entry)["replace-with"]));
+  for (const [name, other] of Object.entries(replacements))
+    if (Object.hasOwn(registries, other) || Object.hasOwn(sources, other))
+      sources[name] = { ...sources[name], "replace-with": other };
+  const isEmpty = Object.keys({ ...registries, ...sources }).length === 0;
+  return isEmpty ? null : `${loadToml().stringify({ registries, source: sources })}\n`;
+}
+
+function listAptSources({ read }: User): string[] {
+  const listFolder = (folder: string): string[] => {
+    try {
+      return readdirSync(folder).map((name) => join(folder, name));
+    } catch {
+      return [];
+    }
+  };
+  const files = ["/etc/apt/sources.list", ...listFolder("/etc/apt/sources.list.d")];
+  const sources = files.filter((file) => /\.(list|sources)$/.test(file)).map((file) => read(file) ?? "");
+  const lines = sources.flatMap((source) => source.match(/^\s*(deb|deb-src|URIs:)\s[^#\n]*/gim) ?? []);
+  // A source may name a file that lists its mirrors, as on Debian's cloud images.
+  const lists = lines.flatMap((line) => /mirror\+file:(\S+)/.exec(line)?.[1] ?? []).map((file) => read(file) ?? "");
+  return listUrls([...lines, ...lists].join("\n").replace(/#.*/g, ""));
 }
 
 /** Both fields are XML text, exactly as the user's settings spell them. */
@@ -72,16 +191,15 @@ function parseMavenMirrors(settings: string): MavenMirror[] {
 }
 
 /**
- * Maven records the id of the repository that each download came from, and uses it only where that id is known. Runs
- * and checks have no mirrors, so the mirror that stands for Maven Central takes the id `central`.
+ * Maven records the id of the repository that each download came from, and uses it only where that id is known. A run
+ * without `packages` has no mirrors, so the mirror that stands for Maven Central takes the id `central`.
  */
-function formatMavenSettings(mirrors: readonly MavenMirror[]): string {
+function formatMavenMirrors(mirrors: readonly MavenMirror[]): string[] {
   const central =
     mirrors.find(({ mirrorOf }) => mirrorOf === "central") ??
     mirrors.find(({ mirrorOf }) => /(^|,)\s*(central|\*|external:\*)\s*(,|$)/.test(mirrorOf));
-  const elements = mirrors.map((mirror, index) => {
+  return mirrors.map((mirror, index) => {
     const id = mirror === central ? "central" : `mirror-${index + 1}`;
     return `<mirror><id>${id}</id><url>${mirror.url}</url><mirrorOf>${mirror.mirrorOf}</mirrorOf></mirror>`;
   });
-  return `<settings><mirrors>${elements.join("")}</mirrors></settings>\n`;
 }

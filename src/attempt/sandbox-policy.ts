@@ -8,6 +8,7 @@ import { listProgramPaths } from "../sandbox/toolchains.ts";
 import { isWithin, realPath } from "../util/paths.ts";
 import type { Installation } from "./installation.ts";
 import type { Machine } from "./machine.ts";
+import type { RunNetwork } from "./network.ts";
 import type { RunDirs } from "./run-dirs.ts";
 import { listLinkTargets } from "./user.ts";
 
@@ -17,6 +18,7 @@ export function buildPolicy(
   machine: Machine,
   installation: Installation | null,
   ownHome: OwnHome | null,
+  network?: RunNetwork,
 ): Policy {
   const { real, seen } = dirs;
   const remapsPaths = machine.sandbox?.remapsPaths ?? false;
@@ -45,28 +47,33 @@ export function buildPolicy(
     { path: seen.workspace, source: real.workspace, access: job.sandbox.workspace === "write" ? "write" : "read" },
     { path: seen.tmp, source: real.tmp, access: "write" },
     { path: seen.hook, source: real.hook, access: "write" },
+    ...(network?.rules ?? []),
   ];
   const targets = open.map((rule) => ({ ...rule, path: realPath(rule.path) }));
   const opened = [...(remapsPaths ? replaceHiddenLinks(open, machine.hidden) : []), ...targets];
   return {
     cwd: seen.workspace,
     rules: [...rules("none", [...machine.hidden, machine.scratch.folder]), ...opened, ...folders],
+    ...(network?.closed && { network: network.closed }),
   };
 }
 
 /** These make a program load other code, so the sandbox's own program must never be started with them. */
 const LOADER_VARIABLE = /^(LD_|DYLD_|GCONV_PATH$|GLIBC_TUNABLES$|LOCPATH$|NLSPATH$|MALLOC_TRACE$)/;
+/** The shell that opens a closed network's ports would obey, change or drop these. */
+const SHELL_VARIABLE = /^(SHELLOPTS|BASHOPTS|IFS|OPTIND)$|^\d|\W/;
 
-/** Wraps `argv` and its variables in the sandbox. Loader variables are set only once the command is inside. */
+/** Wraps `argv` and its variables in the sandbox. Those that could affect a wrapper are set only for the command. */
 export function confineCommand(
   sandbox: Sandbox,
   policy: Policy,
   argv: readonly string[],
   env: Readonly<Record<string, string>>,
 ): { argv: string[]; env: Record<string, string> } {
-  const inside = Object.entries(env).filter(([name]) => LOADER_VARIABLE.test(name));
+  const isDeferred = (name: string): boolean => LOADER_VARIABLE.test(name) || SHELL_VARIABLE.test(name);
+  const inside = Object.entries(env).filter(([name]) => isDeferred(name));
   const prefix = inside.length > 0 ? ["/usr/bin/env", ...inside.map((pair) => pair.join("="))] : [];
-  const outside = Object.entries(env).filter(([name]) => !LOADER_VARIABLE.test(name));
+  const outside = Object.entries(env).filter(([name]) => !isDeferred(name));
   return { argv: sandbox.wrap(policy, [...prefix, ...argv]), env: Object.fromEntries(outside) };
 }
 

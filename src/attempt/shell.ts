@@ -3,16 +3,16 @@ import { delimiter } from "node:path";
 import type { SandboxSettings } from "../model/trial.ts";
 import { LIMITS } from "../util/limits.ts";
 import type { Machine } from "./machine.ts";
+import { openNetwork, type RunNetwork } from "./network.ts";
 import { ProcessTree } from "./process-tree.ts";
 import { buildRunEnv, type RunDirs, relocatePaths } from "./run-dirs.ts";
-import { buildPolicy } from "./sandbox-policy.ts";
+import { buildPolicy, confineCommand } from "./sandbox-policy.ts";
 
 export interface ShellCommand {
   command: string;
   sandbox: SandboxSettings;
   /** In seconds. */
   timeout: number;
-  env?: Record<string, string>;
   signal?: AbortSignal;
 }
 
@@ -23,24 +23,38 @@ export interface ShellResult {
   code: number | null;
   /** The end of stdout and stderr, interleaved, or the reason why the command did not start. */
   output: string;
+  /** The entries of `sandbox.network` that would allow what the command was refused. */
+  blocked: string[];
 }
 
 /** The `echo` proves that the sandbox started. The redirect leaves stderr to the sandbox's own messages. */
 const LAUNCHER = 'echo; exec /bin/sh -c "$0" 2>&1';
 
 /** The command gets a writable workspace and no key. None of its processes is left when this returns. */
-export async function runShell(
-  { command, sandbox, timeout, env: more, signal }: ShellCommand,
+export async function runShell(command: ShellCommand, dirs: RunDirs, machine: Machine): Promise<ShellResult> {
+  const network = await openNetwork({ entries: command.sandbox.network ?? [] }, dirs, machine);
+  try {
+    return { ...(await runConnected(command, dirs, machine, network)), blocked: network.blocked ?? [] };
+  } finally {
+    network.close();
+  }
+}
+
+async function runConnected(
+  { command, sandbox, timeout, signal }: ShellCommand,
   dirs: RunDirs,
   machine: Machine,
-): Promise<ShellResult> {
+  network: RunNetwork,
+): Promise<Omit<ShellResult, "blocked">> {
   if (signal?.aborted) return { ending: "interrupted", code: null, output: "" };
   relocatePaths(dirs);
   const shell = ["/bin/sh", "-c", LAUNCHER, command];
   const writable = { sandbox: { ...sandbox, workspace: "write" as const } };
-  const argv = machine.sandbox?.wrap(buildPolicy(writable, dirs, machine, null, null), shell) ?? shell;
-  const env = { ...more, ...buildRunEnv(dirs, machine), PATH: machine.path.join(delimiter) };
-  const processTree = new ProcessTree(argv, env, dirs, machine.sandbox);
+  const variables = network.addVariables({ ...buildRunEnv(dirs, machine), PATH: machine.path.join(delimiter) });
+  const { argv, env } = machine.sandbox
+    ? confineCommand(machine.sandbox, buildPolicy(writable, dirs, machine, null, null, network), shell, variables)
+    : { argv: shell, env: variables };
+  const processTree = new ProcessTree(argv, env, dirs, machine.sandbox, network);
   const [stdout, stderr] = [collectTail(processTree.child.stdout), collectTail(processTree.child.stderr)];
   processTree.child.stdin.on("error", () => {}).end();
 

@@ -1,11 +1,11 @@
 // Runs a workspace's `setup` command once, in the sandbox, and keeps the workspace that it leaves in the user's cache.
 import { statSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
 import type { Machine } from "../attempt/machine.ts";
-import { findRegistries } from "../attempt/registries.ts";
-import { FIXED_PATHS, makeEmptyRunDirs, writeHomeFiles } from "../attempt/run-dirs.ts";
+import { describeBlocked, PACKAGES } from "../attempt/network-list.ts";
+import { FIXED_PATHS, makeEmptyRunDirs } from "../attempt/run-dirs.ts";
 import { runShell, type ShellResult } from "../attempt/shell.ts";
 import { getCacheFolder } from "../attempt/user.ts";
 import type { Origin } from "../model/trial.ts";
@@ -94,23 +94,18 @@ async function buildWorkspace(
   { plan, machine, signal, note }: SetupContext,
 ): Promise<Tree> {
   note(`setting up ${formatOrigin(setup)}, once: ${clip(setup.setup.trim().replace(/\s*\n/g, "; "), 200)}`);
-  const { env, read, files, withheld } = findRegistries(machine.user);
   const dirs = await makeEmptyRunDirs(folder, plan.sources.get(setup.input), plan.trial, machine);
-  dirs.rules.push(...read.map((path) => ({ path, access: "read" as const })));
-  // A folder that `sandbox` opens is a link to the user's own, so no file may be written there.
-  const isInRunHome = (path: string): boolean =>
-    isWithin(realPath(join(dirs.real.home, dirname(path))), dirs.real.home);
-  writeHomeFiles(dirs, Object.fromEntries(Object.entries(files).filter(([path]) => isInRunHome(path))));
   writeTree(dirs.start, dirs.real.workspace);
   // The workspace must be a repository, since installers ask git for a version and add hooks to it.
   initRepository(dirs.real.workspace);
-  const { sandbox } = plan.trial;
+  const listed = plan.trial.sandbox.network ?? [];
+  const sandbox = { ...plan.trial.sandbox, network: [PACKAGES, ...listed] };
   // The trial is stored, so its copy of the command lacks the logins in its URLs. The sources have the real one.
   const command = plan.sources.setups.get(setup.name)?.command ?? setup.setup;
-  const result = await runShell({ command, sandbox, timeout: setup.setup_timeout, env, signal }, dirs, machine);
+  const result = await runShell({ command, sandbox, timeout: setup.setup_timeout, signal }, dirs, machine);
   signal?.throwIfAborted();
   if (result.ending !== "exit" || result.code !== 0)
-    throw new BlockedError(describeFailure(setup, result, withheld, machine));
+    throw new BlockedError(describeFailure(setup, result, listed, machine));
   // The command may have put a link in the workspace's place, where no mount prevents it.
   if (realPath(dirs.real.workspace) !== dirs.real.workspace)
     throw new BlockedError(
@@ -127,8 +122,9 @@ async function buildWorkspace(
     : buildTree([...tree.entries, ...relocateEntries(tree, dirs.seen.workspace, FIXED_PATHS.workspace)]);
 }
 
-function describeFailure(setup: Setup, result: ShellResult, withheld: string[], { sandbox }: Machine): string {
-  const { ending, code, output } = result;
+function describeFailure(setup: Setup, result: ShellResult, listed: string[], machine: Machine): string {
+  const { ending, code, output, blocked } = result;
+  const { withheld } = machine.getMirrors();
   const what = {
     timeout: `did not end in ${plural(setup.setup_timeout, "second")}`,
     unstarted: "could not be started",
@@ -138,11 +134,12 @@ function describeFailure(setup: Setup, result: ShellResult, withheld: string[], 
   const lines = stripLogins(stripVTControlCharacters(output))
     .split(/\r\n?|\n/)
     .filter((line) => line.trim() !== "");
-  const confined = sandbox ? ' To open a path to it, use "sandbox: { read }".' : "";
+  const confined = machine.sandbox ? ' To open a path to it, use "sandbox: { read }".' : "";
   return [
     `The setup of ${formatOrigin(setup)} ${what}:`,
     `  $ ${setup.setup.trim().replaceAll("\n", "\n    ")}`,
     ...lines.slice(-TAIL_LINES).map((line) => `  ${line.slice(0, 300)}`),
+    ...(blocked.length > 0 ? [describeBlocked(blocked, listed)] : []),
     ending === "timeout"
       ? 'Raise the workspace\'s "setup_timeout" if it needs longer. It gets no input, so it must ask no question.'
       : `Mend the workspace's "setup". It runs with an empty home and none of your keys, before a case's "files" are there.${confined}`,

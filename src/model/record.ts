@@ -80,6 +80,8 @@ export interface Assessment {
 export interface Grade extends Assessment {
   /** `broke`: the grader failed, so the run is an error. `skipped`: the batch ended first. Both are tried again. */
   unfinished?: "broke" | "skipped";
+  /** For a command: the entries of `sandbox.network` that would allow what it was refused. */
+  blocked?: string[];
   /** What the judge used. */
   spent?: Spend;
 }

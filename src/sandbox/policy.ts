@@ -1,10 +1,26 @@
 // A sandbox policy, and the command lines that enforce one: with bubblewrap on Linux, and with Seatbelt on macOS.
+import { listenInside } from "./listener.ts";
 
 /** What a confined program may touch. The rest of the machine can be read, but not written. */
 export interface Policy {
   /** Of two rules that cover a path, the one with the longer path wins; of two with the same path, the later. */
   rules: PathRule[];
   cwd: string;
+  /** If this is absent, the program shares the machine's network. */
+  network?: ClosedNetwork;
+}
+
+/** A network on which nothing but loopback can be reached. */
+export interface ClosedNetwork {
+  /**
+   * Where the program has a loopback of its own, the ports on it that lead out. It must then be started by
+   * `spawnWithServers`, which receives a server for each.
+   */
+  exits: readonly number[];
+  /** Where the loopback is the machine's, the ports on it that may not be called. */
+  closedPorts: readonly number[];
+  /** Where the loopback is the machine's, the only folder in which Unix sockets may be used. */
+  socketFolder: string;
 }
 
 export interface PathRule {
@@ -20,28 +36,53 @@ export interface Sandbox {
   remapsPaths: boolean;
   /** Whether every process inside the sandbox ends when the first one does. */
   killsDescendants: boolean;
+  /** Whether a closed network has a loopback of its own, and not the machine's. */
+  hasOwnLoopback: boolean;
   /** Builds the command line that runs `argv` under `policy`. It has no side effects. */
   wrap(policy: Policy, argv: readonly string[]): string[];
 }
 
-// The PID namespace ends all of a run's processes with the first, even one that called setsid. The network stays
-// shared, because the host must reach its model.
+// The PID namespace ends all of a run's processes with the first, even one that called setsid.
 const ISOLATION = "--unshare-user --unshare-pid --unshare-ipc --cap-drop ALL --die-with-parent --new-session";
 const ROOT = "--ro-bind / / --dev /dev --proc /proc";
+const FIRST_UNPRIVILEGED_PORT = 1024;
 
 export function bubblewrap(program: string): Sandbox {
   return {
     name: "bubblewrap",
     remapsPaths: true,
     killsDescendants: true,
+    hasOwnLoopback: true,
     wrap(policy, argv) {
-      const rules = sortRules(policy.rules);
+      const { flags, command, programs } = closeNetwork(program, policy.network, argv);
+      const rules = sortRules([...programs.map((path) => ({ path, access: "read" as const })), ...policy.rules]);
       // Hidden folders become read-only last, after the mount points in them are made. Otherwise writes there would
       // seem to succeed.
       const remounts = rules.filter(({ access }) => access === "none").flatMap(({ path }) => ["--remount-ro", path]);
-      const setup = `${ISOLATION} ${ROOT}`.split(" ");
-      return [program, ...setup, ...rules.flatMap(buildMount), ...remounts, "--chdir", policy.cwd, "--", ...argv];
+      const setup = [...ISOLATION.split(" "), ...flags, ...ROOT.split(" ")];
+      return [program, ...setup, ...rules.flatMap(buildMount), ...remounts, "--chdir", policy.cwd, "--", ...command];
     },
+  };
+}
+
+/** Builds the flags and the command that give a program its own network, and lists the programs that this needs. */
+function closeNetwork(
+  bwrap: string,
+  network: ClosedNetwork | undefined,
+  argv: readonly string[],
+): { flags: string[]; command: readonly string[]; programs: string[] } {
+  if (!network) return { flags: [], command: argv, programs: [] };
+  const { exits } = network;
+  if (exits.every((port) => port >= FIRST_UNPRIVILEGED_PORT))
+    return { flags: ["--unshare-net"], command: listenInside(exits, argv), programs: [process.execPath] };
+  // Only the root of the sandbox may listen on a low port. A second sandbox inside the first then gives the command
+  // the user's own ids again, and no capability. Making it takes CAP_SETFCAP.
+  const asRoot = "--unshare-net --uid 0 --gid 0 --cap-add CAP_NET_BIND_SERVICE --cap-add CAP_SETFCAP";
+  const asUser = `--unshare-user --uid ${process.getuid?.()} --gid ${process.getgid?.()} --cap-drop ALL --dev-bind / /`;
+  return {
+    flags: asRoot.split(" "),
+    command: listenInside(exits, [bwrap, ...asUser.split(" "), "--", ...argv]),
+    programs: [process.execPath, bwrap],
   };
 }
 
@@ -68,13 +109,16 @@ export function seatbelt(program: string): Sandbox {
     name: "seatbelt",
     remapsPaths: false,
     killsDescendants: false,
+    hasOwnLoopback: false,
     wrap(policy, argv) {
       const rules = sortRules(policy.rules);
       // Paths go in as parameters, so that none can be read as part of the profile.
       const parameters = rules.flatMap(({ path }, index) => ["-D", `P${index}=${path}`]);
+      if (policy.network) parameters.push("-D", `SOCKETS=${policy.network.socketFolder}`);
       const profile = [
         ...BASE_PROFILE,
         ...rules.flatMap((rule, index) => buildClauses(rule, `(subpath (param "P${index}"))`)),
+        ...(policy.network ? buildNetworkClauses(policy.network) : []),
       ];
       return [program, "-p", profile.join("\n"), ...parameters, "--", ...argv];
     },
@@ -85,6 +129,19 @@ function buildClauses({ access }: PathRule, filter: string): string[] {
   // Metadata stays readable, because resolving an open path needs the metadata of each hidden folder above it.
   const read = `(${access === "none" ? "deny" : "allow"} file-read-data file-read-xattr ${filter})`;
   return [read, `(${access === "write" ? "allow" : "deny"} file-write* ${filter})`];
+}
+
+/** A task may serve on any port and call it. Names cannot be looked up, since the resolver's socket is closed too. */
+function buildNetworkClauses({ closedPorts }: ClosedNetwork): string[] {
+  return [
+    "(deny network*)",
+    // Test servers often listen on every address, which "localhost" does not match.
+    '(allow network-bind network-inbound (local ip "*:*"))',
+    '(allow network-outbound (remote ip "localhost:*"))',
+    ...closedPorts.map((port) => `(deny network-outbound (remote ip "localhost:${port}"))`),
+    '(allow network-bind network-inbound (local unix-socket (subpath (param "SOCKETS"))))',
+    '(allow network-outbound (remote unix-socket (subpath (param "SOCKETS"))))',
+  ];
 }
 
 /** Sorts the rules so that each one overrides those before it. */

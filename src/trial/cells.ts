@@ -104,6 +104,7 @@ export function pickAgentInputs(job: Job): Fields {
     prompt,
     output_schema: job.output_schema,
     workspace: [workspace, sandbox.workspace === "read-only", job.stubs],
+    network: sandbox.network?.toSorted(),
     skill: skills.toSorted((a, b) => (a.name < b.name ? -1 : 1)),
     arm: [job.plugins, job.instructions, job.hooks, job.mcp, job.env, job.settings],
     model: [host.name, host.host, host.model, host.effort, address],

@@ -13,7 +13,7 @@ import type { Plan } from "./plan.ts";
 const UNUSED_GRANTS: Record<"run" | "rehearsal" | "validation", Grant["kind"][]> = {
   run: [],
   rehearsal: ["key", "proxy"],
-  validation: ["key", "proxy", "home", "variable"],
+  validation: ["key", "proxy", "home", "variable", "mcp"],
 };
 
 /**

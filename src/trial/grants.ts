@@ -3,7 +3,9 @@
 import { tmpdir } from "node:os";
 import { dirname, join, relative } from "node:path";
 import { findProxySettings, findRedirects, type HostSetting, listJobSettings } from "../attempt/host-settings.ts";
+import { OPEN, PACKAGES } from "../attempt/network-list.ts";
 import { usesKind } from "../checks/table.ts";
+import { formatOrigin, splitAddress } from "../gateway/entries.ts";
 import type { User } from "../hosts/host.ts";
 import { getHost } from "../hosts/registry.ts";
 import { type Job, listJobVariables } from "../model/job.ts";
@@ -18,8 +20,8 @@ import type { Plan } from "./plan.ts";
 
 /** One thing that a trial file asks for beyond a fresh home, its own files and the model. */
 export interface Grant {
-  kind: "read" | "write" | "copy" | "input" | "home" | "variable" | "key" | "proxy";
-  /** The path, variable or setting that it is about. */
+  kind: "read" | "write" | "copy" | "input" | "home" | "variable" | "key" | "proxy" | "network" | "mcp";
+  /** The path, variable, setting or address that it is about. */
   name: string;
   /** Where a key or the host's traffic would go. Null for the other kinds, and for a host's own provider. */
   address: string | null;
@@ -39,6 +41,8 @@ export function listGrants(plan: Plan): Grant[] {
   const variables = distinct(jobs.flatMap(listJobVariables)).filter((name) => name !== "PATH");
   return dropDuplicates([
     ...listPathGrants(trial, plan.folder, user),
+    ...listNetworkGrants(trial),
+    ...jobs.flatMap(listMcpGrants),
     ...listInputGrants(plan, user),
     ...(isOwnHome ? [OWN_HOME] : []),
     ...variables.map((name) => makeGrant("variable", name, `Give runs the value of your variable ${name}.`)),
@@ -52,7 +56,7 @@ export function listGradingGrants(trial: Trial, rehearsal: boolean, loaded: Load
   const conditions = [...trial.observe, ...trial.cases.flatMap(({ checks }) => checks)];
   const runsCommands = usesKind(conditions, ({ starts }) => starts === "command");
   return dropDuplicates([
-    ...(runsCommands ? listPathGrants(trial, loaded?.folder ?? null, user) : []),
+    ...(runsCommands ? [...listPathGrants(trial, loaded?.folder ?? null, user), ...listNetworkGrants(trial)] : []),
     ...(loaded ? listInputGrants(loaded, user) : []),
     ...(rehearsal ? [] : listJudgeGrants(trial)),
   ]);
@@ -116,6 +120,28 @@ function listPathGrants({ sandbox }: Trial, folder: string | null, user: User): 
       return makeGrant(kind, name, `Let runs ${verbs[kind]} ${name} (sandbox.${kind}).`);
     }),
   );
+}
+
+const PRESETS = new Map([
+  [OPEN, "the whole internet, your own network and the services on this machine"],
+  [PACKAGES, "the public package registries and your mirrors of them"],
+]);
+
+function listNetworkGrants({ sandbox }: Trial): Grant[] {
+  return (sandbox.network ?? []).map((entry) =>
+    makeGrant("network", entry, `Let runs reach ${PRESETS.get(entry) ?? entry} (sandbox.network).`),
+  );
+}
+
+/** A run may reach all that is served at the host and port of an MCP server's `url`. */
+function listMcpGrants({ mcp }: Job): Grant[] {
+  return Object.entries(mcp).flatMap(([name, server]) => {
+    if (!("url" in server)) return [];
+    // An address that begins with a variable is shown as it is written, since its default may hold the host.
+    const origin = splitAddress(server.url)?.origin;
+    const address = origin ? formatOrigin(origin) : server.url.replace(/:\/\/[^/?#]*@/, "://");
+    return makeGrant("mcp", address, `Let runs reach ${address} (the MCP server ${name}).`);
+  });
 }
 
 /** Copying a file into a workspace or a prompt exposes it, just as opening it in the sandbox does. */

@@ -17,6 +17,7 @@ import { resolveHosts } from "./hosts.ts";
 import type { ImportOptions } from "./import/index.ts";
 import { attachLibrary } from "./library.ts";
 import { Mistakes } from "./mistakes.ts";
+import { resolveNetwork } from "./network.ts";
 import { type OpenedTrial, openTrial, type TrialSource } from "./open.ts";
 import { assignStrata, type SampleSettings } from "./sample.ts";
 import { type TrialFile, trialSchema } from "./schema/trial.ts";
@@ -75,7 +76,7 @@ function load({ path, base, located, imported }: OpenedTrial, context: LoadConte
   for (const one of keys) sources.folders.add(toFolder(one));
   for (const one of imported?.read ?? []) sources.copied.add(realPath(one));
   attachLibrary(file.library, sources, user);
-  const sandbox = resolveSandbox(file, sources, user);
+  const sandbox = resolveSandbox(file, sources, user, mistakes);
   const { cases: given = [] } = file;
   const { cases: inputs, rows }: CaseRows = Array.isArray(given)
     ? { cases: given, rows: [] }
@@ -144,16 +145,23 @@ function resolveExisting(given: string | string[] | undefined, at: Path, sources
   );
 }
 
-function resolveSandbox({ sandbox = {} }: TrialFile, sources: Sources, { home }: User): SandboxSettings {
+function resolveSandbox(
+  { sandbox = {} }: TrialFile,
+  sources: Sources,
+  { home }: User,
+  mistakes: Mistakes,
+): SandboxSettings {
   const opened = (key: "read" | "write" | "copy"): string[] =>
     resolveExisting(sandbox[key], ["sandbox", key], sources).map((path) => {
       sources.opened.push(path);
       return isWithin(path, home) ? join("~", relative(home, path)) : path;
     });
+  const network = resolveNetwork(sandbox.network, mistakes);
   return {
     read: opened("read"),
     write: opened("write"),
     copy: opened("copy"),
     workspace: sandbox.workspace ?? "write",
+    ...(network.length > 0 && { network }),
   };
 }

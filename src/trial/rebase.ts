@@ -27,7 +27,8 @@ export function rebasePaths<T>(part: T, from: string, to: string): T {
     if (TEXTS.test(key)) return { file: walk(value.file, "files") };
     if (MAPS_OF_TEXTS.test(key)) return mapValues(value, (item) => walk(item, "prompt"));
     if (MAPS_OF_PARTS.test(key)) return mapValues(value, (item) => walk(item, ""));
-    if (key === "sandbox") return mapValues(value, (item, name) => (name === "workspace" ? item : walk(item, "files")));
+    if (key === "sandbox")
+      return mapValues(value, (item, name) => (/^(workspace|network)$/.test(name) ? item : walk(item, "files")));
     const hasPath = /^(workspace|skills|plugins)$/.test(key) && !value.git;
     return mapValues(value, (item, name) => walk(item, hasPath && name === "path" ? key : name));
   };

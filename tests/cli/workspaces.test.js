@@ -167,7 +167,7 @@ test("Maven is told the setup's home and JDK, and finds the user's mirrors there
   });
   trial({ git: "./app", setup: "echo $MAVEN_OPTS; $JAVA_HOME/bin/java; cat ~/.m2/settings.xml; false" });
   const { stderr } = await run(["plan", "--validate"], { JAVA_HOME: `${home}/jdk` });
-  expect(stderr).toContain("  -Duser.home=/run/agent/home\n  their own JDK\n");
+  expect(stderr).toMatch(/ {2}-Duser.home=\/run\/agent\/home .*\n {2}their own JDK\n/);
   expect(stderr).toContain("<mirrors><mirror><id>central</id><url>http://127.0.0.1:2/</url>");
   expect(stderr).toContain("not given a mirror of ~/.m2/settings.xml");
   expect(stderr).not.toContain("sesame");

@@ -83,7 +83,7 @@ export async function runControl(task: CommandTask, start: Tree): Promise<Contro
   const workspace = buildWorkspace(task.condition, { start, final: start, edits: [], lost: [] }, task.job, machine);
   const key = `control-${hashExecution(task, workspace)}`;
   const tests = store.get(key)?.tests;
-  if (tests) return { ending: "exit", code: null, output: "", tests, fault: null, workspace };
+  if (tests) return { ending: "exit", code: null, output: "", blocked: [], tests, fault: null, workspace };
 
   const known = controls.get(machine) ?? new Map<string, Promise<Execution>>();
   const pending = known.get(key) ?? execute(task, workspace);

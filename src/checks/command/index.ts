@@ -1,4 +1,5 @@
 // The grader of the `command` check. It runs the command in a copy of the run's final workspace, and stores the grade.
+import { describeBlocked } from "../../attempt/network-list.ts";
 import type { ConditionOf } from "../../model/check.ts";
 import type { Grade } from "../../model/record.ts";
 import type { Change } from "../../snapshot/change.ts";
@@ -47,7 +48,12 @@ export async function gradeCommand(
         null,
         `It passes only with ${changed}, which may or may not be fair. ${MAY_CHANGE_ADVICE} If not, name it in "restore".`,
       ];
-  return { pass, detail: `${told}\nWithout it: ${without.detail}`, ...(without.tests && { tests: without.tests }) };
+  return {
+    pass,
+    detail: `${told}\nWithout it: ${without.detail}`,
+    ...(without.tests && { tests: without.tests }),
+    ...(grade.blocked && { blocked: grade.blocked }),
+  };
 }
 
 /** Grades one workspace, or returns the stored grade if it has been graded before. */
@@ -65,7 +71,8 @@ async function gradeChange(task: CommandTask, change: Change): Promise<Grade> {
   if (stored) return stored;
   if (grading.signal.aborted) return SKIPPED;
   try {
-    const grade = await runAndGrade(task, workspace, change);
+    const execution = await execute(task, workspace);
+    const grade = addBlocked(await gradeWithControl(task, execution, workspace, change), execution, task);
     if (!grade.unfinished) grading.store.put(key, grade);
     return grade;
   } catch (error) {
@@ -77,9 +84,13 @@ async function gradeChange(task: CommandTask, change: Change): Promise<Grade> {
   }
 }
 
-async function runAndGrade(task: CommandTask, workspace: CommandWorkspace, { start, extra }: Change): Promise<Grade> {
+async function gradeWithControl(
+  task: CommandTask,
+  execution: Execution,
+  workspace: CommandWorkspace,
+  { start, extra }: Change,
+): Promise<Grade> {
   const { condition, grading } = task;
-  const execution = await execute(task, workspace);
   const needsControl = execution.ending === "exit" && (condition.junit.length > 0 || couldNotRun(execution));
   const control = needsControl ? await runControl(task, start) : null;
   const cut = gradeIfUnfinished(execution) ?? (control && gradeIfUnfinished(control));
@@ -100,6 +111,12 @@ async function runAndGrade(task: CommandTask, workspace: CommandWorkspace, { sta
   if (missing.length === 0) return grade;
   const note = `It ran without the agent's ${joinSome(missing)}, which could not be read or did not fit in the ${LIMIT}.`;
   return { ...grade, detail: `${grade.detail}\n${escapeControls(note)}` };
+}
+
+function addBlocked(grade: Grade, { blocked }: Execution, { job }: CommandTask): Grade {
+  if (blocked.length === 0 || grade.unfinished === "skipped") return grade;
+  const advice = grade.pass ? [] : [describeBlocked(blocked, job.sandbox.network)];
+  return { ...grade, detail: [grade.detail, ...advice].join("\n"), blocked };
 }
 
 /** Returns the grade of a command that was interrupted or never started, or null if it ran. */

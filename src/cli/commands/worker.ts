@@ -16,6 +16,7 @@ export function addWorkerCommand(program: Command): void {
     .option("--allow-setting <names>", "what a trial on the usual login may set in its host (comma list)", parseList)
     .option("--allow-read <path>", "what a trial's sandbox may read or copy (repeatable)", collect)
     .option("--allow-write <path>", "what a trial's sandbox may write (repeatable)", collect)
+    .option("--allow-network <entries>", "what a trial's runs may reach (comma list, repeatable)", parseList)
     .option("--name <name>", "what records call this worker (default: machine and process id)", parseText)
     .option(...JSON_FLAG)
     .option(...ADAPTER_FLAG)

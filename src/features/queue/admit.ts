@@ -1,6 +1,9 @@
 // Decides whether a worker may run a job. Jobs come through Redis, so a worker treats them as untrusted input.
 import { isAbsolute } from "node:path";
 import { z } from "zod";
+import { coversEntry, findEntryFault, toEntry } from "../../attempt/network-list.ts";
+import { resolveArm } from "../../attempt/resolve-arm.ts";
+import { FIXED_PATHS } from "../../attempt/run-dirs.ts";
 import type { User } from "../../hosts/host.ts";
 import { type Job, listJobVariables } from "../../model/job.ts";
 import { HOOK_EVENTS } from "../../model/trial.ts";
@@ -10,6 +13,7 @@ import { BlockedError } from "../../util/errors.ts";
 import { LIMITS } from "../../util/limits.ts";
 import { distinct } from "../../util/lists.ts";
 import { expandHome, isWithin, realPath } from "../../util/paths.ts";
+import { joinSome, shellQuote } from "../../util/text.ts";
 import { guardLogins } from "./logins.ts";
 import { nameSchema, parseOrThrow, pathSchema } from "./protocol.ts";
 
@@ -19,6 +23,7 @@ export interface Allowances {
   settings: readonly string[];
   read: readonly string[];
   write: readonly string[];
+  network: readonly string[];
 }
 
 const input = z.string().regex(/^[\w-]{1,80}$/);
@@ -30,6 +35,7 @@ const inside = z.union([z.enum(["", "."]), pathSchema]);
 const skill = z.object({ name: nameSchema, input });
 const checks = z.array(z.object({ kind: z.string() }));
 const paths = z.array(z.string());
+const networkEntry = z.string().refine((entry) => !findEntryFault(entry), "is not a host or a preset");
 
 const jobSchema = z.object({
   host: z.object({
@@ -70,7 +76,13 @@ const jobSchema = z.object({
   early_stop: z.boolean(),
   timeout: z.number().positive().max(LIMITS.timeoutSeconds),
   home: z.literal("fresh", "a worker never opens its own home"),
-  sandbox: z.object({ read: paths, write: paths, copy: paths, workspace: z.enum(["write", "read-only"]) }),
+  sandbox: z.object({
+    read: paths,
+    write: paths,
+    copy: paths,
+    workspace: z.enum(["write", "read-only"]),
+    network: z.array(networkEntry).optional(),
+  }),
   script: z.array(z.array(fields)).nullable(),
 });
 
@@ -87,7 +99,19 @@ export function admitJob(given: unknown, allowed: Allowances, user: User): Job {
   }
   admitPaths(job, allowed, user);
   guardLogins(job, allowed.settings, user);
+  admitNetwork(job, allowed, user);
   return job;
+}
+
+function admitNetwork(job: Job, allowed: Allowances, user: User): void {
+  const servers = Object.values(resolveArm({ ...job, env: {} }, FIXED_PATHS, [], user).mcp);
+  const named = servers.map((server) => ("url" in server ? toEntry(server.url) : null));
+  const refused = distinct([...(job.sandbox.network ?? []), ...named]).filter(
+    (entry) => !allowed.network.some((given) => coversEntry(given, entry)),
+  );
+  if (refused.length === 0) return;
+  const flag = `--allow-network ${shellQuote(refused.join(","))}`;
+  throw new BlockedError(`The trial's runs reach ${joinSome(refused)}. Start the worker with ${flag}.`);
 }
 
 /** This runs again before each attempt, because an earlier agent may have left a link in a writable folder. */

@@ -3,6 +3,7 @@
 import { hostname } from "node:os";
 import { resolve } from "node:path";
 import { isHostInstalled } from "../../attempt/installation.ts";
+import { findEntryFault } from "../../attempt/network-list.ts";
 import type { User } from "../../hosts/host.ts";
 import { allHosts, getHost } from "../../hosts/registry.ts";
 import { requireSandbox } from "../../sandbox/detect.ts";
@@ -28,6 +29,8 @@ export interface WorkerOptions {
   /** What a trial's `sandbox` may open: to read or copy, and to write. */
   allowRead?: readonly string[];
   allowWrite?: readonly string[];
+  /** What a trial's `sandbox.network` and MCP servers may reach, in entries like those of `sandbox.network`. */
+  allowNetwork?: readonly string[];
   /** The worker's name in records. Default: the machine's name and the process id. */
   name?: string;
   /** Where keys, logins and hosts are looked for. Default: `process.env`. */
@@ -75,7 +78,7 @@ export function resolveAllowances(
   { env, home }: User,
   { host, port, password }: QueueAddress,
 ): Allowances {
-  const { allowEnv = [], allowSettings = [], allowRead = [], allowWrite = [] } = options;
+  const { allowEnv = [], allowSettings = [], allowRead = [], allowWrite = [], allowNetwork = [] } = options;
   for (const name of allowEnv) {
     const refuse = (message: string): InputError => new InputError({ place: "--allow-env", message });
     if (!/^\w+$/.test(name)) throw refuse("takes a variable's name, and no value. Export the value first.");
@@ -84,8 +87,16 @@ export function resolveAllowances(
     if (name === QUEUE_VARIABLE || reveals)
       throw refuse(`${name} holds the queue's address or password, which no agent may have. Leave it out.`);
   }
+  const fault = allowNetwork.map(findEntryFault).find(Boolean);
+  if (fault) throw new InputError({ place: "--allow-network", message: fault });
   const real = (paths: readonly string[]): string[] => paths.map((path) => realPath(resolve(expandHome(path, home))));
-  return { env: allowEnv, settings: allowSettings, read: real(allowRead), write: real(allowWrite) };
+  return {
+    env: allowEnv,
+    settings: allowSettings,
+    read: real(allowRead),
+    write: real(allowWrite),
+    network: allowNetwork,
+  };
 }
 
 /** If there is no sandbox, the error leaves out the usual --no-sandbox advice, since a worker has no such flag. */

@@ -33,6 +33,7 @@ export function hashDesign(written: WrittenTrial): Hashes {
     judge: trial.judge && pickHostParts(trial.judge),
     home: trial.home,
     sandbox: trial.sandbox.workspace,
+    network: trial.sandbox.network?.toSorted(),
   };
   const subjects: [string, object][] = [
     ["analysis", analysis],

@@ -33,6 +33,9 @@ const sandbox = z.strictObject({
   write: oneOrMore(path).optional(),
   copy: oneOrMore(path).optional().describe("Each run gets its own copy."),
   workspace: z.enum(["write", "read-only"]).optional(),
+  network: oneOrMore(words)
+    .optional()
+    .describe("What runs may reach besides the model: packages, NAME, *.NAME, NAME:PORT, or open. Default: nothing."),
 });
 
 const sample = z

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { parseListeningPorts } from "../../../src/sandbox/busy-ports.ts";
 import { requireSandbox } from "../../../src/sandbox/detect.ts";
 import { bubblewrap, seatbelt } from "../../../src/sandbox/policy.ts";
 
@@ -31,11 +32,12 @@ describe("bubblewrap", () => {
     ]);
   });
 
-  test("a run has its own processes and no powers, dies with us, and shares the network", () => {
+  test("a run has its own processes and no powers, dies with us, and shares the network unless it is closed", () => {
     const line = wrap(POLICY).join(" ");
     for (const flag of ["--unshare-user", "--unshare-pid", "--cap-drop ALL", "--die-with-parent", "--new-session"])
       expect(line).toContain(flag);
     expect(line).not.toMatch(/--unshare-(net|all)/);
+    expect(wrap({ ...POLICY, network: { exits: [2000] } })).toContain("--unshare-net");
   });
 
   test("of two rules for one path the later holds, and its source is shown there", () => {
@@ -72,6 +74,25 @@ describe("Seatbelt", () => {
   ])("%s: read %s, write %s", (path, read, write) => {
     const argv = wrap(POLICY);
     expect([allows(argv, "file-read-data", path), allows(argv, "file-write*", path)]).toEqual([read, write]);
+  });
+
+  test("a closed network allows loopback but for its busy ports, and sockets in the run's folder", () => {
+    const netstat = `Proto Recv-Q Send-Q  Local Address          Foreign Address        (state)
+tcp4       0      0  127.0.0.1.5432         *.*                    LISTEN
+tcp6       0      0  ::1.5432               *.*                    LISTEN
+tcp46      0      0  *.8080                 *.*                    LISTEN
+tcp4       0      0  127.0.0.1.50123        127.0.0.1.5432         ESTABLISHED`;
+    const network = { exits: [], closedPorts: parseListeningPorts(netstat), socketFolder: "/home/a/run" };
+    const argv = wrap({ ...POLICY, network });
+    expect(argv[2].split("\n").filter((clause) => /network(\*|-outbound)/.test(clause))).toEqual([
+      "(deny network*)",
+      '(allow network-outbound (remote ip "localhost:*"))',
+      '(deny network-outbound (remote ip "localhost:5432"))',
+      '(deny network-outbound (remote ip "localhost:8080"))',
+      '(allow network-outbound (remote unix-socket (subpath (param "SOCKETS"))))',
+    ]);
+    expect(argv).toContain("SOCKETS=/home/a/run");
+    expect(wrap(POLICY)[2]).not.toContain("network");
   });
 
   test("a path is a parameter, and never part of the profile", () => {

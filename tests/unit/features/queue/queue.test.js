@@ -38,6 +38,7 @@ describe("a worker", () => {
     settings: ["features", "env.TOKEN"],
     read: ["/data"],
     write: [],
+    network: ["packages", "*.example.org", "localhost:5432"],
   };
   const base = { ...buildEmptyJob("claude"), script: null };
   const jobWith = ({ host, sandbox, ...more }) => ({
@@ -53,6 +54,11 @@ describe("a worker", () => {
     [{ sandbox: { read: ["~/.ssh"] } }, "--allow-read ~/.ssh"],
     [{ sandbox: { copy: ["/data/../etc"] } }, "--allow-read"],
     [{ sandbox: { write: ["/data"] } }, "--allow-write /data"],
+    [{ sandbox: { network: ["packages", "open"] } }, "--allow-network open."],
+    [{ sandbox: { network: ["example.org", "a.example.org:22"] } }, "--allow-network example.org,a.example.org:22."],
+    [{ sandbox: { network: ["pypi.org", "*.a.example.org", "127.0.0.1:5432", "localhost"] } }, "network localhost."],
+    [{ sandbox: { network: ["*"] } }, "is not a host or a preset"],
+    [{ mcp: { a: { url: "http://localhost:6379/mcp", headers: {} } } }, "--allow-network localhost:6379."],
     [{ host: { api_key_env: "OTHER" } }, "--allow-env OTHER"],
     [{ env: { A: variable("OTHER:-none") }, script: [] }, "--allow-env OTHER"],
     [{ mcp: { a: { url: base_url, headers: { b: variable("OTHER") } } } }, "--allow-env OTHER"],

@@ -1,0 +1,171 @@
+// Tells a run's programs how to reach the gateway: the proxy, the certificates to trust and the package mirrors.
+import { spawnSync } from "node:child_process";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { rootCertificates } from "node:tls";
+import type { User } from "../hosts/host.ts";
+import type { PathRule } from "../sandbox/policy.ts";
+import { findProgram } from "../sandbox/toolchains.ts";
+import { distinct } from "../util/lists.ts";
+import { isWithin, realPath } from "../util/paths.ts";
+import type { Machine } from "./machine.ts";
+import { MAVEN_SETTINGS, type Mirrors } from "./registries.ts";
+import { FIXED_PATHS, type RunDirs, writeHomeFiles } from "./run-dirs.ts";
+
+export interface NetworkFacts {
+  /** The gateway as the run reaches it, with the session's token as its login if it needs one. */
+  proxy: URL;
+  /** Whether the run may reach any address besides its model's. */
+  reachesOthers: boolean;
+  /** Null unless the run may install packages. */
+  mirrors: Mirrors | null;
+  /** The gateway's CA certificate and the variables that must name it, if the run's host has to trust it. */
+  ca: { certificate: string; variables: readonly string[] } | null;
+}
+
+export interface NetworkSettings {
+  /** What the sandbox must let the run read. */
+  rules: PathRule[];
+  /** Returns `env` with the network's variables. Its own choice of a mirror is kept, and its choice of a proxy is not. */
+  addVariables(env: Readonly<Record<string, string>>): Record<string, string>;
+}
+
+const LOOPBACK = ["localhost", "127.0.0.1", "::1", "0.0.0.0"];
+
+/** Writes the files that the settings need into the run's folders. */
+export function prepareNetworkSettings(facts: NetworkFacts, dirs: RunDirs, machine: Machine): NetworkSettings {
+  const { proxy, reachesOthers, mirrors } = facts;
+  const real = join(dirs.folder, "network");
+  const seen = machine.sandbox?.remapsPaths ? join(dirname(FIXED_PATHS.home), "network") : real;
+  mkdirSync(real, { recursive: true });
+  const write = (name: string, content: string): string => {
+    writeFileSync(join(real, name), content);
+    return join(seen, name);
+  };
+  const address = proxy.href.replace(/\/$/, "");
+  const defaults = { ...mirrors?.env };
+  if (reachesOthers) {
+    const { SSL_CERT_DIR } = machine.user.env;
+    // A folder of certificates is passed on by its name, so a run can use it unless it is hidden.
+    if (SSL_CERT_DIR) defaults.SSL_CERT_DIR = SSL_CERT_DIR;
+    if (existsSync("/etc/apt")) defaults.APT_CONFIG = write("apt.conf", formatAptSettings(address));
+    writeOwnHomeFiles(dirs, { ...mirrors?.files, [MAVEN_SETTINGS]: formatMavenSettings(proxy, mirrors?.maven ?? []) });
+  }
+  const proxies = { HTTP_PROXY: address, HTTPS_PROXY: address, NO_PROXY: LOOPBACK.join(",") };
+  const fixed = {
+    ...proxies,
+    ...Object.fromEntries(Object.entries(proxies).map(([name, value]) => [name.toLowerCase(), value])),
+    NODE_USE_ENV_PROXY: "1",
+    // Yarn 2 and later read no other variable.
+    ...(mirrors && { YARN_HTTP_PROXY: address, YARN_HTTPS_PROXY: address }),
+    ...writeCertificates(facts, machine.user, write),
+  };
+  const java = listJavaOptions(proxy).join(" ");
+  const options = { MAVEN_OPTS: java, GRADLE_OPTS: java, ...(warnsOfProxy(machine) && { NODE_OPTIONS: QUIET_NODE }) };
+  return {
+    rules: [{ path: seen, source: real, access: "read" }],
+    addVariables(env) {
+      const extended = Object.entries(options).map(([name, more]) => [name, env[name] ? `${env[name]} ${more}` : more]);
+      return { ...defaults, ...env, ...fixed, ...Object.fromEntries(extended) };
+    },
+  };
+}
+
+/** A folder that `sandbox` opens is a link to the user's own, so no file may be written there. */
+function writeOwnHomeFiles(dirs: RunDirs, files: Readonly<Record<string, string>>): void {
+  const { home } = dirs.real;
+  const own = Object.entries(files).filter(([path]) => isWithin(realPath(join(home, dirname(path))), home));
+  writeHomeFiles(dirs, Object.fromEntries(own));
+}
+
+/** Each of these names a file that takes the place of the system's certificates. */
+const BUNDLES = [
+  "ssl_cert_file",
+  "(requests|curl|aws)_ca_bundle",
+  "pip_cert",
+  "npm_config_cafile",
+  "(git_ssl|cargo_http)_cainfo",
+];
+const BUNDLE_VARIABLE = new RegExp(`^(${BUNDLES.join("|")})$`, "i");
+const SYSTEM_BUNDLES = ["/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/cert.pem"];
+const EXTRA_VARIABLE = "NODE_EXTRA_CA_CERTS";
+
+/**
+ * Copies the certificates that the user's variables name, which tunnelled traffic may need, and adds the gateway's CA
+ * where the host looks for it. Only certificates are copied, since such a file may hold a private key too.
+ */
+function writeCertificates(
+  { ca, reachesOthers }: NetworkFacts,
+  { env, read }: User,
+  write: (name: string, content: string) => string,
+): Record<string, string> {
+  const readCertificates = (path: string | undefined): string[] =>
+    (path && read(path)?.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g)) || [];
+  const readSystem = (): readonly string[] =>
+    SYSTEM_BUNDLES.map(readCertificates).find(({ length }) => length > 0) ?? rootCertificates;
+  const trusting = ca ? [EXTRA_VARIABLE, ...ca.variables] : [];
+  const given = Object.keys(env).filter((name) => name === EXTRA_VARIABLE || BUNDLE_VARIABLE.test(name));
+  const files = new Map<string, string>();
+  const variables: Record<string, string> = {};
+  for (const name of distinct([...trusting, ...given])) {
+    // Programs parse every certificate as they start, so a run that reaches only its model gets only the gateway's.
+    const certificates = reachesOthers ? readCertificates(env[name]) : [];
+    if (ca && trusting.includes(name)) {
+      if (reachesOthers && BUNDLE_VARIABLE.test(name) && certificates.length === 0) certificates.push(...readSystem());
+      certificates.push(...(reachesOthers ? readCertificates(env[EXTRA_VARIABLE]) : []), ca.certificate.trim());
+    }
+    if (certificates.length === 0) continue;
+    const content = `${distinct(certificates).join("\n")}\n`;
+    const path = files.get(content) ?? write(`certificates-${files.size + 1}.pem`, content);
+    files.set(content, path);
+    variables[name] = path;
+  }
+  return variables;
+}
+
+/** Java reads no proxy variable. JAVA_TOOL_OPTIONS would reach every Java program, but each would print a line about it. */
+function listJavaOptions({ hostname, port, username, password }: URL): string[] {
+  const login = password ? { proxyUser: username, proxyPassword: password } : {};
+  const properties = Object.entries({ proxyHost: hostname, proxyPort: port, ...login });
+  return [
+    ...["http", "https"].flatMap((scheme) => properties.map(([name, value]) => `-D${scheme}.${name}=${value}`)),
+    // Maven 3.9 needs this where the user's own settings.xml is opened, and so ours is not written.
+    "-Daether.connector.http.useSystemProperties=true",
+    ...(password ? ["-Djdk.http.auth.tunneling.disabledSchemes="] : []),
+    // Seatbelt's "localhost" does not match the IPv6 form in which Java otherwise calls 127.0.0.1.
+    ...(process.platform === "darwin" ? ["-Djava.net.preferIPv4Stack=true"] : []),
+  ];
+}
+
+function formatMavenSettings({ hostname, port, username, password }: URL, mirrors: readonly string[]): string {
+  const login = password ? `<username>${username}</username><password>${password}</password>` : "";
+  const address = `<host>${hostname}</host><port>${port}</port>${login}`;
+  const direct = `<nonProxyHosts>${LOOPBACK.join("|")}</nonProxyHosts>`;
+  const proxies = ["http", "https"].map(
+    (scheme) => `<proxy><id>${scheme}</id><protocol>${scheme}</protocol>${address}${direct}</proxy>`,
+  );
+  return `<settings><mirrors>${mirrors.join("")}</mirrors><proxies>${proxies.join("")}</proxies></settings>\n`;
+}
+
+/** A proxy in /etc/apt overrides the variables, and is overridden in turn by a setting for one program. */
+function formatAptSettings(proxy: string): string {
+  const proxies = ["apt", "apt-get"].flatMap((program) =>
+    ["http", "https"].map((scheme) => `Binary::${program}::Acquire::${scheme}::Proxy "${proxy}";\n`),
+  );
+  // Run as root, apt changes to another user to download, and the sandbox has no other.
+  return `${proxies.join("")}APT::Sandbox::User "root";\n`;
+}
+
+const QUIET_NODE = "--disable-warning=UNDICI-EHPA";
+const nodeVersions = new WeakMap<Machine, string>();
+
+/** With NODE_USE_ENV_PROXY, Node 22 prints a warning at every start. Older versions refuse the flag that stops it. */
+function warnsOfProxy(machine: Machine): boolean {
+  if (!nodeVersions.has(machine)) {
+    const program = findProgram("node", machine.user.env);
+    const isOurs = program === null || realPath(program) === realPath(process.execPath);
+    const options = { env: machine.user.env, cwd: "/", encoding: "utf8", timeout: 10_000 } as const;
+    nodeVersions.set(machine, isOurs ? process.version : (spawnSync(program, ["--version"], options).stdout ?? ""));
+  }
+  return nodeVersions.get(machine)?.startsWith("v22.") ?? false;
+}
