@@ -26,8 +26,12 @@ export interface ModelPrompt {
 export interface AskContext {
   machine: Machine;
   signal: AbortSignal;
-  /** `reached` says why nothing more may be spent, or is null. */
-  budget: { readonly reached: string | null; charge(trace: Trace, cost: Cost | null, isPaid: boolean): void };
+  budget: {
+    /** Why nothing more may be spent, or null. */
+    readonly reached: string | null;
+    startMeter(): (trace: Trace, cost: Cost | null) => unknown;
+    requireMeasurable(trace: Trace, cost: Cost | null, isPaid: boolean): void;
+  };
   listPrices: ListPrices | null;
 }
 
@@ -45,10 +49,10 @@ export async function askModel(request: ModelPrompt, asking: AskContext): Promis
   for (let retries = 0; ; retries++) {
     const stopped = signal.aborted ? "it was interrupted." : budget.reached;
     if (stopped) return { stopped, spent: sumSpends(spends) };
-    const { text, failure, retryAfter, spent } = await askOnce(request, asking);
+    const { text, failure, retryAfter, spent, wasInterrupted } = await askOnce(request, asking);
     if (spent) spends.push(spent);
     if (!failure) return { text, spent: sumSpends(spends) };
-    if (signal.aborted) continue;
+    if (signal.aborted || (wasInterrupted && budget.reached)) continue;
     const seconds = Math.max(retryAfter ?? 0, 0.5 * 2 ** retries);
     const isTransient =
       (failure.kind === "rate-limit" || failure.kind === "provider") && seconds <= LONGEST_WAIT_SECONDS;
@@ -62,6 +66,7 @@ interface TryResult {
   failure: Failure | null;
   retryAfter?: number | null;
   spent?: Spend;
+  wasInterrupted?: boolean;
 }
 
 async function askOnce(request: ModelPrompt, { machine, signal, budget, listPrices }: AskContext): Promise<TryResult> {
@@ -70,11 +75,19 @@ async function askOnce(request: ModelPrompt, { machine, signal, budget, listPric
   const letOthersStart = await machine.renewals.waitToStart(job);
   try {
     const direct = scripted === undefined ? undefined : () => ({ parts: [{ text: scripted }] });
-    const { evidence, secrets } = await attempt(job, machine, { signal, direct });
+    const meter = budget.startMeter();
+    const getCost = (trace: Trace): Cost | null => (job.script ? null : computeCost(trace, entry.price, listPrices));
+    const { evidence, secrets } = await attempt(job, machine, {
+      signal,
+      direct,
+      maySpend: () => budget.reached === null,
+      onTrace: (trace) => meter(trace, getCost(trace)),
+    });
     const { outcome, trace, stderr } = readEvidence(evidence);
     removeFolder(evidence);
-    const cost = job.script ? null : computeCost(trace, entry.price, listPrices);
-    budget.charge(trace, cost, !job.script);
+    const cost = getCost(trace);
+    meter(trace, cost);
+    budget.requireMeasurable(trace, cost, !job.script);
     const scrub = (words: string): string => createScrubber(secrets)(Buffer.from(words)).toString();
     const text = findFinalAnswer(trace);
     const unanswered: Failure =
@@ -89,6 +102,7 @@ async function askOnce(request: ModelPrompt, { machine, signal, budget, listPric
       text: scrub(removeThinking(text ?? "")),
       failure: failure && { ...failure, message: scrub(failure.message) },
       retryAfter: trace.retryAfter,
+      wasInterrupted: outcome.ending === "interrupted",
       spent: wasUsed ? { tokens, cost_usd: cost?.usd ?? null, partial: !trace.tokensComplete } : undefined,
     };
   } catch (error) {

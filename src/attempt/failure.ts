@@ -7,7 +7,7 @@ import { clip } from "../util/text.ts";
 
 /** What went wrong in an attempt. `silent` is a model that never answered; `harness` is our own failure. */
 export interface Failure {
-  kind: FaultKind | "silent" | "harness";
+  kind: FaultKind | "silent" | "limit" | "harness";
   message: string;
 }
 
@@ -20,7 +20,7 @@ export function findFailure(outcome: AttemptOutcome, trace: Trace, stderr: strin
     case "answered":
       return null;
     case "limit":
-      return { kind: "host", message: detail ?? "" };
+      return { kind: "limit", message: detail ?? "" };
     case "harness":
     case "interrupted":
       return { kind: "harness", message: detail ?? "The attempt was interrupted." };
@@ -76,6 +76,7 @@ const ERROR_KINDS: Record<Failure["kind"], RunError["kind"]> = {
   refusal: "refusal",
   "output-cap": "output-cap",
   silent: "provider",
+  limit: "limit",
   host: "host",
   harness: "harness",
 };

@@ -26,6 +26,10 @@ export class Budget {
     this.#caps = caps;
   }
 
+  get isCapped(): boolean {
+    return this.#caps.maxCost !== undefined || this.#caps.maxTokens !== undefined;
+  }
+
   /** Returns a function that counts one attempt. It takes the attempt's totals so far, and says if its tokens grew. */
   startMeter(): (trace: Pick<Trace, "tokens">, cost: Cost | null) => boolean {
     let [tokens, usd] = [0, 0];
@@ -39,9 +43,8 @@ export class Budget {
     };
   }
 
-  /** Counts a finished request, such as the judge's. */
-  charge(trace: Trace, cost: Cost | null, isPaid: boolean): void {
-    this.startMeter()(trace, cost);
+  /** Allows no more spending if this finished request, such as the judge's, shows that a cap cannot be kept. */
+  requireMeasurable(trace: Trace, cost: Cost | null, isPaid: boolean): void {
     this.#unmeasurable ??= this.explainUnmeasurable(trace, cost, isPaid);
   }
 

@@ -4,12 +4,14 @@ import { adviseOnRefusedLogin } from "../attempt/login.ts";
 import { getJudgeRefusal } from "../checks/judge/ask.ts";
 import type { User } from "../hosts/host.ts";
 import { getHost } from "../hosts/registry.ts";
-import type { RunRecord } from "../model/record.ts";
+import type { RunRecord, Spend } from "../model/record.ts";
 import type { BatchEntry } from "../results/manifest.ts";
+import type { SpendLog } from "../results/spend-log.ts";
 import { getRunCost } from "../score/record.ts";
 import type { Trace } from "../trace/trace.ts";
 import { BlockedError } from "../util/errors.ts";
 import { clip } from "../util/text.ts";
+import { Denials } from "./denials.ts";
 import type { Guard } from "./guard.ts";
 import { formatPlannedRun, type PlannedRun } from "./order.ts";
 import type { Progress, Stop } from "./progress.ts";
@@ -48,6 +50,7 @@ class RunLoop {
   readonly #stopper = new StopController();
   /** By run id: the record of the latest attempt, until the scheduler says that the run is done. */
   readonly #records = new Map<string, RunRecord | null>();
+  readonly #denials = new Denials();
   readonly #hostsOutOfQuota = new Set<string>();
   #finished = 0;
 
@@ -89,18 +92,21 @@ class RunLoop {
   }
 
   async #tryRun(run: PlannedRun): Promise<AttemptResult> {
-    const letOthersStart = await this.#context.scorer.machine.renewals.waitToStart(run.cell.job);
+    const { host, job } = run.cell;
+    const letOthersStart = await this.#context.scorer.machine.renewals.waitToStart(job);
     try {
+      if (this.#hostsOutOfQuota.has(host)) return { ...NOT_MADE, closesLane: true };
       return this.#stopper.signal.aborted ? NOT_MADE : await this.#attemptAndRecord(run, letOthersStart);
     } catch (error) {
       if (error instanceof HostStopError) {
-        this.#stopHost(run.cell.host, error);
+        this.#stopHost(host, error);
         return { ...NOT_MADE, closesLane: true };
       }
       this.#stopper.stopNow();
       throw error;
     } finally {
       letOthersStart();
+      this.#denials.settle(run);
     }
   }
 
@@ -108,47 +114,69 @@ class RunLoop {
     const { batch, runner, scorer, tell } = this.#context;
     const { job, case: id, arm, host } = run.cell;
     const attempt = new AbortController();
-    const control = this.#watchSpend(run, attempt, onFirstReply);
+    const log = scorer.results.openSpendLog(run.id);
+    const control = this.#watchSpend(run, attempt, log, onFirstReply);
     tell({ type: "attempt", run: formatPlannedRun(run) });
-    const attempted = await this.#stopper.track(attempt, () => runner.attempt(job, control));
+    const attempted = await this.#stopper.track(host, attempt, () => runner.attempt(job, control));
     if (!attempted) return NOT_MADE;
 
     const { evidence, secrets, worker } = attempted;
     const provenance = { id: run.id, case: id, arm, host, repeat: run.repeat, batch: batch.number, worker };
+    log.claimAttempt();
     await scorer.results.commit(provenance, evidence, secrets);
     scorer.machine.scratch.discard(evidence);
 
     const scored = await scoreRun(run, scorer);
     if (!scored) throw new Error(`The evidence of ${formatPlannedRun(run)} has gone from the results folder.`);
-    const { record, failure, trace } = scored;
+    const { record, failure, trace, spent, wasInterrupted } = scored;
+    control.onUsage(toUsageUpdate(job, trace));
     if (record) scorer.results.saveRecord(record);
-    // If the attempt failed because we aborted it, the run is reported as interrupted and not as an error.
-    this.#records.set(run.id, attempt.signal.aborted && failure?.kind === "harness" ? null : record);
-    control.onUsage(toUsageUpdate(trace));
+    else keepSpend(log, spent);
+    // If the attempt failed because we ended it, the run is reported as interrupted and not as an error.
+    const wasEnded = wasInterrupted || (attempt.signal.aborted && failure?.kind === "harness");
+    this.#records.set(run.id, wasEnded ? null : record);
+    const counted = record && record.status !== "error" ? null : failure;
+    if (counted?.kind === "quota") this.#giveUpOn(host, counted);
     this.#stopIfNeededAfter(run, trace, failure);
     const throttled = trace.notices.some(({ kind }) => kind === "rate-limit" || kind === "provider");
-    return { failure: record && record.status !== "error" ? null : failure, retryAfter: trace.retryAfter, throttled };
+    return { failure: counted, retryAfter: trace.retryAfter, throttled };
   }
 
-  /** Counts an attempt's spend as it grows, and ends the attempt if it goes on spending after a cap is reached. */
-  #watchSpend(run: PlannedRun, attempt: AbortController, onFirstReply: () => void): AttemptControl {
-    const { batch, scorer, tell } = this.#context;
+  /** Counts and logs an attempt's spend as it grows, and says whether its next request may be forwarded. */
+  #watchSpend(run: PlannedRun, attempt: AbortController, log: SpendLog, onFirstReply: () => void): AttemptControl {
+    const { batch, runner, scorer, tell } = this.#context;
     const { budget, listPrices } = scorer;
+    const { host, job } = run.cell;
+    // If we are killed, a worker that does not ask before each request goes on spending for a while.
+    const mayGoOnUnheard = runner.isRemote === true && !budget.isCapped;
     let meter = budget.startMeter();
+    let spent: Spend | null = null;
     return {
       signal: attempt.signal,
-      starting: this.#stopper.getHostSignal(run.cell.host),
+      starting: this.#stopper.getHostSignal(host),
+      isCapped: budget.isCapped,
+      maySpend: async () => {
+        await this.#denials.waitForOthers(run);
+        return !attempt.signal.aborted && budget.reached === null;
+      },
       onUsage: (usage) => {
         if (usage.replied) onFirstReply();
-        const wasOverLimit = budget.reached || this.#hostsOutOfQuota.has(run.cell.host);
-        const hasSpentMore = meter(usage, getRunCost(run.cell.job, usage, listPrices));
-        // The reply that passes the cap may be the run's last, so only a run that gets another one is ended.
-        if (hasSpentMore && wasOverLimit && !usage.ended) attempt.abort();
+        if (usage.denied) this.#denials.note(run);
+        const [cost, wasOverLimit] = [getRunCost(job, usage, listPrices), budget.reached !== null];
+        const hasSpentMore = meter(usage, cost);
+        // Where requests cannot be held, the reply that passes the cap may be the run's last, and the next one ends it.
+        if (!usage.gated && hasSpentMore && wasOverLimit && !usage.ended) attempt.abort();
         if (budget.reached) this.#stopper.stopAfterRunning({ kind: "budget", message: budget.reached });
+        const { tokens, partial, ended } = usage;
+        spent = { tokens: tokens && tokens.input + tokens.output, cost_usd: cost?.usd ?? null, partial };
+        keepSpend(log, { ...spent, partial: partial || (mayGoOnUnheard && !ended) });
       },
       onLost: () => {
+        if (spent) keepSpend(log, spent);
         // The next start counts from zero, and what the lost one reported still counts towards the caps.
-        meter = budget.startMeter();
+        [meter, spent] = [budget.startMeter(), null];
+        log.restart();
+        this.#denials.settle(run);
         batch.lost_attempts = (batch.lost_attempts ?? 0) + 1;
         tell({ type: "note", message: `${formatPlannedRun(run)}: an attempt was lost with its worker.` });
       },
@@ -185,7 +213,11 @@ class RunLoop {
 
   #giveUpOn(host: string, { kind, message }: Failure): void {
     const isOutOfQuota = kind === "quota";
-    if (isOutOfQuota) this.#hostsOutOfQuota.add(host);
+    if (this.#hostsOutOfQuota.has(host)) return;
+    if (isOutOfQuota) {
+      this.#hostsOutOfQuota.add(host);
+      this.#stopper.abortHost(host);
+    }
     const cause = isOutOfQuota ? "its quota is spent" : "its runs keep failing";
     this.#stopHost(host, {
       kind: isOutOfQuota ? "quota" : "down",
@@ -198,6 +230,15 @@ class RunLoop {
     this.#records.delete(run.id);
     if (record && record.pending !== "grading") this.#finished++;
     this.#context.tell({ type: "run", run: formatPlannedRun(run), record });
+  }
+}
+
+/** A full disk is not reported from here. It ends the batch when the attempt's evidence cannot be stored. */
+function keepSpend(log: SpendLog, spend: Spend): void {
+  try {
+    log.write(spend);
+  } catch (error) {
+    if (!isDiskFull(error)) throw error;
   }
 }
 

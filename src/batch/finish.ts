@@ -14,7 +14,7 @@ export interface BatchResult extends Reported {
   summary: Summary;
   /** Why runs were left, if the batch did not try them all. */
   stops: Stop[];
-  /** Every run of the plan has been made, none of them is an error, and nothing stopped the batch. */
+  /** Every run of the plan has been made, none is an error that would be tried again, and nothing stopped the batch. */
   complete: boolean;
   /** What this batch counted towards its caps. An unknown cost counts as zero, so do not report this as the cost. */
   spent: { usd: number; tokens: number };

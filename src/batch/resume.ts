@@ -1,6 +1,6 @@
 // Finds the runs of a plan that its results folder still lacks, after scoring again any record that is out of date.
 import { indexRunsByCell } from "../analysis/pairing.ts";
-import { type RunRecord, runId } from "../model/record.ts";
+import { isRetriedError, type RunRecord, runId } from "../model/record.ts";
 import { collectResults, type Results } from "../results/read.ts";
 import type { Cell } from "../trial/cells.ts";
 import type { Plan } from "../trial/plan.ts";
@@ -22,7 +22,7 @@ export async function findWorkLeft(
   plan: Plan,
   { manifest, cells }: MergedPlan,
   scorer: Scorer,
-  jobs: number,
+  { jobs, retryCapped = false }: { jobs: number; retryCapped?: boolean | undefined },
 ): Promise<WorkLeft> {
   const { results } = scorer;
   const stored = collectResults(results.folder, manifest);
@@ -30,7 +30,8 @@ export async function findWorkLeft(
   const [unfinished, stale] = [new Set<string>(), new Set<string>()];
   const versions = new Map<string, Set<string>>();
   const classify = (id: string, cell: Cell, record: RunRecord | null | undefined): void => {
-    if (!record || mustRunAgain(record, cell)) unfinished.add(id);
+    const isAskedFor = retryCapped && record?.error?.kind === "output-cap";
+    if (!record || isAskedFor || mustRunAgain(record, cell)) unfinished.add(id);
     else versions.set(record.host, (versions.get(record.host) ?? new Set<string>()).add(record.host_version));
   };
   for (const cell of cells) {
@@ -55,20 +56,21 @@ export async function findWorkLeft(
   return { pending, versions, unchanged: pending.length + stale.size === 0 ? stored : null };
 }
 
-/** Whether every run of the plan has a finished record that is not an error. */
+/** Whether every run of the plan has a finished record, and none is an error that the next batch would try again. */
 export function isPlanComplete({ cells }: Plan, records: readonly RunRecord[]): boolean {
   const getRuns = indexRunsByCell(records);
-  const isMade = ({ status, pending }: RunRecord): boolean => status !== "error" && pending === null;
+  const isMade = (run: RunRecord): boolean => !isRetriedError(run) && run.pending === null;
   return cells.every(
     (cell) => getRuns(cell).filter((run) => isMade(run) && run.repeat <= cell.repeats).length === cell.repeats,
   );
 }
 
-export function mustRunAgain({ status, pending, seconds }: RunRecord, { job }: Cell): boolean {
+export function mustRunAgain(record: RunRecord, { job }: Cell): boolean {
+  const { status, pending, seconds } = record;
   // A run that timed out is made again if the timeout has since been raised.
   if (pending === "run" || (status === "timeout" && seconds + 1 < job.timeout)) return true;
   // If it was a grader that failed, the run is graded again and not made again.
-  return status === "error" && pending !== "grading";
+  return isRetriedError(record) && pending !== "grading";
 }
 
 /** Scores a run's evidence and stores the record, or removes the stored record if the evidence gives none. */

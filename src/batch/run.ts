@@ -7,6 +7,7 @@ import type { HostEntry } from "../model/trial.ts";
 import { listJudgeConditions } from "../results/calibration.ts";
 import { makeResultsFolder } from "../results/default-folder.ts";
 import type { BatchEntry, Manifest } from "../results/manifest.ts";
+import { SPEND } from "../results/spend-log.ts";
 import { ResultsWriter } from "../results/writer.ts";
 import { requireSandbox } from "../sandbox/detect.ts";
 import { removeFolder } from "../snapshot/tree.ts";
@@ -37,6 +38,8 @@ export interface RunOptions extends Caps {
   jobs?: number;
   /** @internal What has been spent so far, for batches that share their caps. */
   budget?: Budget;
+  /** Also makes again the runs that ended at the provider's cap on output, for when that cap has been raised. */
+  retryCapped?: boolean;
   /** False runs agents unconfined. Every report says so. */
   sandbox?: boolean;
   /** Ends the batch. Finished runs are kept. */
@@ -74,9 +77,11 @@ export async function runTrial(plan: Plan, options: RunOptions = {}): Promise<Ba
   } finally {
     machine?.close();
     results?.close();
-    if (folder && !plan.out && !existsSync(join(folder, "runs"))) removeFolder(folder);
+    if (folder && !plan.out && !hasAttempts(folder)) removeFolder(folder);
   }
 }
+
+const hasAttempts = (folder: string): boolean => ["runs", SPEND].some((name) => existsSync(join(folder, name)));
 
 /** Adds the plan to what the folder holds. As a function of its own, it lets a large earlier manifest be freed. */
 async function mergeIntoFolder(
@@ -113,7 +118,7 @@ async function runBatch(
   );
   const scorer = await createScorer(plan, options, results, machine);
   const confirmation = new JudgeConfirmation(options.confirm);
-  const work = await findWorkLeft(plan, merged, { ...scorer, confirmation }, jobs);
+  const work = await findWorkLeft(plan, merged, { ...scorer, confirmation }, { ...options, jobs });
   if (confirmation.stop) return finishBatch(plan, manifest, scorer, [confirmation.stop]);
   if (setAside > 0) {
     const cause = "their prompt, workspace, skill or host entry has changed";

@@ -1,5 +1,6 @@
 // The Runner, which is where a batch's attempts are made: on this machine, or on the workers of a queue.
 import { type AttemptOutput, attempt } from "../attempt/attempt.ts";
+import { isHopeless } from "../attempt/failure.ts";
 import type { Machine } from "../attempt/machine.ts";
 import type { Job } from "../model/job.ts";
 import { buildEarlyStop } from "../score/early-stop.ts";
@@ -18,6 +19,8 @@ export interface Runner {
   readonly jobs: number;
   /** How many of them may be this host entry's. Absent where all hosts share one machine. */
   jobsOf?(host: string): number;
+  /** Whether the attempts are made by other processes, which outlive this one for a while if it is killed. */
+  readonly isRemote?: boolean;
   /** The name of the sandbox that confines the agents. It is known once `versions` has returned. */
   readonly sandbox: string | null;
   /** Returns the version of each host entry. Throws if one cannot be run. */
@@ -43,6 +46,10 @@ export interface AttemptControl {
   signal: AbortSignal;
   /** Calls the attempt off, unless it has begun. */
   starting: AbortSignal;
+  /** Whether --max-cost or --max-tokens is set. If not, a runner to which asking is costly need not ask `maySpend`. */
+  isCapped: boolean;
+  /** Asked before each request to a model is forwarded. If the answer is no, the attempt ends as `interrupted`. */
+  maySpend(): Promise<boolean>;
   onUsage(usage: UsageUpdate): void;
   /** Called when a started agent's evidence will never come. Later usage belongs to a new start. */
   onLost(): void;
@@ -52,10 +59,24 @@ export interface AttemptControl {
 export interface UsageUpdate extends Pick<Trace, "tokens" | "cost" | "model"> {
   replied: boolean;
   ended: boolean;
+  /** Whether its requests wait for `maySpend`. They do not if its host's traffic cannot be read. */
+  gated: boolean;
+  /** Whether it may have used more than `tokens`, as it has while a request awaits its response. */
+  partial: boolean;
+  /** Whether it is ending because the provider refused its login, or its quota is spent. */
+  denied: boolean;
 }
 
-export function toUsageUpdate({ tokens, cost, model, turns, end }: Trace): UsageUpdate {
-  return { tokens, cost, model, replied: turns.length > 0, ended: end !== null };
+export function toUsageUpdate(job: Job, trace: Trace): UsageUpdate {
+  const { tokens, cost, model, turns, end, tokensComplete } = trace;
+  const gated = trace.pendingRequests !== undefined;
+  const fault = end?.fault ?? (isHopeless(job, trace) ? trace.unansweredNotice : null);
+  return {
+    ...{ tokens, cost, model, replied: turns.length > 0, ended: end !== null, gated },
+    // A host's own account does not show a request until it has been answered.
+    partial: !tokensComplete || (!gated && end === null),
+    denied: fault?.kind === "auth" || fault?.kind === "quota",
+  };
 }
 
 export function createLocalRunner(context: RunnerContext): Runner {
@@ -70,7 +91,8 @@ export function createLocalRunner(context: RunnerContext): Runner {
       ...(await attempt(job, machine, {
         signal: control.signal,
         isSettled: buildEarlyStop(job, indexes),
-        onTrace: (trace) => control.onUsage(toUsageUpdate(trace)),
+        maySpend: control.maySpend,
+        onTrace: (trace) => control.onUsage(toUsageUpdate(job, trace)),
       })),
       worker: null,
     }),

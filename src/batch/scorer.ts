@@ -6,7 +6,7 @@ import { checkRun } from "../checks/check-run.ts";
 import type { GradingContext } from "../checks/grading.ts";
 import { getJudgeRefusal } from "../checks/judge/ask.ts";
 import { listLeaves } from "../model/check.ts";
-import type { RunRecord } from "../model/record.ts";
+import type { RunRecord, Spend } from "../model/record.ts";
 import type { Trial } from "../model/trial.ts";
 import { listJudgeConditions } from "../results/calibration.ts";
 import type { Manifest } from "../results/manifest.ts";
@@ -14,7 +14,7 @@ import { collectResults } from "../results/read.ts";
 import type { ResultsWriter } from "../results/writer.ts";
 import { buildRecord, inspectAttempt, sumAttemptSpend } from "../score/record.ts";
 import { TextIndexes } from "../score/tracked-texts.ts";
-import { LIST_PRICES } from "../trace/cost.ts";
+import { LIST_PRICES, sumSpends } from "../trace/cost.ts";
 import type { Trace } from "../trace/trace.ts";
 import type { Cell } from "../trial/cells.ts";
 import type { Plan } from "../trial/plan.ts";
@@ -51,31 +51,49 @@ export async function createScorer(
   };
 }
 
-/**
- * Derives a run's record from its stored attempts alone, or returns null if it has none. The record is that of the last
- * attempt that was not interrupted, and null if all were. `failure` and `trace` are those of the very last attempt.
- */
-export async function scoreRun(
-  run: PlannedRun,
-  scorer: Scorer,
-): Promise<{ record: RunRecord | null; failure: Failure | null; trace: Trace } | null> {
+interface ScoredRun {
+  /** The record is that of the last attempt that was not interrupted, and null if all were. */
+  record: RunRecord | null;
+  /** The other fields are those of the very last attempt. */
+  failure: Failure | null;
+  trace: Trace;
+  spent: Spend;
+  wasInterrupted: boolean;
+}
+
+/** Derives a run's record from what is stored alone, or returns null if it has no attempt. */
+export async function scoreRun(run: PlannedRun, scorer: Scorer): Promise<ScoredRun | null> {
   const { results, indexes, listPrices, trial } = scorer;
   const { id, repeat, cell } = run;
   const attempts = results.listAttempts(id).map((folder) => ({ folder, ...readEvidence(folder) }));
   const last = attempts.at(-1);
   if (!last) return null;
-  const { trace } = last;
-  const failure = findFailure(last.outcome, trace, last.stderr);
+  const latest = {
+    failure: findFailure(last.outcome, last.trace, last.stderr),
+    trace: last.trace,
+    spent: sumAttemptSpend(cell.job, [last], listPrices),
+    wasInterrupted: last.outcome.ending === "interrupted",
+  };
   const evidence = attempts.findLast(({ outcome }) => outcome.ending !== "interrupted");
-  if (!evidence) return { record: null, failure, trace };
+  if (!evidence) return { ...latest, record: null };
 
   const inspection = inspectAttempt(cell.job, evidence, indexes, listPrices);
   const checks = inspection.fault ? { checked: null, grades: [] } : await checkRun(run, evidence, inspection, scorer);
   const { batch, worker = null } = results.readProvenance(evidence.folder);
   const identity = { ...cell, id, repeat, batch, worker, scoring: hashScoring(cell, trial) };
-  const record = buildRecord(identity, evidence, inspection, checks);
   const spent = sumAttemptSpend(cell.job, attempts, listPrices);
-  return { record: { ...record, spent, attempts: attempts.length }, failure, trace };
+  const lost = results.listLostSpend(id, attempts.length);
+  const capped = attempts
+    .slice(0, attempts.indexOf(evidence))
+    .filter(({ outcome, trace, stderr }) => findFailure(outcome, trace, stderr)?.kind === "output-cap");
+  const record: RunRecord = {
+    ...buildRecord(identity, evidence, inspection, checks),
+    spent: lost.length > 0 ? sumSpends([spent, ...lost]) : spent,
+    attempts: attempts.length,
+    ...(lost.length > 0 && { lost_attempts: lost.length }),
+    ...(capped.length > 0 && { capped_attempts: capped.length }),
+  };
+  return { ...latest, record };
 }
 
 /** Hashes all that could turn the same evidence into another record. A record with another hash is scored again. */

@@ -9,7 +9,8 @@ export class StopController {
   readonly stops: Stop[] = [];
   readonly #starting = new AbortController();
   readonly #startingByHost = new Map<string, AbortController>();
-  readonly #running = new Set<AbortController>();
+  /** The attempts under way, each with its host entry. */
+  readonly #running = new Map<AbortController, string>();
 
   /** Aborted once no attempt may start. */
   get signal(): AbortSignal {
@@ -31,7 +32,7 @@ export class StopController {
   stopNow(stop?: Stop): void {
     if (stop) this.stopAfterRunning(stop);
     else this.#stopStarting();
-    for (const attempt of this.#running) attempt.abort();
+    for (const attempt of this.#running.keys()) attempt.abort();
   }
 
   /** Starts no more attempts on one host entry, while the others go on. False if that reason is known already. */
@@ -42,9 +43,14 @@ export class StopController {
     return true;
   }
 
-  /** Runs `work`, during which `stopNow` aborts `attempt`. */
-  async track<T>(attempt: AbortController, work: () => Promise<T>): Promise<T> {
-    this.#running.add(attempt);
+  /** Ends the attempts that are under way on one host entry. */
+  abortHost(host: string): void {
+    for (const [attempt, own] of this.#running) if (own === host) attempt.abort();
+  }
+
+  /** Runs `work`, during which `stopNow` and `abortHost` abort `attempt`. */
+  async track<T>(host: string, attempt: AbortController, work: () => Promise<T>): Promise<T> {
+    this.#running.set(attempt, host);
     try {
       return await work();
     } finally {

@@ -25,9 +25,20 @@ export type Verdict = (typeof VERDICTS)[number];
 export type Status = "ok" | "timeout" | "error";
 
 export interface RunError {
-  kind: "auth" | "rate-limit" | "provider" | "refusal" | "output-cap" | "host" | "harness";
+  kind: "auth" | "rate-limit" | "provider" | "refusal" | "output-cap" | "limit" | "host" | "harness";
   message: string;
 }
+
+/**
+ * Whether the provider refused the run's reply or cut it at its cap on output. Such a run is not made again, since
+ * trying until the model complies would flatter a skill that draws such replies.
+ */
+export const isFinalError = (error: RunError | null): boolean =>
+  error?.kind === "refusal" || error?.kind === "output-cap";
+
+/** Whether a run is an error that the next batch tries again. */
+export const isRetriedError = ({ status, error }: Pick<RunRecord, "status" | "error">): boolean =>
+  status === "error" && !isFinalError(error);
 
 /** A skill that the agent loaded, or tried to load. */
 export interface SkillUse {
@@ -137,11 +148,15 @@ export interface RunRecord {
   cost_source: CostSource | null;
   seconds: number;
   stopped_early: boolean;
-  /** What all of the run's attempts used, the failed ones included. */
+  /** What all of the run's attempts used, the failed and the lost ones included. */
   spent: Spend;
   /** What the judge used to grade this record. It is not included in `spent`. */
   judge_spent: Spend | null;
   attempts: number;
+  /** How many more attempts used something and left no evidence, after a kill or with a worker. Absent if none. */
+  lost_attempts?: number;
+  /** How many of the earlier attempts ended at the provider's cap on output. Absent if none. */
+  capped_attempts?: number;
   /** What resume must still do: grade the evidence again, or repeat the run because it was stopped too soon. */
   pending: "grading" | "run" | null;
   model: string | null;

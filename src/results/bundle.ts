@@ -1,7 +1,7 @@
 // Reads a bundle, which is the folder that `export` writes. Every later release must go on reading format 1.
 import { existsSync, lstatSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { formatRunName, type RunRecord, refuseNewer, runId } from "../model/record.ts";
+import { formatRunName, type RunRecord, refuseNewer, runId, type Spend } from "../model/record.ts";
 import { decodeText } from "../util/encoding.ts";
 import { InputError, type Problem } from "../util/errors.ts";
 import { count, fields, hashJson, isFields, parseJson } from "../util/json.ts";
@@ -11,7 +11,7 @@ import { MANIFEST, type Manifest, RECORDS } from "./manifest.ts";
 
 export const BUNDLE_FORMAT = 1;
 /** The version of the rules by which comparisons and gates follow from records. */
-export const ANALYSIS_VERSION = 2;
+export const ANALYSIS_VERSION = 3;
 export const BUNDLE_KIND = "skilltrial-bundle";
 export const BUNDLE_INDEX = "bundle.json";
 export const BUNDLE_SUMS = "SHA256SUMS";
@@ -32,6 +32,8 @@ export interface BundleIndex {
   scrubbed: Record<string, number>;
   left_out: string[];
   set_aside: number;
+  /** By a cell's key, what was spent on its runs that have no record. */
+  unrecorded?: Record<string, Spend>;
   /**
    * The hashes of the manifest and of each record, by id. With them, a lost record is an error, not a smaller sample.
    */

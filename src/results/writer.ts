@@ -6,12 +6,13 @@ import {
   readdirSync,
   readFileSync,
   renameSync,
+  rmdirSync,
   rmSync,
   statSync,
   writeFileSync,
 } from "node:fs";
 import { open } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import type { RunRecord } from "../model/record.ts";
 import { InputStore } from "../snapshot/inputs.ts";
 import { removeFolder } from "../snapshot/tree.ts";
@@ -27,6 +28,7 @@ import { type GradeStore, openGradeStore } from "./grades.ts";
 import { MANIFEST, type Manifest, RECORDS, REPORT, readManifest } from "./manifest.ts";
 import { attemptFolder, recordFile, runFolder } from "./read.ts";
 import { createScrubber } from "./scrub.ts";
+import { type LoggedSpend, listLoggedRuns, listLost, readSpendLog, SPEND, SpendLog, spendFile } from "./spend-log.ts";
 
 /** The folder that holds whatever is being written, until one rename puts it in place. */
 const PARTIAL = ".partial";
@@ -42,6 +44,8 @@ export class ResultsWriter {
   readonly grades: GradeStore;
   #manifest: Manifest | null;
   readonly #release: () => void;
+  /** The runs that may have a log of spend. Few do, so the others are never looked for on disk. */
+  readonly #logged: Set<string>;
 
   static async open(folder: string): Promise<ResultsWriter> {
     const refuse = (message: string): InputError => new InputError({ place: shortPath(folder), message });
@@ -51,7 +55,7 @@ export class ResultsWriter {
     const taken = ["runs", "inputs", RECORDS, REPORT].find((name) => existsSync(join(folder, name)));
     if (!existsSync(join(folder, MANIFEST)) && taken)
       throw refuse(`holds ${taken}, but is not a results folder. Use another --out.`);
-    prepareOutFolder(folder, [MANIFEST, RECORDS, REPORT, "runs", "inputs", "grades"]);
+    prepareOutFolder(folder, [MANIFEST, RECORDS, REPORT, "runs", "inputs", "grades", SPEND]);
     const release = await lockFolder(folder);
     try {
       return new ResultsWriter(folder, release);
@@ -67,6 +71,7 @@ export class ResultsWriter {
     this.inputs = new InputStore(join(folder, "inputs"));
     this.grades = openGradeStore(folder, (path, text) => this.#replace(path, text));
     this.#manifest = readManifest(folder);
+    this.#logged = new Set(listLoggedRuns(folder));
     removeFolder(join(folder, PARTIAL));
     mkdirSync(join(folder, PARTIAL));
   }
@@ -96,6 +101,18 @@ export class ResultsWriter {
     return JSON.parse(readFileSync(join(attempt, PROVENANCE), "utf8"));
   }
 
+  /** Opens the log in which a run's next attempt keeps what it has used. */
+  openSpendLog(id: string): SpendLog {
+    const log = new SpendLog(this.folder, id, this.#findNextAttempt(id), this.#readSpendLog(id));
+    this.#logged.add(id);
+    return log;
+  }
+
+  /** Lists what was used by the attempts of a run that left no evidence. `attempts` is how many left some. */
+  listLostSpend(id: string, attempts: number): LoggedSpend[] {
+    return listLost(this.#readSpendLog(id), attempts);
+  }
+
   /** Copies evidence into the folder, with its secrets scrubbed, as the run's next attempt. */
   async commit(provenance: Provenance, evidence: string, secrets: readonly string[]): Promise<void> {
     const scrub = createScrubber(secrets);
@@ -112,9 +129,8 @@ export class ResultsWriter {
       // Flushing the files together waits for the disk only once, and lets other runs' hooks be answered meanwhile.
       await inParallel(written, 16, (path) => flush(join(partial, path)));
       const folder = runFolder(this.folder, provenance.id);
-      const last = this.listAttempts(provenance.id).at(-1);
       mkdirSync(folder, { recursive: true });
-      renameSync(partial, join(folder, String(Number(last?.slice(folder.length + 1) ?? 0) + 1)));
+      renameSync(partial, join(folder, String(this.#findNextAttempt(provenance.id))));
     } finally {
       // On a full disk, removing a half-written attempt frees the room that records.jsonl needs.
       removeFolder(partial);
@@ -123,6 +139,9 @@ export class ResultsWriter {
 
   saveRecord(record: RunRecord): void {
     this.#replace(recordFile(this.folder, record.id), formatJsonFile(record));
+    // A log that has lost attempts stays, since the record may be derived again and nothing else holds them.
+    if (!record.lost_attempts && this.#logged.delete(record.id))
+      rmSync(spendFile(this.folder, record.id), { force: true });
   }
 
   dropRecord(id: string): void {
@@ -143,7 +162,17 @@ export class ResultsWriter {
 
   close(): void {
     removeFolder(join(this.folder, PARTIAL));
+    const logs = join(this.folder, SPEND);
+    if (existsSync(logs) && readdirSync(logs).length === 0) rmdirSync(logs);
     this.#release();
+  }
+
+  #findNextAttempt(id: string): number {
+    return Number(basename(this.listAttempts(id).at(-1) ?? "0")) + 1;
+  }
+
+  #readSpendLog(id: string): LoggedSpend[] {
+    return this.#logged.has(id) ? readSpendLog(this.folder, id) : [];
   }
 
   /** The file is flushed before it is renamed, or a power cut could leave half a file under the final name. */

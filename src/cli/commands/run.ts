@@ -14,6 +14,7 @@ import { addRunFlags, formatResumeCommand, planFromFlags } from "../trial-flags.
 export function addRunCommand(program: Command): void {
   addRunFlags(program.command("run"))
     .description("run a trial, or what is missing of it")
+    .option("--retry-capped", "also make again the runs that ended at the provider's cap on output")
     .option("--queue [url]", "run the agents on workers, through this Redis (default: $SKILLTRIAL_QUEUE)")
     .option("--queue-wait <seconds>", "how long to wait for a worker, or for Redis (default: 60)", parseCount)
     .option("--queue-lock <seconds>", "how long a silent worker keeps its runs (default: 15)", parseCount)
@@ -35,9 +36,9 @@ export function addRunCommand(program: Command): void {
       const interruption = listenForInterrupt();
       const { signal } = interruption;
       const view = await ProgressView.open(plan.rehearsal);
-      const { jobs, maxCost, maxTokens, sandbox } = flags;
+      const { jobs, maxCost, maxTokens, sandbox, retryCapped } = flags;
       const options: RunOptions = {
-        ...{ jobs, maxCost, maxTokens, sandbox, signal },
+        ...{ jobs, maxCost, maxTokens, sandbox, retryCapped, signal },
         onProgress: (progress) => view.show(progress),
         confirm: (spending) => confirmSpend(describeSpending(spending, plan.trial.hosts), flags, interruption),
       };

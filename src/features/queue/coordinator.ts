@@ -60,6 +60,7 @@ function needsLocalSandbox({ trial: { cases, observe, imported } }: Plan): boole
 const POLL_MS = 25;
 
 class QueueRunner implements Runner {
+  readonly isRemote = true;
   readonly #context: RunnerContext;
   readonly #open: (cells: readonly Cell[]) => Dispatcher;
   #dispatch: Dispatcher | null = null;

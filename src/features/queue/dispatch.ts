@@ -115,10 +115,11 @@ export class Dispatcher {
     else if (received?.type === "done") this.#poll(received.ticket);
     else if (received?.type === "want")
       this.#inputs.send(received.hash, received.chunk).catch((error) => this.#fail(error));
-    else if (received?.type === "reading") this.#receiveUsage(received);
+    else if (received?.type === "reading") this.#receiveUsage(received).catch((error) => this.#fail(error));
   }
 
-  #receiveUsage({ ticket: id, token, reading }: Extract<protocol.ToCoordinator, { type: "reading" }>): void {
+  async #receiveUsage(message: Extract<protocol.ToCoordinator, { type: "reading" }>): Promise<void> {
+    const { ticket: id, token, reading, question } = message;
     const { connection, names } = this.#context;
     const pending = this.#open.get(id)?.pending;
     pending?.receiveUsage(token, reading);
@@ -126,8 +127,9 @@ export class Dispatcher {
       const cause = `Workers keep losing one run of ${this.batch.lanes[pending.lane]?.name}.`;
       this.#giveUp(pending.lane, `${cause} See whether they run out of memory, or raise --queue-lock.`);
     }
-    if (!this.#open.has(id))
-      connection.send(names.toWorkers, { type: "stop", ticket: id } satisfies protocol.ToWorkers);
+    const send = (answer: protocol.ToWorkers): void => connection.send(names.toWorkers, answer);
+    if (!pending || !this.#open.has(id)) send({ type: "stop", ticket: id });
+    else if (question) send({ type: "answer", question, allowed: await pending.maySpend(token) });
   }
 
   #listOpen(lane: number): OpenAttempt[] {

@@ -34,11 +34,12 @@ const outcomeSchema = z.object({
   places: z.object({ home: z.string(), workspace: z.string(), tmp: z.string() }),
   started: z.string(),
   seconds,
-  ending: z.enum(["exit", "settled", "timeout", "fault", "limit", "interrupted", "harness"]),
+  ending: z.enum(["exit", "settled", "answered", "timeout", "fault", "limit", "interrupted", "harness"]),
   detail: z.string().nullable(),
   exit_code: z.int().nullable(),
   signal: z.string().nullable(),
   silent_seconds: seconds,
+  blocked: z.array(z.string()).optional(),
 });
 const looksSchema = z.array(z.object({ at: z.number(), changed: z.array(z.string()), final: z.boolean() }));
 const skillsSchema = z.array(

@@ -8,12 +8,18 @@ import type { Job } from "../../model/job.ts";
 import { buildEarlyStop } from "../../score/early-stop.ts";
 import { removeFolder } from "../../snapshot/tree.ts";
 import { BlockedError } from "../../util/errors.ts";
+import { fields } from "../../util/json.ts";
 import { ignore, type QueueContext, waitAtMost } from "./connection.ts";
 import { readScrubbedEvidence } from "./evidence.ts";
 import { countChunks, pack, readChunk } from "./pack.ts";
-import type { Receipt, ToCoordinator } from "./protocol.ts";
+import { newId, type Receipt, type ToCoordinator } from "./protocol.ts";
 
-const NO_USAGE: UsageUpdate = { tokens: null, cost: null, model: null, replied: false, ended: false };
+const NO_USAGE: UsageUpdate = {
+  ...{ tokens: null, cost: null, model: null },
+  ...{ replied: false, ended: false, gated: false, partial: false, denied: false },
+};
+/** A question or its answer may be lost, so it is asked again this often. */
+const ASK_AGAIN_MS = 500;
 
 export class LeasedJob {
   readonly id: string;
@@ -23,6 +29,9 @@ export class LeasedJob {
   readonly #context: QueueContext;
   readonly #ending = new AbortController();
   readonly #loss = new AbortController();
+  /** By id, the questions that the coordinator has yet to answer. */
+  readonly #questions = new Map<string, (allowed: boolean) => void>();
+  #usage: UsageUpdate | null = null;
 
   constructor(queued: QueuedJob, lane: number, token: string, context: QueueContext) {
     this.id = queued.id ?? "";
@@ -35,6 +44,11 @@ export class LeasedJob {
   /** Stops the agent. Its evidence is still uploaded. */
   stop(): void {
     this.#ending.abort();
+    for (const answer of this.#questions.values()) answer(false);
+  }
+
+  receiveAnswer(question: string, allowed: boolean): void {
+    this.#questions.get(question)?.(allowed);
   }
 
   /** Stops the agent and uploads nothing, because the job has gone to another worker or has been cancelled. */
@@ -51,13 +65,7 @@ export class LeasedJob {
   /** Makes the attempt and uploads it. Returns false if the lock was lost. Throws if this machine cannot run it. */
   async run(job: Job, worker: string): Promise<boolean> {
     const { connection, names, times, machine } = this.#context;
-    const send = (message: ToCoordinator): void => connection.send(names.toCoordinator, message);
-    let [lastSent, renewed] = ["", performance.now()];
-    const sendUsage = (reading: UsageUpdate): void => {
-      if (lastSent === JSON.stringify(reading) || this.#loss.signal.aborted) return;
-      lastSent = JSON.stringify(reading);
-      send({ type: "reading", ticket: this.id, token: this.#token, reading });
-    };
+    let renewed = performance.now();
     const renewal = setInterval(() => {
       // After this long without a renewal, another worker may have the job, and Redis could not tell us.
       if (performance.now() - renewed > times.silence) this.drop();
@@ -71,18 +79,48 @@ export class LeasedJob {
       const attempted = await attempt(job, machine, {
         signal: this.#ending.signal,
         // From here on the agent may spend, so the coordinator must know of it in case the attempt is lost.
-        onStart: () => lastSent === "" && sendUsage(NO_USAGE),
+        onStart: () => this.#updateUsage(this.#usage ?? NO_USAGE),
         isSettled: buildEarlyStop(job, this.#context.indexes),
-        onTrace: (trace) => sendUsage(toUsageUpdate(trace)),
+        maySpend: fields(this.#queued.data).asks === true ? () => this.#ask() : undefined,
+        onTrace: (trace) => this.#updateUsage(toUsageUpdate(job, trace)),
       });
       // The upload waits for Redis, but only while this worker holds the lock.
       const lost = once(this.#loss.signal, "abort").then(() => false);
       const isTaken = await Promise.race([this.#deliver(attempted, worker), lost]);
-      if (isTaken) send({ type: "done", ticket: this.id });
+      if (isTaken) connection.send(names.toCoordinator, { type: "done", ticket: this.id } satisfies ToCoordinator);
       return isTaken;
     } finally {
       clearInterval(renewal);
+      this.stop();
     }
+  }
+
+  #updateUsage(usage: UsageUpdate): void {
+    if (JSON.stringify(usage) === JSON.stringify(this.#usage)) return;
+    this.#usage = usage;
+    this.#sendUsage();
+  }
+
+  #sendUsage(question?: string): void {
+    const { connection, names } = this.#context;
+    const reading = this.#usage ?? NO_USAGE;
+    const message: ToCoordinator = { type: "reading", ticket: this.id, token: this.#token, reading, question };
+    if (!this.#loss.signal.aborted) connection.send(names.toCoordinator, message);
+  }
+
+  /** Asks whether a request may be forwarded. The usage goes with the question, so the answer allows for all of it. */
+  #ask(): Promise<boolean> | boolean {
+    if (this.#ending.signal.aborted) return false;
+    const question = newId();
+    return new Promise((resolve) => {
+      const timer = setInterval(() => this.#sendUsage(question), ASK_AGAIN_MS);
+      this.#questions.set(question, (allowed) => {
+        clearInterval(timer);
+        this.#questions.delete(question);
+        resolve(allowed);
+      });
+      this.#sendUsage(question);
+    });
   }
 
   async #deliver({ evidence, secrets }: AttemptOutput, worker: string): Promise<boolean> {

@@ -47,6 +47,11 @@ export class PendingAttempt {
     if (token === this.#holder) this.#watch.onUsage(reading);
   }
 
+  /** Whether the worker with this token may forward its next request. */
+  async maySpend(token: string): Promise<boolean> {
+    return (await this.#watch.maySpend()) && token === this.#holder;
+  }
+
   /** Queues, withdraws or collects the job, as its state in Redis requires. Returns undefined while it is pending. */
   poll(): Promise<RunnerOutput | undefined> {
     const step = async (): Promise<RunnerOutput | undefined> => (this.#isOver ? undefined : this.#step());
@@ -90,7 +95,7 @@ export class PendingAttempt {
     if (result || isUnwanted) return result;
     // Either the job is new, or Redis has lost it or its evidence.
     this.#isNew = false;
-    await queue.add("attempt", { cell: this.#cell }, { jobId: this.id });
+    await queue.add("attempt", { cell: this.#cell, asks: this.#watch.isCapped }, { jobId: this.id });
     await Promise.all([this.id, ...QUEUE_KEYS].map((key) => redis.pexpire(queue.toKey(key), times.keep)));
     connection.send(names.toWorkers, { type: "work" } satisfies ToWorkers);
     return undefined;

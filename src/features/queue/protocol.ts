@@ -67,12 +67,15 @@ export type BatchSpec = z.infer<typeof batchSpecSchema>;
 export const toWorkersSchema = z.discriminatedUnion("type", [
   z.object({ type: z.enum(["work", "over"]) }),
   z.object({ type: z.literal("stop"), ticket: z.string() }),
+  z.object({ type: z.literal("answer"), question: idSchema, allowed: z.boolean() }),
 ]);
 export type ToWorkers = z.infer<typeof toWorkersSchema>;
 
 const names = z.array(z.string());
 const amount = z.number().nonnegative();
 const short = z.string().max(200);
+
+const tokensSchema = z.object({ input: amount, cached: amount, cacheWrite: amount, output: amount });
 
 const readinessSchema = z.discriminatedUnion("state", [
   z.object({ state: z.enum(["absent", "preparing"]) }),
@@ -113,12 +116,17 @@ export const toCoordinatorSchema = z.discriminatedUnion("type", [
     ticket: z.string(),
     token: idSchema,
     reading: z.object({
-      tokens: z.object({ input: amount, cached: amount, cacheWrite: amount, output: amount }).nullable(),
+      tokens: tokensSchema.nullable(),
       cost: amount.nullable(),
       model: z.string().nullable(),
       replied: z.boolean(),
       ended: z.boolean(),
+      gated: z.boolean(),
+      partial: z.boolean(),
+      denied: z.boolean(),
     }),
+    /** Set if a request is held until the coordinator answers whether it may be forwarded. */
+    question: idSchema.optional(),
   }),
   z.object({ type: z.literal("done"), ticket: z.string() }),
 ]);

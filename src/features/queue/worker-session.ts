@@ -145,7 +145,11 @@ export class WorkerSession {
     if (received?.type === "work") this.#worker.wake();
     else if (received?.type === "over") this.#abort();
     else if (received?.type === "stop")
-      for (const lease of this.leases.keys()) if (lease.id === received.ticket) lease.stop();
+      for (const lease of this.leases.keys()) {
+        if (lease.id === received.ticket) lease.stop();
+      }
+    else if (received?.type === "answer")
+      for (const lease of this.leases.keys()) lease.receiveAnswer(received.question, received.allowed);
   }
 
   async #prepare(): Promise<void> {

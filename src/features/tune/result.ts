@@ -73,9 +73,11 @@ export function finishTuning(session: TuneSession, overview: TuneOverview, stops
     if (!holds(original)) throw changedFileError(session);
     rewriteAtomically(file, winner);
   }
-  const records = listResultsFolders(folder).flatMap((path) => {
+  const spends = listResultsFolders(folder).flatMap((path) => {
     const manifest = readManifest(path);
-    return manifest ? collectResults(path, manifest).records : [];
+    if (!manifest) return [];
+    const { records, unrecorded = {} } = collectResults(path, manifest);
+    return [...records.map(({ spent }) => spent), ...Object.values(unrecorded)];
   });
   return {
     ...overview,
@@ -83,6 +85,6 @@ export function finishTuning(session: TuneSession, overview: TuneOverview, stops
     ...{ candidates: state.candidates ?? [], result: state.found, stops },
     applied: winner !== null && holds(winner),
     blocked,
-    spent: sumSpends([...records.map(({ spent }) => spent), ...state.proposer_spent]),
+    spent: sumSpends([...spends, ...state.proposer_spent]),
   };
 }

@@ -57,6 +57,12 @@ test.each(["auth", "request", "host", "silent", "harness"])("a fault of kind %s 
   expect((await play(runsOn(["a"], 1), 1, () => failed(kind))).starts).toHaveLength(1);
 });
 
+test.each(["refusal", "output-cap", "limit"])("runs that end in a %s are tried once, at full speed", async (kind) => {
+  const { starts, done, gaveUp } = await play(runsOn(["a"], 40), 4, () => failed(kind));
+  expect([starts.length, done.length, gaveUp]).toEqual([40, 40, []]);
+  expect(starts.at(-1).second).toBe(9);
+});
+
 test("retry-after pauses every run of that host, and no other host", async () => {
   const limited = (id, tries) => id === "a0" && tries === 1 && failed("rate-limit", 60);
   const { starts, done } = await play(runsOn(["a", "b"], 4), 1, limited);

@@ -26,11 +26,12 @@ async function dispatched() {
   const dispatch = new Dispatcher(connection, offered, { machine, signal }, 3_600_000, 3_600_000);
   onTestFinished(() => dispatch.close());
   dispatch.proving = false;
-  const watch = { signal, starting: signal, onUsage: vi.fn(), onLost: vi.fn() };
+  const watch = { signal, starting: signal, onUsage: vi.fn(), onLost: vi.fn(), maySpend: vi.fn() };
   const made = dispatch.attempt({}, watch);
   await vi.waitUntil(() => tickets.length > 0);
   const reading = { tokens: null, cost: null, model: null, replied: false, ended: false };
-  const start = (token = newId()) => hear({ type: "reading", ticket: tickets[0], token, reading });
+  Object.assign(reading, { gated: true, partial: false, denied: false });
+  const start = (token = newId(), question) => hear({ type: "reading", ticket: tickets[0], token, reading, question });
   return { dispatch, made, watch, sent, start };
 }
 
@@ -44,4 +45,21 @@ test("a run that workers keep losing stops its host, and not the batch", async (
   start();
   await expect(made).rejects.toThrow("Workers keep losing one run of claude");
   expect([sent.at(-1).type, watch.onLost.mock.calls.length, dispatch.failure]).toEqual(["stop", 4, null]);
+});
+
+test("a worker's question is answered after its usage is counted, and only the holder may go on", async () => {
+  const { watch, sent, start } = await dispatched();
+  const ask = async (token) => {
+    const question = newId();
+    start(token, question);
+    return (await vi.waitUntil(() => sent.find((message) => message.question === question))).allowed;
+  };
+  watch.maySpend.mockImplementation(async () => watch.onUsage.mock.calls.length < 3);
+  const [first, second] = [newId(), newId()];
+  expect([await ask(first), await ask(second), await ask(first), await ask(second)]).toEqual([
+    true,
+    true,
+    false,
+    false,
+  ]);
 });
