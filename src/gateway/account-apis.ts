@@ -1,4 +1,5 @@
 // Recognises the providers' APIs through which a key could spend or store outside what a run's record counts.
+import { decodePercents } from "./entries.ts";
 
 /** Each pattern matches a whole segment of a path, in lower case, with `-` written as `_`. */
 const ACCOUNT_APIS: readonly (readonly [name: string, segment: RegExp])[] = [
@@ -21,15 +22,11 @@ export function findAccountApi(path: string): string | null {
   const [pathname = ""] = path.split("?");
   if (MODEL_CALL.test(pathname)) return null;
   // Servers differ in how often they decode a path, and in what they take to end a segment.
-  const segments = decode(decode(pathname))
+  const segments = decodePercents(decodePercents(pathname))
     .toLowerCase()
     .replaceAll("-", "_")
     .split(/\W+/)
     .filter((segment) => segment !== "");
   if (KEY_ACTION.test(`/${segments.join("/")}`)) return "key management";
   return ACCOUNT_APIS.find(([, pattern]) => segments.some((segment) => pattern.test(segment)))?.[0] ?? null;
-}
-
-function decode(text: string): string {
-  return text.replace(/%([\da-f]{2})/gi, (_, hex: string) => String.fromCharCode(Number.parseInt(hex, 16)));
 }

@@ -122,14 +122,13 @@ export class Dialer {
   /** The name is resolved once, and only addresses that passed the filter are tried. */
   async #connect({ host, port }: Target, filter: AddressFilter | null, signal: AbortSignal): Promise<Socket> {
     const found = listFixedAddresses(host) ?? (await this.#resolve(host));
-    const addresses = (filter?.(found) ?? found).map((address) => ({ address, family: isIP(address) }));
-    if (addresses.length === 0) throw new Error("the name has no address");
+    const addresses = filter?.(found) ?? found;
     signal.throwIfAborted();
     const socket = connect({
       // Node calls `lookup` only for a name.
       host: isLocalhost(host) ? "localhost" : host,
       port,
-      lookup: (_name, _options, done) => setImmediate(done, null, addresses),
+      lookup: toLookup(async () => addresses),
       autoSelectFamily: true,
       autoSelectFamilyAttemptTimeout: ADDRESS_MS,
       signal,
@@ -149,12 +148,12 @@ export class Dialer {
     await this.#checkProxied(target, filter);
     const { HttpsProxyAgent } = await import("https-proxy-agent");
     signal.throwIfAborted();
-    const [address] = listFixedAddresses(proxy.origin.host) ?? [];
     const agent = new HttpsProxyAgent(formatOrigin(proxy.origin), {
       headers: proxy.authorization === null ? {} : { "Proxy-Authorization": proxy.authorization },
       ...(proxy.origin.isSecure && { secureContext: this.#getTrust(), rejectUnauthorized: true }),
-      ...(address === undefined && { lookup: toLookup(this.#resolve) }),
+      lookup: toLookup(async (name) => listFixedAddresses(name) ?? this.#resolve(name)),
       autoSelectFamily: true,
+      autoSelectFamilyAttemptTimeout: ADDRESS_MS,
       keepAlive: true,
       signal,
     });
@@ -233,15 +232,10 @@ function listFixedAddresses(host: string): string[] | null {
 
 function toLookup(resolve: Resolver): LookupFunction {
   return (name, _options, done) => {
-    resolve(name).then(
-      (found) =>
-        found.length === 0
-          ? done(new Error("the name has no address"), [])
-          : done(
-              null,
-              found.map((address) => ({ address, family: isIP(address) })),
-            ),
-      (error) => done(error, []),
-    );
+    const answer = (found: readonly string[]): void => {
+      const addresses = found.map((address) => ({ address, family: isIP(address) }));
+      done(addresses.length === 0 ? new Error("the name has no address") : null, addresses);
+    };
+    resolve(name).then(answer, (error) => done(error, []));
   };
 }

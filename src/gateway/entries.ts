@@ -75,6 +75,11 @@ export function splitAddress(address: string): { origin: Origin; path: string } 
   };
 }
 
+/** Gives one character for each byte. Unlike `decodeURIComponent`, it leaves a stray `%` as it is. */
+export function decodePercents(text: string): string {
+  return text.replace(/%([\da-f]{2})/gi, (_, hex: string) => String.fromCharCode(Number.parseInt(hex, 16)));
+}
+
 export function matchesHost(entry: Entry, host: string): boolean {
   return entry.isWildcard ? host.endsWith(`.${entry.host}`) : foldHost(host) === entry.host;
 }

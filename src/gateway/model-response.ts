@@ -41,6 +41,8 @@ export class Exchange {
   #incoming: IncomingMessage | null = null;
   #stallMs: number | null = null;
   #stallTimer: NodeJS.Timeout | undefined;
+  /** Why the connection broke, if it did so after the head. The response itself says only that it was aborted. */
+  #cause: unknown;
   #isEnded = false;
 
   constructor(
@@ -70,7 +72,6 @@ export class Exchange {
         isStale = this.#follow(request);
         const [incoming] = await once(request.end(body), "response", { signal: this.#upstream.signal });
         this.#incoming = ignoreErrors(incoming);
-        request.on("error", this.#keepCause);
         return;
       } catch (error) {
         if (mayRetry && isReset(error) && isStale()) pool.dropIdle();
@@ -109,12 +110,6 @@ export class Exchange {
     }
   }
 
-  /** Why the connection broke, if it did so after the head. The response itself says only that it was aborted. */
-  #cause: unknown;
-  readonly #keepCause = (error: unknown): void => {
-    this.#cause ??= error;
-  };
-
   get #place(): string {
     return formatOrigin(this.#origin);
   }
@@ -131,6 +126,11 @@ export class Exchange {
       this.#awaitBytes();
     });
     request.on("information", () => this.#awaitBytes());
+    request.once("response", () =>
+      request.once("error", (error) => {
+        this.#cause = error;
+      }),
+    );
     return () =>
       request.reusedSocket && request.socket?.bytesRead === bytesBefore && performance.now() - began < STALE_MS;
   }

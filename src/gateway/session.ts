@@ -27,7 +27,7 @@ import { Pool } from "./pool.ts";
 import { joinSockets, relayRequest } from "./relay.ts";
 import type { SessionSpec, Watcher } from "./session-spec.ts";
 
-/** The most connections that a session has open, and also the most requests. */
+/** The most that a session has open of each: connections, tunnels and requests. */
 const MOST_OPEN = 256;
 const HEADER_BYTES = 64 * 1024;
 /** On a shared port, a connection that has not shown the token by then is closed. */
@@ -199,6 +199,9 @@ export class Session {
       return this.#serveModel(socket, origin).catch(() => void socket.destroy());
     }
     const filter = this.#access.admit(target);
+    // A tunnel outlives the run's connection for as long as its server leaves the last bytes unread.
+    if (this.#tunnels.size >= MOST_OPEN)
+      throw new DialError("unreachable", `A run may have ${MOST_OPEN} tunnels open.`);
     const upstream = await this.#track(socket, (signal) => this.#services.dialer.openTunnel(target, filter, signal));
     if (this.#isClosed) return void upstream.destroy();
     this.#tunnels.add(upstream.once("close", () => this.#tunnels.delete(upstream)));

@@ -1,6 +1,6 @@
 // Finds the proxy that the user's environment sets for an origin.
 import { BlockList, isIP } from "node:net";
-import { isLocalhost, type Origin, parseAuthority, splitAddress, type Target } from "./entries.ts";
+import { decodePercents, isLocalhost, type Origin, parseAuthority, splitAddress, type Target } from "./entries.ts";
 
 export interface UserProxy {
   /** The variable that names it, for messages. Its value may hold a login, and is never shown. */
@@ -29,9 +29,7 @@ export function findProxy(env: NodeJS.ProcessEnv, origin: Origin): UserProxy | n
 /** The login of an address as the value of an Authorization header, or null if it has none. */
 export function formatLogin({ username, password }: URL): string | null {
   if (username === "" && password === "") return null;
-  const bytes = `${username}:${password}`.replace(/%([\da-f]{2})/gi, (_, hex: string) =>
-    String.fromCharCode(Number.parseInt(hex, 16)),
-  );
+  const bytes = decodePercents(`${username}:${password}`);
   return `Basic ${Buffer.from(bytes, "latin1").toString("base64")}`;
 }
 

@@ -1,8 +1,10 @@
 import { once } from "node:events";
 import net from "node:net";
+import { join } from "node:path";
 import { gzipSync } from "node:zlib";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { LIMITS } from "../../../src/util/limits.ts";
+import { folder } from "../../support/folders.js";
 import {
   ask,
   DUMMY,
@@ -37,6 +39,47 @@ test("a provider that cannot be reached gives a 502 that says why", async () => 
   expect([status, listKinds(run)]).toEqual([502, ["unreachable"]]);
   expect(JSON.parse(text).error.message).toContain(`https://${run.host} could not be reached (ENOTFOUND). Check`);
   expect(run.seen.requests[0].calls).toEqual([]);
+});
+
+test("a server that is not running, has no address or does not speak TLS gives a 502", async () => {
+  const [stopped, plain] = [await serve(), await serve()];
+  const cases = [
+    [`https://plain.test:${plain.port}`, "it does not speak TLS"],
+    [`http://none.test:${plain.port}`, "the name has no address"],
+    [`http://stopped.test:${stopped.port}`, "ECONNREFUSED"],
+  ];
+  const resolve = async (name) => (name === "none.test" ? [] : ["127.0.0.1"]);
+  const run = await openSession({ models: cases.map(([origin]) => origin), resolve });
+  stopped.server.close();
+  for (const [path, cause] of cases)
+    expect(await ask(dial(run.port), { path })).toMatchObject({ status: 502, text: expect.stringContaining(cause) });
+  expect(listKinds(run)).toEqual(cases.map(() => "unreachable"));
+});
+
+test("a session that closes while it connects leaves no connection behind", async () => {
+  const silent = await listen(net.createServer((socket) => socket.resume()));
+  const origin = `https://model.test:${silent.port}`;
+  for (const env of [{}, { HTTPS_PROXY: `127.0.0.1:${silent.port}` }]) {
+    const run = await openSession({ models: [origin], env });
+    const before = silent.sockets.length;
+    ask(dial(run.port), { path: origin }).catch(() => {});
+    await until(() => silent.sockets[before]?.bytesRead > 0);
+    run.session.close();
+    await until(() => silent.sockets[before].destroyed);
+    expect(listKinds(run)).toEqual(["abandoned"]);
+  }
+});
+
+test("a unix socket serves as the proxy port, and a broken response is broken there too", async () => {
+  const run = await openModel((request, response, count) =>
+    count === 1 ? response.end("ok") : response.write("part", () => request.socket.destroy()),
+  );
+  const path = join(folder(), "port");
+  const server = net.createServer({ pauseOnConnect: true }, (socket) => run.session.accept(socket)).listen(path);
+  onTestFinished(() => void server.close());
+  const request = { path: `https://${run.host}/` };
+  expect((await ask(net.connect(path), request)).text).toBe("ok");
+  await expect(ask(net.connect(path), request)).rejects.toThrow("aborted");
 });
 
 test.each([
