@@ -1,38 +1,28 @@
 // Makes one attempt at a job: sets up its folders, runs its host in the sandbox, and saves the evidence. Every run
 // goes through attempt(), whether it is local or queued, real or rehearsed.
-import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Launch } from "../hosts/host.ts";
 import { getHost } from "../hosts/registry.ts";
-import type { Job, Look, Places } from "../model/job.ts";
+import type { Job, Places } from "../model/job.ts";
 import type { StandIn } from "../stand-in/server.ts";
-import type { Trace } from "../trace/trace.ts";
-import { EditHook } from "./edit-hook.ts";
+import { type EditHook, openEditHook } from "./edit-hook.ts";
 import { saveEvidence } from "./evidence.ts";
-import { isHopeless } from "./failure.ts";
 import { prepareHostCommand } from "./launch.ts";
 import { listLoginSecrets, resolveAccess, STAND_IN_LOGIN } from "./login.ts";
+import { Looks } from "./looks.ts";
 import type { Machine } from "./machine.ts";
+import { connectToModel } from "./model-access.ts";
+import type { RunNetwork } from "./network.ts";
 import { Recorder } from "./recorder.ts";
 import { type StandInOptions, startJobStandIn } from "./rehearse.ts";
 import { resolveArm } from "./resolve-arm.ts";
 import { prepareRunDirs } from "./run-dirs.ts";
-import { supervise } from "./supervise.ts";
+import { Supervisor, type SupervisorOptions } from "./supervise.ts";
 import { findOwnHome } from "./user.ts";
 
-export interface AttemptOptions extends StandInOptions {
-  /** Ends the attempt as `interrupted`. Its evidence is still saved. */
-  signal?: AbortSignal;
+export interface AttemptOptions extends StandInOptions, SupervisorOptions {
   /** More links for the run's home. They are not part of the job, because a job may come from another machine. */
   links?: Launch["links"];
-  /** Called once the host has been started. */
-  onStart?(): void;
-  /** Asked whenever the trace or the looks change. Once it returns true, the attempt is stopped early. */
-  isSettled?(trace: Trace, looks: readonly Look[]): boolean;
-  /** Asked before each request to a model is forwarded. If it returns false, the attempt ends as `interrupted`. */
-  maySpend?(): boolean | Promise<boolean>;
-  /** Called with the trace so far, whenever it changes. */
-  onTrace?(trace: Trace): void;
   /** Called with the run's real folders, after the host has ended and before they are removed. */
   onEnd?(places: Places): void;
 }
@@ -57,41 +47,41 @@ export async function attempt(given: Job, machine: Machine, options: AttemptOpti
   await scratch.waitForRemovals();
   const folder = scratch.newFolder();
   const evidence = `${folder}.evidence`;
-  const recorder = new Recorder(host, evidence);
+  const recorder = new Recorder(host, job, evidence);
   let standIn: StandIn | null = null;
   let editHook: EditHook | null = null;
+  let network: RunNetwork | null = null;
   try {
     // 2. Make the run's home and workspace, and start the stand-in if the job has a script.
     const dirs = await prepareRunDirs(folder, job, host, machine);
-    mkdirSync(evidence);
+    const looks = new Looks(dirs, host, machine.getTemplate(job).whole);
     standIn = await startJobStandIn(job, host, dirs.seen, options);
+    editHook = host.wire ? null : await openEditHook(dirs, scratch);
 
-    // 3. Build the host's command line, with the arm, the hook that watches for edits, and the sandbox.
+    // 3. Open the run's way through the gateway, and build the host's command line with the arm and the sandbox.
     const arm = resolveArm(job, dirs.seen, machine.path, user);
     const installation = await machine.getInstallation(host);
     const ownHome = job.home === "own" ? findOwnHome(host, user) : null;
-    editHook = new EditHook(dirs, host, machine.getTemplate(job).whole);
-    const context = { job, host, machine, installation, access, ownHome, dirs, arm, standIn, editHook };
+    const supervisor = new Supervisor(job, host, recorder, looks, options);
+    const run = { job, host, machine, installation, ownHome, dirs, arm, standIn, editHook, looks };
+    const connection = await connectToModel({ ...run, access }, supervisor.watcher);
+    network = connection.network;
+    const context = { ...run, ...connection };
     const command = prepareHostCommand(context, options.links);
 
-    // 4. Run the host and record its output, until it exits or there is a reason to stop it.
-    const result = await supervise(command, context, recorder, options, (trace) => {
-      options.onTrace?.(trace);
-      // A host that has reported its end is left to exit, because it has yet to write its totals.
-      if (trace.end) return null;
-      if (options.isSettled?.(trace, context.editHook.looks)) return "settled";
-      return isHopeless(job, trace) ? "fault" : null;
-    });
+    // 4. Run the host and record its traffic and output, until it exits or there is a reason to stop it.
+    const result = await supervisor.run(command, context);
     for (const path of command.reports) recorder.recordReport(join(dirs.real.home, path));
 
     // 5. Save how the attempt ended and what the agent changed, before the run's folders are removed.
-    saveEvidence(evidence, context, result, recorder.builder.trace());
+    saveEvidence(evidence, context, result, recorder.tracer.trace(result));
     options.onEnd?.(dirs.real);
     return {
       evidence,
       secrets: [...arm.secrets, ...secretsBefore, ...listLoginSecrets(access.login, ownLogins, user)],
     };
   } finally {
+    network?.close();
     recorder.close();
     editHook?.close();
     await standIn?.close();

@@ -1,4 +1,4 @@
-// Saves an attempt's evidence and reads it back. The host's own output is written as it arrives, by recorder.ts.
+// Saves an attempt's evidence and reads it back. recorder.ts writes the wire and the host's output as they arrive.
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { getHost } from "../hosts/registry.ts";
@@ -9,7 +9,6 @@ import { attemptFolder } from "../results/read.ts";
 import { SKILL_FILE } from "../skill/skill-file.ts";
 import { saveChange } from "../snapshot/change.ts";
 import { saveExtraChanges } from "../snapshot/extra-changes.ts";
-import { TraceBuilder } from "../trace/builder.ts";
 import { findExposures } from "../trace/exposure.ts";
 import { buildTextIndex, type TrackedDocument, toSkillDocument } from "../trace/text-index.ts";
 import type { Trace } from "../trace/trace.ts";
@@ -17,11 +16,13 @@ import { decodeText } from "../util/encoding.ts";
 import { LIMITS } from "../util/limits.ts";
 import type { AttemptContext } from "./launch.ts";
 import { forEachLine } from "./lines.ts";
+import { Tracer } from "./tracer.ts";
 
 export const EVIDENCE_FILES = {
   outcome: "attempt.json",
   job: "job.json",
   looks: "looks.json",
+  wire: "wire.jsonl",
   answer: "answer.txt",
   /** The host's or the user's own skills whose text reached the model. No snapshot holds them. */
   otherSkills: "other-skills.json",
@@ -47,15 +48,16 @@ export interface Evidence {
 
 /** Takes the final look at the workspace, and writes all of the evidence except the host's own output. */
 export function saveEvidence(folder: string, context: AttemptContext, exit: HostExit, trace: Trace): void {
-  const { job, host, machine, installation, ownHome, dirs, editHook } = context;
+  const { job, host, machine, installation, ownHome, dirs, looks } = context;
   // Changes that are not edits are saved only if the run finished, because only then are its files checked.
   const ranToEnd = exit.ending === "exit" || exit.ending === "timeout" || trace.end?.fault === null;
-  const { edits, all } = editHook.takeFinalLook(trace, ranToEnd);
+  const { edits, all } = looks.takeFinal(trace, ranToEnd);
   const { home, workspace, tmp } = dirs.seen;
   const outcome: AttemptOutcome = {
     format: FORMAT,
     host_version: installation.version,
     sandbox: machine.sandbox?.name ?? null,
+    gateway: true,
     places: { home, workspace, tmp },
     ...exit,
   };
@@ -66,27 +68,26 @@ export function saveEvidence(folder: string, context: AttemptContext, exit: Host
   if (answer) writeFileSync(join(folder, EVIDENCE_FILES.answer), answer);
   if (otherSkills.length > 0) save(EVIDENCE_FILES.otherSkills, otherSkills);
   save(EVIDENCE_FILES.job, job);
-  save(EVIDENCE_FILES.looks, editHook.looks);
+  save(EVIDENCE_FILES.looks, looks.all);
   save(EVIDENCE_FILES.outcome, outcome);
   const left = saveChange(dirs.real.workspace, edits, folder);
   if (all) saveExtraChanges(dirs.real.workspace, dirs.start, all, left, folder);
 }
 
-export function readEvidence(folder: string): Evidence {
+/** With `transcript`, the trace is the host's own account even where there is a wire, so that the two can be compared. */
+export function readEvidence(folder: string, source: "wire" | "transcript" = "wire"): Evidence {
   const read = (name: string): string =>
     existsSync(join(folder, name)) ? readFileSync(join(folder, name), "utf8") : "";
   const job: Job = JSON.parse(read(EVIDENCE_FILES.job));
   const outcome = readOutcome(folder);
-  const builder = new TraceBuilder(getHost(job.host.host).reader());
-  for (const source of [STREAM, STDERR, ...listTranscripts(join(folder, TRANSCRIPTS))]) {
-    const path = join(folder, getSourcePath(source));
-    if (existsSync(path)) forEachLine(path, (line) => builder.push(line, source));
+  const wire = join(folder, EVIDENCE_FILES.wire);
+  const tracer = new Tracer(getHost(job.host.host), job, source === "wire" && existsSync(wire));
+  for (const name of [STREAM, STDERR, ...listTranscripts(join(folder, TRANSCRIPTS))]) {
+    const path = join(folder, getSourcePath(name));
+    if (existsSync(path)) forEachLine(path, (line) => tracer.pushLine(line, name));
   }
-  const trace = builder.trace();
-  // A host may report its end and then wait for a background sub-agent. If time ran out then, the run had not ended.
-  const lastTurns = [...new Map(trace.turns.map((turn) => [turn.agent, turn])).values()];
-  if (outcome.ending === "timeout" && !trace.end?.fault && lastTurns.some(({ calls }) => calls.length > 0))
-    trace.end = null;
+  if (existsSync(wire)) forEachLine(wire, (line) => tracer.pushWire(JSON.parse(line)));
+  const trace = tracer.trace(outcome);
   return {
     job,
     outcome,

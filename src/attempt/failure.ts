@@ -96,6 +96,9 @@ export function isHopeless(job: Job, { unansweredNotice: notice, notices, turns,
   if (!notice) return false;
   // In the user's own home, a host answers its first 401 by renewing the login.
   if (notice.kind === "auth") return job.home === "fresh" || notices.filter(({ kind }) => kind === "auth").length > 1;
+  // A host asks the model to go on after one capped response. After a second, more would be capped too.
+  if (notice.kind === "output-cap") return notices.filter(({ kind }) => kind === "output-cap").length > 1;
+  if (notice.kind === "refusal") return true;
   if (notice.kind === "rate-limit" && turns.length === 0) return true;
   return notice.kind === "quota" || (retryAfter ?? 0) > LONGEST_RETRY_WAIT_SECONDS;
 }

@@ -25,7 +25,7 @@ const PROXY =
   /^env\.((https?|all)_proxy|node_extra_ca_certs|node_tls_reject_unauthorized|ssl_cert_(file|dir)|\w+_ca_(certificate|bundle))$/i;
 
 export function listArmSettings({ env, settings }: Job): HostSetting[] {
-  return [...flatten(env, "env."), ...flatten(settings)].map((one) => ({ ...one, file: null }));
+  return [...flattenSettings(env, "env."), ...flattenSettings(settings)].map((one) => ({ ...one, file: null }));
 }
 
 /** Lists the settings that each job's arm and workspace give its host. Of jobs that are alike, only one is listed. */
@@ -43,10 +43,12 @@ export function listJobSettings(jobs: readonly Job[], inputs: Inputs): { job: Jo
 }
 
 /** Finds the settings that would send the host's key to an address of the trial's choosing. */
-export function findRedirects(settings: readonly HostSetting[], { login }: Host): HostSetting[] {
-  const isAddress = (name: string): boolean =>
-    login.addressSettings?.test(name) || name === `env.${login.addressVariable}`;
-  return settings.filter((one) => isAddress(one.name) && isTrialsChoice(one));
+export function findRedirects(settings: readonly HostSetting[], host: Host): HostSetting[] {
+  return settings.filter((one) => isAddressSetting(one.name, host) && isTrialsChoice(one));
+}
+
+export function isAddressSetting(name: string, { login }: Host): boolean {
+  return login.addressSettings?.test(name) || name === `env.${login.addressVariable}`;
 }
 
 export function findProxySettings(settings: readonly HostSetting[]): HostSetting[] {
@@ -99,7 +101,7 @@ type Pair = Omit<HostSetting, "file">;
 
 function parseSettingsFile(path: string, source: string): Pair[] | null {
   const settings = source.trim() === "" ? {} : parseSettings(path, source);
-  return isFields(settings) ? flatten(settings) : null;
+  return isFields(settings) ? flattenSettings(settings) : null;
 }
 
 /** A line that is not an assignment is listed under the file's name, since the host may understand what we do not. */
@@ -111,10 +113,10 @@ function parseEnvFile(file: string, source: string): Pair[] {
   });
 }
 
-function flatten(settings: object, prefix = ""): Pair[] {
+export function flattenSettings(settings: object, prefix = ""): Pair[] {
   return Object.entries(settings).flatMap(([key, value]): Pair[] =>
     isFields(value) && Object.keys(value).length > 0
-      ? flatten(value, `${prefix}${key}.`)
+      ? flattenSettings(value, `${prefix}${key}.`)
       : [{ name: prefix + key, value: typeof value === "string" ? value : JSON.stringify(value) }],
   );
 }

@@ -14,26 +14,27 @@ import { shellQuote } from "../util/text.ts";
 import type { EditHook } from "./edit-hook.ts";
 import type { Installation } from "./installation.ts";
 import { RUN_FOLDER } from "./layout.ts";
-import type { Access } from "./login.ts";
+import type { Looks } from "./looks.ts";
 import type { Machine } from "./machine.ts";
-import { buildLoopbackEnv } from "./rehearse.ts";
+import type { ModelConnection } from "./model-access.ts";
 import type { ResolvedArm } from "./resolve-arm.ts";
 import { buildRunEnv, type RunDirs, writeHomeFiles } from "./run-dirs.ts";
 import { buildPolicy, confineCommand, findOutsidePath } from "./sandbox-policy.ts";
 
 /** What attempt() has set up by the time that it starts the host. */
-export interface AttemptContext {
+export interface AttemptContext extends ModelConnection {
   job: Job;
   host: Host;
   machine: Machine;
   installation: Installation;
-  access: Pick<Access, "login" | "route">;
   /** The user's own set-up for the host, if the job has `home: own`. */
   ownHome: OwnHome | null;
   dirs: RunDirs;
   arm: ResolvedArm;
   standIn: StandIn | null;
-  editHook: EditHook;
+  /** Only a host with no `wire` traits has this hook. */
+  editHook: EditHook | null;
+  looks: Looks;
 }
 
 /** A launch that is ready to spawn. `transcripts` names the real folder, not the one that the host sees. */
@@ -44,24 +45,23 @@ export interface HostCommand extends Required<Pick<Launch, "env" | "stdin" | "re
 
 /** Builds the host's command, and writes the files that it needs into the run's home. */
 export function prepareHostCommand(context: AttemptContext, links: Launch["links"] = []): HostCommand {
-  const { job, host, machine, installation, access, ownHome, dirs, arm, standIn } = context;
+  const { job, host, machine, installation, login, route, network, ownHome, dirs, arm } = context;
   const launch = addAmbientSkills(buildLaunch(context), context);
   if (ownHome && launch.setup?.length) {
     throw new BlockedError(
       `${host.title} would have to change your own settings to install this arm. Run it without home: own.`,
     );
   }
-  writeHomeFiles(dirs, { ...arm.files, ...launch.files, ...access.login?.files }, [...(launch.links ?? []), ...links]);
-  const policy = machine.sandbox && buildPolicy(job, dirs, machine, installation, ownHome);
+  writeHomeFiles(dirs, { ...arm.files, ...launch.files, ...login?.files }, [...(launch.links ?? []), ...links]);
+  const policy = machine.sandbox && buildPolicy(job, dirs, machine, installation, ownHome, network);
   const argv = buildCommandLine(installation.program, launch);
-  const env = {
+  const env = network.addVariables({
     ...buildRunEnv(dirs, machine),
     ...arm.env,
-    ...(standIn && buildLoopbackEnv(standIn)),
-    ...access.login?.env,
-    ...access.route?.env,
+    ...login?.env,
+    ...route?.env,
     ...launch.env,
-  };
+  });
   const { stdin, reports = [], transcripts } = launch;
   return {
     ...(machine.sandbox && policy ? confineCommand(machine.sandbox, policy, argv, env) : { argv, env }),
@@ -73,18 +73,15 @@ export function prepareHostCommand(context: AttemptContext, links: Launch["links
 
 /** Asks the host's adapter for its arguments, variables and files. */
 function buildLaunch(context: AttemptContext): Launch {
-  const { job, host, machine, installation, access, ownHome, dirs, arm, standIn, editHook } = context;
-  const { login, route } = access;
+  const { job, host, machine, installation, baseUrl, login, route, ownHome, dirs, arm, standIn, editHook } = context;
   const { home, workspace, tmp } = dirs.seen;
-  const routedUrl = route && !route.env && !route.settings ? route.address : null;
-  const base_url = standIn ? standIn.origin + host.dialect.basePath : (job.host.base_url ?? routedUrl);
   return host.launch({
-    entry: { ...job.host, base_url },
+    entry: { ...job.host, base_url: baseUrl },
     ...buildPrompt(host, job),
     places: { home, workspace, tmp },
     login,
     user: ownHome && machine.user,
-    witness: editHook.command,
+    witness: editHook?.command ?? "true",
     hooks: arm.hooks,
     mcp: arm.mcp,
     plugins: arm.plugins,

@@ -1,16 +1,18 @@
-// Writes a host's lines into the evidence and feeds them to the trace builder, within the limits on output.
+// Writes a host's lines and its model traffic into the evidence and passes them to the tracer, within the limits.
 import { closeSync, mkdirSync, openSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Host } from "../hosts/host.ts";
 import { STDERR } from "../model/event.ts";
+import type { Job } from "../model/job.ts";
 import { tryLstat } from "../snapshot/folder.ts";
-import { TraceBuilder } from "../trace/builder.ts";
 import { parseJson } from "../util/json.ts";
 import { formatMegabytes, LIMITS } from "../util/limits.ts";
-import { getSourcePath } from "./evidence.ts";
+import type { WireEntry } from "../wire/log.ts";
+import { EVIDENCE_FILES, getSourcePath } from "./evidence.ts";
+import { Tracer } from "./tracer.ts";
 
 export class Recorder {
-  readonly builder: TraceBuilder;
+  readonly tracer: Tracer;
   /** A message that names the limit which the host exceeded, if any. */
   excess: string | null = null;
   /** Whether the trace has changed since the supervisor last reset this. */
@@ -21,13 +23,17 @@ export class Recorder {
   readonly #files = new Map<string, number>();
   #bytes = 0;
   #lines = 0;
+  #wireBytes = 0;
   #stderrBytes = 0;
   #stderrLines = 0;
 
-  constructor(host: Host, evidence: string) {
+  constructor(host: Host, job: Job, evidence: string) {
     this.#host = host;
     this.#evidence = evidence;
-    this.builder = new TraceBuilder(host.reader());
+    this.tracer = new Tracer(host, job);
+    mkdirSync(evidence);
+    // The file is made even if no request comes, to show that the wire was watched.
+    if (host.wire) this.#openFile(EVIDENCE_FILES.wire);
   }
 
   get full(): boolean {
@@ -55,8 +61,18 @@ export class Recorder {
       if (this.#bytes > LIMITS.outputBytes) this.#exceed(formatMegabytes(LIMITS.outputBytes));
       if (this.full) return;
     }
-    writeFileSync(this.#openFile(source), `${line}\n`);
-    this.changed = this.builder.push(line, source) || this.changed;
+    writeFileSync(this.#openFile(getSourcePath(source)), `${line}\n`);
+    this.changed = this.tracer.pushLine(line, source) || this.changed;
+  }
+
+  /** The entry that passes the limit is kept too, since it may hold usage. */
+  recordWire(entry: WireEntry): void {
+    const line = Buffer.from(`${JSON.stringify(entry)}\n`);
+    this.#wireBytes += line.length;
+    if (this.#wireBytes > LIMITS.outputBytes)
+      this.excess ??= `The run's conversations grew past ${formatMegabytes(LIMITS.outputBytes)}, the limit for a run.`;
+    writeFileSync(this.#openFile(EVIDENCE_FILES.wire), line);
+    this.tracer.pushWire(entry);
   }
 
   /** Records, as one line, a JSON file that the host wrote as it ended. The file may be missing if it was stopped. */
@@ -79,13 +95,13 @@ export class Recorder {
     this.excess = `The host wrote more than ${limit}, the limit for a run.`;
   }
 
-  #openFile(source: string): number {
-    let descriptor = this.#files.get(source);
+  #openFile(name: string): number {
+    let descriptor = this.#files.get(name);
     if (descriptor === undefined) {
-      const path = join(this.#evidence, getSourcePath(source));
+      const path = join(this.#evidence, name);
       mkdirSync(dirname(path), { recursive: true });
       descriptor = openSync(path, "a");
-      this.#files.set(source, descriptor);
+      this.#files.set(name, descriptor);
     }
     return descriptor;
   }

@@ -37,9 +37,3 @@ export async function startJobStandIn(
     return direct?.(request, places) ?? play(script, request, host.dialect, context);
   });
 }
-
-/** Builds variables that make the stand-in the proxy, to block any side traffic that a new host version may add. */
-export function buildLoopbackEnv({ origin }: StandIn): Record<string, string> {
-  const direct = "127.0.0.1,localhost";
-  return { HTTPS_PROXY: origin, https_proxy: origin, NO_PROXY: direct, no_proxy: direct };
-}

@@ -41,7 +41,6 @@ export async function prepareRunDirs(folder: string, job: Job, host: Host, machi
   const [dirs] = await Promise.all([
     makeEmptyRunDirs(folder, template.start, job, machine),
     template.copyTo(real.workspace),
-    machine.scratch.exec("mkfifo", [join(real.hook, "ask"), join(real.hook, "go")]),
   ]);
   relocatePaths(dirs);
   return dirs;

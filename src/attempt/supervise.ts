@@ -1,95 +1,212 @@
-// Runs a host's process: feeds its output to the recorder, answers its edit hook, and stops it when there is a reason.
+// Runs a host's process, and stops it when there is a reason. Each of its requests to a model is held until the
+// workspace has been looked at and it is clear that the run must go on, so a stop forwards nothing more.
+import { type HeldRequest, type ResponseWatcher, UNWATCHED, type Watcher } from "../gateway/session-spec.ts";
+import type { Host } from "../hosts/host.ts";
 import { STDERR, STREAM } from "../model/event.ts";
-import type { AttemptEnding, HostExit } from "../model/job.ts";
-import { findFirstEdit } from "../trace/edits.ts";
+import type { AttemptEnding, HostExit, Job, Look } from "../model/job.ts";
 import type { Trace } from "../trace/trace.ts";
+import { LIMITS } from "../util/limits.ts";
+import { isHopeless } from "./failure.ts";
+import { IdleWatch } from "./idle-watch.ts";
 import type { AttemptContext, HostCommand } from "./launch.ts";
 import { LineSplitter } from "./lines.ts";
+import type { Looks } from "./looks.ts";
 import { ProcessTree } from "./process-tree.ts";
 import type { Recorder } from "./recorder.ts";
+import { ResourceWatch } from "./resources.ts";
 import { TranscriptFollower } from "./transcripts.ts";
+import { WireRecorder } from "./wire-recorder.ts";
 
-const POLL_MS = 25;
+export interface SupervisorOptions {
+  /** Ends the attempt as `interrupted`. Its evidence is still saved. */
+  signal?: AbortSignal;
+  /** Called once the host has been started. */
+  onStart?(): void;
+  /** Asked whenever the trace or the looks change. Once it returns true, the attempt is stopped early. */
+  isSettled?(trace: Trace, looks: readonly Look[]): boolean;
+  /** Asked before each request to a model is forwarded. If it returns false, the attempt ends as `interrupted`. */
+  maySpend?(): boolean | Promise<boolean>;
+  /** Called with the trace so far, whenever it changes. */
+  onTrace?(trace: Trace): void;
+}
 
-/** `findReasonToStop` is asked whenever the trace or the looks change. No process is left when this returns. */
-export async function supervise(
-  command: HostCommand,
-  { job, machine, dirs, editHook }: AttemptContext,
-  recorder: Recorder,
-  options: { signal?: AbortSignal; onStart?(): void },
-  findReasonToStop: (trace: Trace) => AttemptEnding | null,
-): Promise<HostExit> {
-  const follower = command.transcripts && new TranscriptFollower(command.transcripts, recorder);
-  const [started, began] = [new Date().toISOString(), performance.now()];
-  const processTree = new ProcessTree(command.argv, command.env, dirs, machine.sandbox);
-  const { child } = processTree;
-  const state = { ending: null as AttemptEnding | null, error: null as unknown, exited: false };
+export class Supervisor {
+  /** What the gateway shows the run's model traffic to. */
+  readonly watcher: Omit<Watcher, "onBlocked">;
+  /** The first of the model's addresses for which a client would not trust the gateway's certificate. */
+  untrusted: string | null = null;
+  readonly #job: Job;
+  readonly #recorder: Recorder;
+  readonly #looks: Looks;
+  readonly #options: SupervisorOptions;
+  readonly #wire: WireRecorder | null;
+  #processTree: ProcessTree | null = null;
+  #transcripts: TranscriptFollower | null = null;
+  #ending: AttemptEnding | null = null;
+  #detail: string | null = null;
+  #error: unknown = null;
+  #hasExited = false;
+  #requests = 0;
 
-  const stop = (ending: AttemptEnding): void => {
-    if (state.ending !== null || state.exited) return;
-    state.ending = ending;
-    processTree.kill();
-  };
-  /** Does some work, then asks whether to stop. An error, such as a full disk, ends the host before it is thrown. */
-  const step = (work: () => void): void => {
-    try {
-      work();
-      if (recorder.full) stop("limit");
-      if (!recorder.changed || state.ending !== null) return;
-      recorder.changed = false;
-      const ending = findReasonToStop(recorder.builder.trace());
-      if (ending) stop(ending);
-    } catch (error) {
-      state.error ??= error;
-      stop("harness");
-    }
-  };
+  constructor(job: Job, host: Host, recorder: Recorder, looks: Looks, options: SupervisorOptions) {
+    this.#job = job;
+    this.#recorder = recorder;
+    this.#looks = looks;
+    this.#options = options;
+    this.#wire = host.wire ? new WireRecorder(host.wire, job, (entry) => recorder.recordWire(entry)) : null;
+    this.watcher = {
+      onRequest: (request) => this.#holdRequest(request),
+      onBadRequest: (message) => this.#stop("limit", message),
+      onUntrusted: (name) => {
+        this.untrusted ??= name;
+      },
+    };
+  }
 
-  const stdout = new LineSplitter(
-    (line) => recorder.line(line, STREAM),
-    () => recorder.noteLineTooLong(),
-  );
-  const stderr = new LineSplitter((line) => recorder.line(line, STDERR));
-  child.stdout.on("data", (chunk: Buffer) => step(() => stdout.push(chunk)));
-  child.stderr.on("data", (chunk: Buffer) => step(() => recorder.stderrFull || stderr.push(chunk)));
-  child.stdin.on("error", () => {}).end(command.stdin);
-  editHook.listen(() => {
-    step(() => {
-      follower?.poll();
-      // Once the first edit has been found, no later look can change a verdict.
-      if (findFirstEdit(recorder.builder.trace(), editHook.looks)) editHook.skipLook();
-      else editHook.takeLook();
-      recorder.changed = true;
+  /** No process is left when this returns, and no request is under way. */
+  async run(command: HostCommand, { machine, dirs, editHook, network }: AttemptContext): Promise<HostExit> {
+    const [recorder, { signal, onStart }] = [this.#recorder, this.#options];
+    this.#transcripts = command.transcripts && new TranscriptFollower(command.transcripts, recorder);
+    const [started, began] = [new Date().toISOString(), performance.now()];
+    const processTree = new ProcessTree(command.argv, command.env, dirs, machine.sandbox, network);
+    this.#processTree = processTree;
+    const { child } = processTree;
+    const resources = new ResourceWatch(child.pid ?? 0, dirs, machine, (detail) => this.#stop("limit", detail));
+    const idle = new IdleWatch(
+      () => this.#readTrace(),
+      () => resources.readCpuSeconds(),
+      () => this.#stop("answered"),
+    );
+
+    const stdout = new LineSplitter(
+      (line) => recorder.line(line, STREAM),
+      () => recorder.noteLineTooLong(),
+    );
+    const stderr = new LineSplitter((line) => recorder.line(line, STDERR));
+    child.stdout.on("data", (chunk: Buffer) => this.#takeOutput(() => stdout.push(chunk)));
+    child.stderr.on("data", (chunk: Buffer) => this.#takeOutput(() => recorder.stderrFull || stderr.push(chunk)));
+    child.stdin.on("error", () => {}).end(command.stdin);
+    editHook?.listen(() => {
+      this.#guard(() => this.#lookAndReview(Date.now()));
+      return this.#ending === null;
     });
-    return state.ending === null;
-  });
-  const poller = setInterval(() => step(() => follower?.poll()), POLL_MS);
-  const exit = processTree.waitForExit(job.timeout, options.signal, stop);
-  if (options.signal?.aborted) stop("interrupted");
-  else step(() => options.onStart?.());
+    const exit = processTree.waitForExit(this.#job.timeout, signal, (ending) => this.#stop(ending));
+    if (signal?.aborted) this.#stop("interrupted");
+    else this.#guard(() => onStart?.());
 
-  const failure = await exit;
-  state.exited = true;
-  const ended = performance.now();
-  clearInterval(poller);
-  await processTree.cleanUp();
+    const failure = await exit;
+    this.#hasExited = true;
+    const ended = performance.now();
+    const silent = this.#wire?.waitedSeconds ?? (ended - Math.max(began, recorder.lastHeard)) / 1000;
+    idle.close();
+    resources.close();
+    network.close();
+    await processTree.cleanUp();
 
-  const silent = (ended - Math.max(began, recorder.lastHeard)) / 1000;
-  step(() => {
-    // A host that we killed may have been in the middle of a line.
-    if (state.ending === null) stdout.end();
-    stderr.end();
-    follower?.poll(true);
-  });
-  follower?.close();
-  if (state.error) throw state.error;
-  return {
-    started,
-    seconds: Math.round(ended - began) / 1000,
-    ending: failure ? "harness" : recorder.full ? "limit" : (state.ending ?? "exit"),
-    detail: failure ? `The host could not be started: ${failure.message}` : recorder.excess,
-    exit_code: child.exitCode,
-    signal: child.signalCode,
-    silent_seconds: Math.max(0, Math.round(silent * 1000) / 1000),
-  };
+    this.#guard(() => {
+      // A host that we killed may have been in the middle of a line.
+      if (this.#ending === null) stdout.end();
+      stderr.end();
+      this.#transcripts?.readNew();
+    });
+    this.#transcripts?.close();
+    if (this.#error) throw this.#error;
+    return {
+      started,
+      seconds: Math.round(ended - began) / 1000,
+      ending: failure ? "harness" : recorder.full ? "limit" : (this.#ending ?? "exit"),
+      detail: failure ? `The host could not be started: ${failure.message}` : (recorder.excess ?? this.#detail),
+      exit_code: child.exitCode,
+      signal: child.signalCode,
+      silent_seconds: Math.max(0, Math.round(silent * 1000) / 1000),
+      ...(network.blocked && { blocked: network.blocked }),
+    };
+  }
+
+  get #isOver(): boolean {
+    return this.#ending !== null || this.#hasExited;
+  }
+
+  async #holdRequest(request: HeldRequest): Promise<ResponseWatcher | null> {
+    if (this.#isOver) return null;
+    if (request.method !== "POST") return UNWATCHED;
+    const recorded = this.#guard(() => this.#wire?.record(request));
+    if (this.#wire && !recorded) return this.#isOver ? null : UNWATCHED;
+
+    const look = (): void => this.#guard(() => recorded && this.#lookAndReview(recorded.at)) ?? undefined;
+    // A look that cannot stop the run is taken while the provider works on the request.
+    const looksFirst = this.#options.isSettled !== undefined;
+    if (looksFirst) look();
+    const most = this.#job.max_requests ?? LIMITS.requests;
+    if (++this.#requests > most) this.#stop("limit", describeRequestLimit(most));
+    if (!this.#isOver && (await this.#options.maySpend?.()) === false) this.#stop("interrupted");
+    if (this.#isOver) return null;
+    if (!recorded) return UNWATCHED;
+
+    const response = this.#guard(() => recorded.forward(() => this.#review()));
+    this.#guard(() => this.#options.onTrace?.(this.#recorder.tracer.trace()));
+    if (!response || this.#isOver) return null;
+    return {
+      onSent: looksFirst ? undefined : look,
+      onHead: response.onHead,
+      onData: (chunk) => this.#guard(() => response.onData(chunk)),
+      onEnd: (failure) => this.#guard(() => response.onEnd(failure)),
+    };
+  }
+
+  #takeOutput(record: () => void): void {
+    this.#guard(() => {
+      record();
+      // Once there is a wire, its requests and responses are the only moments at which anything is decided.
+      if (this.#wire?.hasParsed) return;
+      this.#transcripts?.readNew();
+      if (this.#recorder.changed) this.#review();
+    });
+  }
+
+  #readTrace(): Trace {
+    this.#guard(() => this.#transcripts?.readNew());
+    return this.#recorder.tracer.trace();
+  }
+
+  #lookAndReview(at: number): void {
+    this.#looks.take(this.#readTrace(), at);
+    this.#review();
+  }
+
+  /** Reports the trace as it now stands, and stops the run if nothing more can come of it. */
+  #review(): void {
+    this.#recorder.changed = false;
+    const trace = this.#recorder.tracer.trace();
+    this.#options.onTrace?.(trace);
+    if (this.#isOver) return;
+    // A host that has its answer is left to exit, because it has yet to write its totals.
+    if (trace.evidence === "wire" ? this.#wire?.hasJustAnswered : trace.end) return;
+    if (this.#options.isSettled?.(trace, this.#looks.all)) this.#stop("settled");
+    else if (isHopeless(this.#job, trace)) this.#stop("fault");
+  }
+
+  /** Does some work on the evidence. An error, such as a full disk, ends the host before it is thrown. */
+  #guard<T>(work: () => T): T | undefined {
+    try {
+      return work();
+    } catch (error) {
+      this.#error ??= error;
+      this.#stop("harness");
+      return undefined;
+    } finally {
+      if (this.#recorder.full) this.#stop("limit");
+    }
+  }
+
+  #stop(ending: AttemptEnding, detail: string | null = null): void {
+    if (this.#isOver) return;
+    [this.#ending, this.#detail] = [ending, detail];
+    this.#processTree?.kill();
+  }
+}
+
+function describeRequestLimit(most: number): string {
+  const cause = `The agent made more than ${most} requests to its model, the limit for a run, so it is probably in a loop.`;
+  return `${cause} If the task needs more, raise the trial's max_requests.`;
 }

@@ -1,4 +1,4 @@
-// Follows a host's transcript files as they appear and grow, and passes their lines to the recorder.
+// Reads a host's transcript files as far as they have been written, and passes their new lines to the recorder.
 import { closeSync, constants, type Dirent, fstatSync, lstatSync, openSync, readdirSync, readSync } from "node:fs";
 import { join } from "node:path";
 import type { Transcripts } from "../hosts/host.ts";
@@ -18,7 +18,6 @@ export class TranscriptFollower {
   readonly #recorder: Recorder;
   /** The files by path. Null marks a file that belongs to another session. */
   readonly #files = new Map<string, FollowedFile | null>();
-  #nextSearchAt = 0;
 
   /** `spec.folder` is a real path. The files that it already holds belong to other sessions. */
   constructor(spec: Transcripts, recorder: Recorder) {
@@ -27,13 +26,8 @@ export class TranscriptFollower {
     for (const path of this.#search("")) this.#files.set(path, null);
   }
 
-  poll(thorough = false): void {
-    const began = performance.now();
-    if (thorough || began >= this.#nextSearchAt) {
-      for (const path of this.#search("")) if (!this.#files.has(path)) this.#follow(path);
-      // The user's own folder may hold thousands of sessions, so at most a twentieth of the time goes on searching.
-      this.#nextSearchAt = began + 20 * (performance.now() - began);
-    }
+  readNew(): void {
+    for (const path of this.#search("")) if (!this.#files.has(path)) this.#follow(path);
     for (const [path, file] of [...this.#files]) {
       if (!file) continue;
       // This is asked before draining, so that the old file's last lines are read before it is closed.

@@ -61,3 +61,5 @@ export interface TransportFailure {
   /** A whole sentence that names the address and the cause, and the next step where there is one. */
   message: string;
 }
+
+export const UNWATCHED: ResponseWatcher = { onHead() {}, onData() {}, onEnd() {} };

@@ -94,8 +94,8 @@ export interface Host {
   /** Paths in the workspace that the host writes by itself, and that therefore do not count as edits. */
   workspaceFiles?: string[];
 
-  /** Creates a reader for one attempt's lines. */
-  reader(): LineReader;
+  /** Creates a reader for one attempt's lines. A host with `wire` traits needs none. */
+  reader?(): LineReader;
   /** Returns what the evidence keeps of a line, or null for a line that repeats others or may hold secrets. */
   condense?(line: string, source: string): string | null;
   /** Where users' own sessions are saved and how to read them, for `usage`. */
@@ -137,8 +137,10 @@ export interface Login {
   source: string;
   /** Whether it is borrowed from the host's saved login, which the host finds by itself in the user's own home. */
   lent?: boolean;
-  /** An API key, which `launch` passes in the host's way. */
+  /** An API key, which `launch` passes in the host's way. There it is a dummy, for which the gateway sends the key. */
   key?: string;
+  /** Other API keys to keep from the run. Those in variables whose names end in `API_KEY` need not be listed. */
+  keys?: string[];
   env?: Record<string, string>;
   /** Files by path under the run's home. They hold no refresh token, since the user loses one that a run rotates. */
   files?: Record<string, string>;
@@ -198,7 +200,7 @@ export interface LaunchSpec {
   login: Login | null;
   /** The user, for a run with `home: own`. Otherwise null. */
   user: User | null;
-  /** The edit hook: a shell command that the host must run, and wait for, before each tool call. It prints nothing. */
+  /** The edit hook: a silent command that a host with no `wire` must run, and wait for, before each tool call. */
   witness: string;
   /** The arm's hooks, with their commands ready to run. The edit hook must run whatever they decide. */
   hooks: Hook[];
@@ -239,7 +241,7 @@ export interface Launch {
 }
 
 /**
- * JSON Lines files that hold what the stream leaves out. They are read as they grow. If the host replaces a file, it is
+ * JSON Lines files that hold what the stream leaves out. They are read at each request. If the host replaces a file, it is
  * read again from its start, as more lines of the same source.
  */
 export interface Transcripts {

@@ -14,11 +14,6 @@ import type { LaunchPlugin, LaunchSpec } from "./host.ts";
  */
 export const SERVER_WAIT_MS = LIMITS.timeoutSeconds * 1000;
 
-/** The witness's timeout outlasts any workspace comparison, since a host that gave up would run the call unseen. */
-export function buildWitnessHook(command: string): Hook {
-  return { event: "PreToolUse", matcher: "", command, timeout: 600 };
-}
-
 /** A hook that refuses every call. It covers the tools that a host cannot be told to leave out of a bare run. */
 export const DENY_ALL: Hook = { event: "PreToolUse", matcher: "", command: "echo No tools. >&2; exit 2", timeout: 600 };
 

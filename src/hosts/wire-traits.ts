@@ -15,9 +15,6 @@ export interface WireTraits {
   parseOutcome?(result: { output: string; isError: boolean }, action: Action): CallOutcome;
   /** The tool whose input is the structured answer. A call to it counts as the reply's text. */
   answerTool?: string;
-  /**
-   * For a host whose requests say which agent they are from. Returns `main` for the agent that was given the prompt,
-   * any other id for a sub-agent, and null if the request does not say.
-   */
-  findAgent?(headers: IncomingHttpHeaders, body: Fields): string | null;
+  /** Finds the host's own id for the agent that a request is from. Without one, agents are told apart by content. */
+  findThread?(headers: IncomingHttpHeaders, body: Fields): string | null;
 }

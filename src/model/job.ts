@@ -30,6 +30,8 @@ export interface Job extends Equipment {
   /** Whether to end the run as soon as `expectation` and `checks` are settled. */
   early_stop: boolean;
   timeout: number;
+  /** The most requests that the run may send to its models, if the trial does not leave that to the default. */
+  max_requests?: number;
   home: "fresh" | "own";
   sandbox: SandboxSettings;
   /** If there is a script, the host talks to the stand-in that plays it, and gets no real key. */
@@ -106,6 +108,8 @@ export interface AttemptOutcome {
   format: number;
   host_version: string;
   sandbox: string | null;
+  /** Set on every attempt since runs have had a gateway. Earlier ones have only the host's own output. */
+  gateway?: true;
   places: Places;
   started: string;
   seconds: number;
@@ -114,14 +118,14 @@ export interface AttemptOutcome {
   detail: string | null;
   exit_code: number | null;
   signal: string | null;
-  /** How long the host had written nothing when the attempt ended. */
+  /** How long a request had waited for its response at the end, or without the wire how long the host was silent. */
   silent_seconds: number;
   /** The addresses that the gateway refused the run. It is absent if the network was open. */
   blocked?: string[];
 }
 
 /** The part of an outcome that comes from watching the host's process. */
-export type HostExit = Omit<AttemptOutcome, "format" | "host_version" | "sandbox" | "places">;
+export type HostExit = Omit<AttemptOutcome, "format" | "host_version" | "sandbox" | "gateway" | "places">;
 
 /** A file or folder of the kind that installing packages or running a project's tools changes. */
 export interface PreparedPath {
@@ -146,7 +150,7 @@ export interface Look {
   prepared?: PreparedPath[];
   /** In the final look, the worktrees that any look found inside the workspace. Their files count as its own. */
   worktrees?: string[];
-  /** Whether the look was taken after the host had ended. The others are taken from the edit hook. */
+  /** Whether the look was taken after the host had ended. The others are taken while the agent waits. */
   final: boolean;
   /** Set if tool calls have run without a look since the previous one. */
   late?: true;

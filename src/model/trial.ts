@@ -187,6 +187,8 @@ export interface Case {
   stubs: Record<string, string>;
   repeats: number | null;
   timeout: number;
+  /** Absent if the trial leaves the limit on a run's requests to the default. */
+  max_requests?: number;
   /** The script that a rehearsal plays, by arm. */
   scripts: Record<string, Script>;
 }

@@ -12,6 +12,7 @@ import { type Exposure, findExposures } from "../trace/exposure.ts";
 import { buildTextIndex } from "../trace/text-index.ts";
 import { findFinalAnswer, findMainTurnNumber, hasGaps, type Trace } from "../trace/trace.ts";
 import { hashJson } from "../util/json.ts";
+import { distinct } from "../util/lists.ts";
 import { canStopEarly, decideJobTrigger, isSettled } from "./early-stop.ts";
 import type { TextIndexes } from "./tracked-texts.ts";
 
@@ -113,7 +114,7 @@ export function buildRecord(
     turns: findMainTurnNumber(trace, trace.turns.at(-1) ?? null),
     calls: isWhole ? listCalls(trace).length : null,
     usage: trace.tokens && { input: trace.tokens.input, cached: trace.tokens.cached, output: trace.tokens.output },
-    usage_complete: trace.tokensComplete && !stoppedEarly,
+    usage_complete: trace.tokensComplete && trace.end !== null && !stoppedEarly,
     cost_usd: cost?.usd ?? null,
     cost_source: cost?.source ?? null,
     seconds: outcome.seconds,
@@ -124,6 +125,8 @@ export function buildRecord(
     worker: run.worker,
     host_version: outcome.host_version,
     sandbox: outcome.sandbox,
+    evidence: trace.evidence ?? (outcome.gateway ? "transcript" : undefined),
+    blocked: outcome.blocked && distinct([...outcome.blocked, ...grades.flatMap(({ blocked }) => blocked ?? [])]),
     unknown_lines: trace.unknownLines,
     scoring: run.scoring,
   };

@@ -164,7 +164,8 @@ function buildFileWatcher(glob: string, job: Job, host: Host, inputs: Inputs): F
   }
   const textIndex = buildTextIndex(documents, surroundings());
   return (trace, { workspace, home }) => {
-    const exposures = findExposures(trace, textIndex).filter(({ kind }) => kind === "page");
+    // What the host shows the model by itself, such as the workspace's instructions, is no read of the agent's.
+    const exposures = findExposures({ ...trace, addedTexts: [] }, textIndex).filter(({ kind }) => kind === "page");
     const isDoubtful = (name: string): boolean =>
       exposures.some((one) => one.name === name && one.state === "doubtful");
     const isUnwatched = (given: string): boolean => {

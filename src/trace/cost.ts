@@ -34,7 +34,7 @@ export const LIST_PRICES: ListPrices = (model, { input, cached, cacheWrite, outp
   }
 };
 
-export type Metered = Pick<Trace, "tokens" | "cost" | "model">;
+export type Metered = Pick<Trace, "tokens" | "cost" | "model" | "tokensByModel">;
 
 /** Computes a trace's cost. The host entry's `price` comes first, because a host cannot know what a gateway charges. */
 export function computeCost(trace: Metered, price: Price | null, listPrices: ListPrices | null): Cost | null {
@@ -46,8 +46,9 @@ export function computeCost(trace: Metered, price: Price | null, listPrices: Lis
     return { usd: microdollars / 1e6, source: "price" };
   }
   if (cost) return { usd: cost, source: "host" };
-  const listed = model ? listPrices?.(model, tokens) : null;
-  return listed ? { usd: listed, source: "list" } : null;
+  const byModel = Object.entries(trace.tokensByModel ?? { [model ?? ""]: tokens });
+  const listed = byModel.flatMap(([name, used]) => (name && listPrices?.(name, used)) || []);
+  return listed.length === byModel.length ? { usd: stableSum(listed), source: "list" } : null;
 }
 
 export function sumSpends(spends: readonly Spend[]): Spend {

@@ -12,8 +12,9 @@ export interface FirstEdit {
 }
 
 /**
- * Finds the first edit. The first look after a turn's end shows the workspace as that turn left it, because the hook
- * holds the next call back until the look is done. Looks in the middle of a turn decide nothing.
+ * Finds the first edit. The first look after a turn's end shows the workspace as that turn left it, because the
+ * agent's next request, or its next call, is held until the look is done.
+ * Looks in the middle of a turn decide nothing.
  */
 export function findFirstEdit(trace: Trace, looks: readonly Look[]): FirstEdit | null {
   const isHooked = looks.some((look) => !look.final);
@@ -33,8 +34,11 @@ export function findFirstEdit(trace: Trace, looks: readonly Look[]): FirstEdit |
     // A call that was never answered has run only if it got past the hook, which would have taken a look first.
     const isHeld = (turn: Turn): boolean =>
       isHooked && !look.late && since.some((other) => other.agent === turn.agent && isOver(other));
-    const ranSince = (call: Call, turn: Turn): boolean =>
-      call.endedAt === null ? look.final && !isHeld(turn) : call.endedAt > lastCleanAt && call.endedAt <= look.at;
+    const ranSince = ({ endedAt }: Call, turn: Turn): boolean => {
+      // A request holds only its own agent, so another's call may be under way at the look.
+      if (trace.evidence === "wire") return turn.startedAt < look.at && (endedAt ?? look.at) > lastCleanAt;
+      return endedAt === null ? look.final && !isHeld(turn) : endedAt > lastCleanAt && endedAt <= look.at;
+    };
     // A background job's write needs no call, and counts in the first turn that it may have landed in. That is
     // the first to end: a turn that awaits a sub-agent begins before the sub-agent's turns, and ends after them.
     const earliest = since.filter(isOver).sort((a, b) => (a.endedAt ?? 0) - (b.endedAt ?? 0))[0] ?? since[0];

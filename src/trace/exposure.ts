@@ -1,11 +1,12 @@
 // Finds which skills and pages reached the model, and when. The proof is a skill tool's result, or the document's own
-// text in a call's output. A command that only looks as if it reads the file proves nothing.
+// text in a call's output or elsewhere in a request. A command that only looks as if it reads the file proves nothing.
 import { posix } from "node:path";
 import { MAIN } from "../model/event.ts";
 import { findEffects } from "../shell/index.ts";
+import { distinct, groupByValue } from "../util/lists.ts";
 import { type Coverage, fingerprintText, isTooShortToProve, measureCoverage } from "./fingerprint.ts";
 import type { IndexedDocument, TextIndex } from "./text-index.ts";
-import type { Call, Trace, Turn } from "./trace.ts";
+import type { AddedText, Call, Trace, Turn } from "./trace.ts";
 
 /** How far one skill or page got towards the model in a run. */
 export interface Exposure {
@@ -25,6 +26,7 @@ const RANK = { tried: 0, doubtful: 1, reached: 2 } as const;
 
 /** Early stop asks again on every line of output, so each call's search and parsed command are cached. */
 const searched = new WeakMap<Call, { textIndex: TextIndex; length: number; input: string[]; output: Set<string> }>();
+const searchedTexts = new WeakMap<AddedText, { textIndex: TextIndex; found: Set<string> }>();
 const parsed = new WeakMap<Call, { reads: string[]; understood: boolean }>();
 
 /** Finds every skill and page that reached the model, or that the agent tried to load. */
@@ -45,9 +47,12 @@ export function findExposures(trace: Trace, textIndex: TextIndex): Exposure[] {
     return { kind: "skill", name, share: Math.max(0, ...shares) || null };
   };
 
+  const added = groupByValue(trace.addedTexts ?? [], ({ after }) => after);
+  const joinAddedAfter = (turn: Turn | null): string => (added.get(turn) ?? []).map(({ text }) => text).join("\n");
+
   for (const { agent, skill, body } of trace.injections) {
     record({
-      ...describeLoad(skill, body ?? ""),
+      ...describeLoad(skill, body ?? joinAddedAfter(null)),
       state: "reached",
       turn: null,
       via: "injection",
@@ -58,15 +63,26 @@ export function findExposures(trace: Trace, textIndex: TextIndex): Exposure[] {
   const written = new Set<string>();
   const sharedText = new SharedTextTracker(skills);
   const seenBy = new Map<string, Set<string>>();
-  const finished = trace.turns.filter((turn) => turn.endedAt !== null && !turn.dropped);
+  const recordAddedAfter = (turn: Turn | null): void => {
+    for (const one of added.get(turn) ?? []) {
+      for (const { kind, name, share } of findInAddedText(one, textIndex, written)) {
+        const via = turn?.number === 0 && isBeingCalled(name, turn, trace, skills) ? "tool" : "injection";
+        record({ kind, name, share, state: "reached", turn, via, subagent: one.agent !== MAIN });
+      }
+    }
+  };
+  recordAddedAfter(null);
+  const finished = distinct([...trace.turns.filter((turn) => turn.endedAt !== null && !turn.dropped), ...added.keys()]);
   for (const turn of finished.sort((a, b) => (a.endedAt ?? 0) - (b.endedAt ?? 0))) {
     const where = { turn, subagent: turn.agent !== MAIN };
     const seen = seenBy.get(turn.agent) ?? new Set<string>();
     seenBy.set(turn.agent, seen);
-    for (const call of turn.calls) {
+    for (const call of turn.dropped ? [] : turn.calls) {
       const { action, outcome } = call;
       if (action.kind === "skill") {
-        const skill = { ...describeLoad(action.name, call.output), ...where, via: "tool" } as const;
+        // Some hosts answer the call in a few words, and send the body as a message.
+        const body = `${call.output}\n${joinAddedAfter(turn)}`;
+        const skill = { ...describeLoad(action.name, body), ...where, via: "tool" } as const;
         record(outcome === "ok" ? { ...skill, state: "reached" } : { ...skill, state: "tried", share: 0 });
       } else if (action.kind === "read" && outcome !== "ok") {
         const name = skills.find((skill) => action.path.endsWith(`/${skill.name}/SKILL.md`))?.name;
@@ -88,8 +104,40 @@ export function findExposures(trace: Trace, textIndex: TextIndex): Exposure[] {
         if (share > 0 && (enough || !print.ambiguous)) record({ kind, name, state, via: "read", share, ...where });
       }
     }
+    recordAddedAfter(turn);
   }
   return [...exposures.values()];
+}
+
+/**
+ * Finds the documents that the host gave the model by itself. No call names the file here, so a document counts only
+ * by lines that nothing else in the run holds, and that the agent did not write.
+ */
+function findInAddedText(
+  added: AddedText,
+  textIndex: TextIndex,
+  written: ReadonlySet<string>,
+): Pick<Exposure, "kind" | "name" | "share">[] {
+  const cached = searchedTexts.get(added);
+  const all = cached?.textIndex === textIndex ? cached.found : textIndex.finder.find(added.text);
+  searchedTexts.set(added, { textIndex, found: all });
+  const found = new Set([...all].filter((piece) => !written.has(piece)));
+  return textIndex.documents.flatMap((document) => {
+    const { kind, name, print } = document;
+    if (found.size === 0 || print.ambiguous || print.short) return [];
+    const { share, enough } = measureDocument(document, found);
+    return enough ? { kind, name, share } : [];
+  });
+}
+
+/** Whether a call for this skill was under way as a sub-agent began, as it is for a skill that runs in one. */
+function isBeingCalled(name: string, opening: Turn, { turns }: Trace, skills: readonly IndexedDocument[]): boolean {
+  const open = turns.filter(
+    ({ startedAt, endedAt }) => startedAt < opening.startedAt && (endedAt ?? Infinity) > opening.startedAt,
+  );
+  return open.some(({ calls }) =>
+    calls.some(({ action }) => action.kind === "skill" && resolveSkillName(action.name, skills) === name),
+  );
 }
 
 /** If a call does not say what it showed, this share of a skill must be in its output to make the skill doubtful. */

@@ -44,13 +44,28 @@ export interface Injection {
   body: string | null;
 }
 
+/** Text that a request gave the model besides its calls' results: a prompt, an attachment, what a hook added. */
+export interface AddedText {
+  agent: string;
+  text: string;
+  /** The turn that it followed. Null stands for the prompt, and a sub-agent's first request is its turn 0. */
+  after: Turn | null;
+}
+
 export interface Trace {
+  /** Set if the trace was built from the model's traffic, and not from the host's own output alone. */
+  evidence?: "wire";
   /** The turns of all agents, in the order in which they began. */
   turns: Turn[];
   injections: Injection[];
+  /** Only the wire shows these. */
+  addedTexts?: AddedText[];
+  /** The model that answered the main agent. If several did, their names are joined by commas. */
   model: string | null;
   /** Null if the host reported no usage. */
   tokens: Tokens | null;
+  /** `tokens` by the model that used them. Absent without the wire. */
+  tokensByModel?: Record<string, Tokens>;
   /** How many requests have been forwarded and have yet to report their usage. Absent without the wire. */
   pendingRequests?: number;
   /** Whether `tokens` covers every reply. */
@@ -66,7 +81,7 @@ export interface Trace {
   /** Null until the host says that the run is over. */
   end: { fault: Fault | null; exitCode?: number } | null;
   unknownLines: number;
-  /** How many results belong to a call that we never saw. */
+  /** How many results belong to a call that we never saw, such as one that a script made. */
   strayResults: number;
   /** Whether the model was given text that the evidence does not hold. */
   hasUnseen: boolean;
@@ -103,6 +118,7 @@ export function hasGaps({ trace, looks }: { trace: Trace; looks: readonly Look[]
   const hasDelegated = calls.some(({ action, outcome }) => action.kind === "delegate" && outcome === "ok");
   if (hasDelegated && trace.turns.every(({ agent }) => agent === MAIN)) return true;
   if (trace.turns.length === 0 && (trace.end !== null || trace.unknownLines > 0)) return true;
+  if (trace.evidence === "wire") return false;
   // Each look from the hook implies a call, except that the hook also runs before a structured answer.
   const answers = trace.turns.filter(({ structured }) => structured).length;
   if (calls.length === 0) return looks.filter((look) => !look.final).length > answers;

@@ -126,6 +126,7 @@ function resolveCase(id: string, given: CaseInput, at: Path, context: CaseContex
     ),
     repeats: input.repeats ?? null,
     timeout: input.timeout ?? file.timeout ?? TIMEOUT_SECONDS,
+    ...(file.max_requests && { max_requests: file.max_requests }),
     scripts: resolveScripts(input.script, place("script"), arms, skill?.name ?? "", sources.report),
   };
 }

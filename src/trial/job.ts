@@ -81,6 +81,7 @@ export function buildCellJob(trial: Trial, one: Case, arm: Arm, entry: HostEntry
     bare: false,
     early_stop: canStopEarly({ ...one, observe: trial.observe }),
     timeout: one.timeout,
+    ...(one.max_requests && { max_requests: one.max_requests }),
     home: trial.home,
     sandbox: trial.sandbox,
     script: null,

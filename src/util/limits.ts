@@ -21,7 +21,7 @@ export const LIMITS = {
   /** One request to a model or one response, decompressed. */
   bodyBytes: 64 * MB,
   /** The requests that one run may send to its models. */
-  requests: 500,
+  requests: 300,
   stderrBytes: 1 * MB,
   stderrLines: 20_000,
   /** The changed files that a run's evidence keeps. The rest are listed by name. */

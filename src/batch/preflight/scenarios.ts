@@ -166,7 +166,7 @@ function findPlayFault(
     outcome.host_version === tested
       ? ""
       : ` This is ${title} ${outcome.host_version}, and we tested ${tested} (${install}@${tested}).`;
-  if (trace.turns.some(({ calls }) => calls.length > 0) && looks.every((look) => look.final)) {
+  if (!trace.evidence && trace.turns.some(({ calls }) => calls.length > 0) && looks.every((look) => look.final)) {
     return `${title} skipped the hook that witnesses edits, so loads and edits cannot be put in order. Remove whatever turns hooks off (such as disableAllHooks) from the workspace's or your own settings.${version}`;
   }
   const refused = trace.turns.flatMap(({ calls }) => calls).find(({ outcome }) => outcome === "denied");

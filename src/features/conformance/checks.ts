@@ -11,11 +11,11 @@ import type { Script } from "../../model/script.ts";
 import { requireSandbox } from "../../sandbox/detect.ts";
 import { buildTree, makeFileEntry } from "../../snapshot/tree.ts";
 import { isSideRequest } from "../../stand-in/play.ts";
-import { type ModelRequest, makeUpTokens } from "../../stand-in/server.ts";
+import type { ModelRequest } from "../../stand-in/server.ts";
 import { findFinalAnswer } from "../../trace/trace.ts";
 import { sum } from "../../util/lists.ts";
 import { SKILL } from "./fixture.ts";
-import { getOnlyRecord, type Harness } from "./harness.ts";
+import { getOnlyRecord, type Harness, listCounted } from "./harness.ts";
 
 const SCHEMA = {
   type: "object",
@@ -52,7 +52,7 @@ async function checkTrace(harness: Harness): Promise<void> {
   assert.deepEqual([verdicts[0]?.pass, verdicts[1]?.pass], [false, true]);
   assert.match(verdicts[0]?.detail ?? "", /notes\.txt/);
   assert.match(JSON.stringify(result.requests[0]?.body), /version_word/);
-  assert.equal(usage?.input, sum(result.requests.map((request) => makeUpTokens(request, []).input)));
+  assert.equal(usage?.input, sum(listCounted(harness, result).map(({ input }) => input)));
 }
 
 const OWN_WORD = "word-of-the-set-up";

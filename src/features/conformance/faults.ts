@@ -3,12 +3,11 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { killSurvivors } from "../../attempt/processes.ts";
-import { makeUpTokens } from "../../stand-in/server.ts";
 import type { Reply } from "../../stand-in/wire.ts";
 import { TraceBuilder } from "../../trace/builder.ts";
 import { sum } from "../../util/lists.ts";
 import { SKILL } from "./fixture.ts";
-import { getOnlyRecord, type Harness, type HarnessCase, type HarnessResult, KEY } from "./harness.ts";
+import { getOnlyRecord, type Harness, type HarnessCase, type HarnessResult, KEY, listCounted } from "./harness.ts";
 
 const NEGATIVE: HarnessCase = { id: "only", should_trigger: false, script: [[{ shell: "ls" }]] };
 const POSITIVE: HarnessCase = { id: "only", script: [[{ load: SKILL }]] };
@@ -25,10 +24,10 @@ function assertError(result: HarnessResult, ...kinds: string[]): void {
 }
 
 export const FAULT_CHECKS: Record<string, (harness: Harness) => Promise<void>> = {
-  async "a 401 ends the batch within 15 s, and names the key"(harness) {
+  async "a 401 ends the batch at once, and names the key"(harness) {
     const result = await harness.run({ cases: [NEGATIVE], intercept: () => refusal(401) });
     assertError(result, "auth");
-    assert.ok(Date.now() - (result.requests[0]?.at ?? 0) < 15_000);
+    assert.ok(Date.now() - (result.requests[0]?.at ?? 0) < (harness.host.wire ? 5000 : 15_000));
     assert.ok(result.stops[0]?.message.includes("Check the key in MADE_UP_KEY"));
   },
 
@@ -40,7 +39,7 @@ export const FAULT_CHECKS: Record<string, (harness: Harness) => Promise<void>> =
     };
     const result = await harness.run({ cases: [POSITIVE], intercept });
     assert.equal(getOnlyRecord(result).trigger, "fired");
-    if (harness.host.can.retryAfter)
+    if (harness.host.wire || harness.host.can.retryAfter)
       assert.ok((result.requests[1]?.at ?? 0) - refusedAt >= 2900, "retry-after was not honoured");
   },
 
@@ -88,15 +87,11 @@ export const FAULT_CHECKS: Record<string, (harness: Harness) => Promise<void>> =
   },
 
   async "usage is the sum of every request, a sub-agent's too"(harness) {
-    const sent: { input: number; cached: number; output: number }[] = [];
     const result = await harness.run({
       cases: [{ id: "only", script: [[{ shell: "ls" }], [{ delegate: [[{ load: SKILL }]] }]] }],
-      intercept(request, reply) {
-        sent.push(makeUpTokens(request, reply.parts));
-        return undefined;
-      },
     });
-    const total = (key: "input" | "cached" | "output"): number => sum(sent.map((tokens) => tokens[key]));
+    const counted = listCounted(harness, result);
+    const total = (key: "input" | "cached" | "output"): number => sum(counted.map((tokens) => tokens[key]));
     const { usage, trigger, skills, unknown_lines } = getOnlyRecord(result);
     assert.deepEqual(usage, { input: total("input"), cached: total("cached"), output: total("output") });
     assert.deepEqual(
@@ -108,7 +103,7 @@ export const FAULT_CHECKS: Record<string, (harness: Harness) => Promise<void>> =
   async "missing usage is null, and the verdict stands"(harness) {
     const script = [[{ load: SKILL }], [{ shell: "echo x > new.txt" }]];
     const { usage, cost_usd, trigger } = getOnlyRecord(
-      await harness.run({ cases: [{ id: "only", script }], intercept: (_, reply) => ({ ...reply, usage: false }) }),
+      await harness.run({ cases: [{ id: "only", script }], usage: false }),
     );
     assert.deepEqual({ usage, cost_usd, trigger }, { usage: null, cost_usd: null, trigger: "fired" });
   },
@@ -126,7 +121,7 @@ export const FAULT_CHECKS: Record<string, (harness: Harness) => Promise<void>> =
   },
 
   async "lines of an unknown kind are counted, and end no run"({ host }) {
-    const builder = new TraceBuilder(host.reader());
+    const builder = new TraceBuilder(host.reader?.() ?? (() => null));
     for (const line of ['{"type":"from-a-later-version","data":{}}', '{"kind":7}', "[]", "not JSON"])
       builder.push(line);
     const { unknownLines, end, turns, tokens } = builder.trace();

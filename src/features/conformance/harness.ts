@@ -13,8 +13,8 @@ import { readResults } from "../../results/read.ts";
 import { requireSandbox } from "../../sandbox/detect.ts";
 import { removeFolder } from "../../snapshot/tree.ts";
 import { play } from "../../stand-in/play.ts";
-import { type ModelRequest, startStandIn } from "../../stand-in/server.ts";
-import type { Reply } from "../../stand-in/wire.ts";
+import { type ModelRequest, makeUpTokens, startStandIn } from "../../stand-in/server.ts";
+import type { Reply, TokenCounts } from "../../stand-in/wire.ts";
 import { planTrial } from "../../trial/plan.ts";
 import type { CaseInput } from "../../trial/schema/case.ts";
 import type { TrialFile } from "../../trial/schema/trial.ts";
@@ -42,6 +42,8 @@ export interface HarnessTrial extends Partial<Omit<TrialFile, "cases">> {
   intercept?(request: CaseRequest, reply: Reply): Reply | undefined;
   /** Ends the batch when it would retry a run. */
   noRetry?: boolean;
+  /** False leaves the token counts out of every response. */
+  usage?: boolean;
 }
 
 /** A request that is part of a case's conversation. */
@@ -55,6 +57,8 @@ interface CaseRequest extends ModelRequest {
 export interface HarnessResult extends BatchResult {
   records: Map<string, RunRecord>;
   requests: CaseRequest[];
+  /** The tokens of every response that the stand-in gave, those to the host's side requests included. */
+  served: (TokenCounts & { isSide: boolean })[];
   progress: Progress[];
 }
 
@@ -82,15 +86,16 @@ export class Harness {
     }
   }
 
-  async run({ cases, earlyStop = false, intercept, noRetry, ...rest }: HarnessTrial): Promise<HarnessResult> {
+  async run({ cases, earlyStop = false, intercept, noRetry, usage, ...rest }: HarnessTrial): Promise<HarnessResult> {
     const { host, model, env } = this;
     const remapsPaths = requireSandbox(env).remapsPaths;
     const trial = `${this.#root.slice(-6)}${++this.#trials}`;
     const markOf = ({ id }: HarnessCase): string => `mark-${trial}-${id}-end`;
     const requests: CaseRequest[] = [];
-    const standIn = await startStandIn((request) => {
+    const served: HarnessResult["served"] = [];
+    const decideReply = (request: ModelRequest): Reply => {
       const one = cases.find((candidate) => request.prompt.includes(markOf(candidate)));
-      if (!one || request.tools.length <= 1) return { parts: [{ text: "Done." }] };
+      if (!one || request.tools.length <= 1) return { parts: [{ text: "Done." }], usage };
       const folder = (): string => findRunFolder(markOf(one));
       const base = remapsPaths ? "/run/agent" : folder();
       const plugin = Object.values(rest.arms ?? {}).some((arm) => fields(arm).plugins) ? "kit" : undefined;
@@ -104,8 +109,15 @@ export class Harness {
       };
       const own: CaseRequest = { ...request, case: one.id, at: Date.now(), folder };
       requests.push(own);
-      const reply = play(one.script, request, host.dialect, stage);
+      const reply = { ...play(one.script, request, host.dialect, stage), usage };
       return intercept?.(own, reply) ?? reply;
+    };
+    const standIn = await startStandIn((request) => {
+      const reply = decideReply(request);
+      const contents = reply.parts.filter((part) => "text" in part || "call" in part);
+      if (!reply.refusal && reply.usage !== false)
+        served.push({ ...makeUpTokens(request, contents), isSide: request.tools.length <= 1 });
+      return reply;
     });
     try {
       const entry = {
@@ -143,7 +155,7 @@ export class Harness {
       };
       const result = await runTrial(plan, { jobs: 2, signal: stop.signal, onProgress });
       const records = new Map(readResults(result.folder).records.map((record) => [record.case, record]));
-      return { ...result, records, requests, progress };
+      return { ...result, records, requests, served, progress };
     } finally {
       await standIn.close();
     }
@@ -180,4 +192,9 @@ export function getOnlyRecord({ records }: HarnessResult): RunRecord {
   const [record] = records.values();
   assert.ok(record, "no run was recorded");
   return record;
+}
+
+/** Lists the responses that a record's usage must cover. A host's own output may leave out its side requests. */
+export function listCounted({ host }: Harness, { served }: HarnessResult): TokenCounts[] {
+  return served.filter(({ isSide }) => host.wire || !isSide);
 }

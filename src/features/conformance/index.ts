@@ -5,6 +5,7 @@ import { TRACE_CHECKS } from "./checks.ts";
 import { runDifferential } from "./differential.ts";
 import { FAULT_CHECKS } from "./faults.ts";
 import { Harness, type HarnessOptions } from "./harness.ts";
+import { WIRE_CHECKS } from "./wire.ts";
 
 export interface ConformanceOptions extends HarnessOptions {
   /** The seed of the random scenarios. Default: 1. */
@@ -31,6 +32,7 @@ export function conformanceChecks(host: string, options: ConformanceOptions = {}
     ...FAULT_CHECKS,
     ...ARM_CHECKS,
     ...TRACE_CHECKS,
+    ...(getHost(host).wire && WIRE_CHECKS),
   };
   return Object.entries(checks).map(([name, check]) => ({
     name,

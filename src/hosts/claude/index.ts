@@ -9,6 +9,7 @@ import { condense, reader } from "./reader.ts";
 import { ambient, roleHome } from "./role.ts";
 import { saved } from "./sessions.ts";
 import { dialect } from "./tools.ts";
+import { wire } from "./wire.ts";
 
 export const claude: Host = {
   name: "claude",
@@ -50,6 +51,7 @@ export const claude: Host = {
   condense,
   saved,
   reportsCost: true,
+  wire,
   dialect,
   traits,
 };

@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { type Fields, fields, isFields, list, mapValues, mergeFields } from "../../util/json.ts";
 import type { Launch, LaunchSpec } from "../host.ts";
-import { buildWitnessHook, formatHooks, listPluginInstalls, SERVER_WAIT_MS } from "../launch.ts";
+import { formatHooks, listPluginInstalls, SERVER_WAIT_MS } from "../launch.ts";
 import { BASIC_KEYWORDS, fitsAnArgument } from "../output-schema.ts";
 
 const OUTPUT_FLAGS = [
@@ -46,7 +46,7 @@ export function launch(spec: LaunchSpec): Launch {
   // The user's settings.json outranks the environment; only --settings outranks that.
   const hasOtherKey = user !== null && entry.base_url !== null && login?.key !== undefined;
   const settings = {
-    hooks: formatHooks([buildWitnessHook(spec.witness), ...spec.hooks]),
+    hooks: formatHooks(spec.hooks),
     ...(user && { env: { ...(hasOtherKey && NO_OWN_LOGIN), ...provider } }),
     ...(hasOtherKey && { apiKeyHelper: "" }),
     // With permissions bypassed, Claude Code (2.1.358) works out what each shell command changed, to show a person.

@@ -7,10 +7,11 @@ import { qualifySkill } from "../tool-calls.ts";
 import { launch } from "./launch.ts";
 import { installedSetUp, listed, traits } from "./listing.ts";
 import { findLogin, findRoute, ownHome } from "./login.ts";
-import { condense, reader } from "./reader.ts";
+import { reader } from "./reader.ts";
 import { ambient, roleHome } from "./role.ts";
 import { saved } from "./sessions.ts";
 import { dialect } from "./tools.ts";
+import { wire } from "./wire.ts";
 
 const TARGETS: Record<string, string> = {
   "linux-x64": "x86_64-unknown-linux-musl",
@@ -65,9 +66,9 @@ export const codex: Host = {
   bareTools: ["functions", "exec", "wait", "send_message_to_user_async", "apply_patch"],
   launch,
   reader,
-  condense,
   saved,
   reportsCost: false,
+  wire,
   dialect,
   traits,
 };

@@ -3,7 +3,7 @@ import { join, relative } from "node:path";
 import type { McpServer } from "../../model/trial.ts";
 import { type Fields, fields, isFields, mapValues, mergeFields, parseJson } from "../../util/json.ts";
 import type { Launch, LaunchSpec, User } from "../host.ts";
-import { buildWitnessHook, DENY_ALL, formatHooks, listPluginInstalls, SERVER_WAIT_MS } from "../launch.ts";
+import { DENY_ALL, formatHooks, listPluginInstalls, SERVER_WAIT_MS } from "../launch.ts";
 import { findFolder, readConfig } from "./login.ts";
 
 const SCHEMA = ".run/answer-schema.json";
@@ -27,9 +27,9 @@ export function launch(spec: LaunchSpec): Launch {
     "features.unbounded_connection_retries": false,
     // A login shell's profile resets PATH.
     allow_login_shell: false,
-    ...(!user && { "shell_environment_policy.exclude": ["CODEX_API_KEY", "RUST_LOG"] }),
+    ...(!user && { "shell_environment_policy.exclude": ["CODEX_API_KEY"] }),
     ...(entry.effort && { model_reasoning_effort: entry.effort }),
-    hooks: formatHooks([buildWitnessHook(spec.witness), ...spec.hooks]),
+    hooks: formatHooks(spec.hooks),
     ...Object.fromEntries(
       Object.entries(spec.mcp).map(([name, server]) => [`mcp_servers.${name}`, buildMcpServer(server)]),
     ),
@@ -58,8 +58,6 @@ export function launch(spec: LaunchSpec): Launch {
       ...(spec.hooks.length > 0 && { CLAUDE_PROJECT_DIR: places.workspace }),
       ...(login?.key && { CODEX_API_KEY: login.key }),
       ...(user && { CODEX_SQLITE_HOME: places.tmp }),
-      // The HTTP client's log is the only place that shows retry-after.
-      RUST_LOG: "error,codex_http_client=debug",
     },
     stdin: prompt,
     files: {

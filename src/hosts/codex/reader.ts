@@ -18,13 +18,6 @@ export function reader(): LineReader {
   };
 }
 
-/** The HTTP log holds every response header, cookies too. Only retry-after is kept. */
-export function condense(line: string, source: string): string | null {
-  if (source !== STDERR || !line.includes("codex_http_client")) return line;
-  const seconds = /"retry-after": "(\d+(?:\.\d+)?)"/.exec(line)?.[1];
-  return seconds ? JSON.stringify({ retry_after: Number(seconds) }) : null;
-}
-
 function readStream(line: Fields): HostEvent[] | null {
   switch (line.type) {
     case "error":

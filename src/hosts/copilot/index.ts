@@ -9,6 +9,7 @@ import { condense, reader } from "./reader.ts";
 import { ambient, roleHome } from "./role.ts";
 import { saved } from "./sessions.ts";
 import { dialect } from "./tools.ts";
+import { wire } from "./wire.ts";
 
 export const copilot: Host = {
   name: "copilot",
@@ -52,6 +53,7 @@ export const copilot: Host = {
   condense,
   saved,
   reportsCost: false,
+  wire,
   dialect,
   installedSetUp,
   traits,

@@ -3,9 +3,10 @@ import { join } from "node:path";
 import type { HookEvent } from "../../model/trial.ts";
 import { BlockedError } from "../../util/errors.ts";
 import { fields, mapValues, parseJson } from "../../util/json.ts";
+import { groupBy } from "../../util/lists.ts";
 import { shellQuote } from "../../util/text.ts";
 import type { Launch, LaunchSpec, User } from "../host.ts";
-import { buildBridge, buildWitnessHook, listPluginInstalls, SERVER_WAIT_MS } from "../launch.ts";
+import { buildBridge, listPluginInstalls, SERVER_WAIT_MS } from "../launch.ts";
 import { findFolder, readConfig } from "./login.ts";
 
 const HOOKS_FOLDER = ".run/copilot-hooks";
@@ -42,7 +43,9 @@ export function launch(spec: LaunchSpec): Launch {
   if (user) validateOwnHome(spec, user);
   const home = user ? findFolder(user) : join(places.home, ".copilot");
   const hooks = buildHooks(spec);
-  const pluginFolders = [hooks, ...plugins.filter(({ marketplace }) => !marketplace)].map(({ folder }) => folder);
+  const pluginFolders = [hooks ?? [], plugins.filter(({ marketplace }) => !marketplace)]
+    .flat()
+    .map(({ folder }) => folder);
   const mcpServers = mapValues(spec.mcp, (server) => ({
     type: "url" in server ? "http" : "stdio",
     ...server,
@@ -77,7 +80,7 @@ export function launch(spec: LaunchSpec): Launch {
     },
     stdin: prompt,
     files: {
-      ...hooks.files,
+      ...hooks?.files,
       [MCP]: JSON.stringify({ mcpServers }),
       [PROVIDERS]: "{}",
       ".copilot/settings.json": JSON.stringify(settings),
@@ -92,23 +95,20 @@ export function launch(spec: LaunchSpec): Launch {
   };
 }
 
-/** Packs the witness and the arm's hooks as a plugin. It needs no setting, and survives `disableAllHooks` (1.0.102). */
-function buildHooks(spec: LaunchSpec): { folder: string; files: Record<string, string> } {
-  const bridge = spec.hooks.length > 0 ? buildBridge("copilot", spec) : null;
-  const witness = buildWitnessHook(spec.witness);
-  const hooks = Object.entries(EVENTS).map(([event, name]) => {
-    const commands = event === witness.event ? [{ bash: witness.command, timeoutSec: witness.timeout }] : [];
-    const timeouts = spec.hooks.filter((hook) => hook.event === event).map(({ timeout }) => timeout);
-    if (bridge && timeouts.length > 0) {
-      const bash = [process.execPath, bridge.path, event, ...Object.keys(spec.mcp)].map(shellQuote).join(" ");
-      commands.push({ bash, timeoutSec: Math.ceil(Math.max(...timeouts)) + MARGIN_SECONDS });
-    }
-    return [name, commands.map((command) => ({ type: "command", ...command }))];
+/** Packs the arm's hooks as a plugin. It needs no setting, and survives `disableAllHooks` (1.0.102). */
+function buildHooks(spec: LaunchSpec): { folder: string; files: Record<string, string> } | null {
+  if (spec.hooks.length === 0) return null;
+  const bridge = buildBridge("copilot", spec);
+  const hooks = [...groupBy(spec.hooks, ({ event }) => event).values()].map((own) => {
+    const [{ event }] = own;
+    const bash = [process.execPath, bridge.path, event, ...Object.keys(spec.mcp)].map(shellQuote).join(" ");
+    const timeoutSec = Math.ceil(Math.max(...own.map(({ timeout }) => timeout))) + MARGIN_SECONDS;
+    return [EVENTS[event], [{ type: "command", bash, timeoutSec }]];
   });
   return {
     folder: join(spec.places.home, HOOKS_FOLDER),
     files: {
-      ...bridge?.files,
+      ...bridge.files,
       [`${HOOKS_FOLDER}/plugin.json`]: JSON.stringify({ name: "run-hooks", hooks: "hooks.json" }),
       [`${HOOKS_FOLDER}/hooks.json`]: JSON.stringify({ version: 1, hooks: Object.fromEntries(hooks) }),
     },

@@ -8,6 +8,7 @@ import { condense, reader } from "./reader.ts";
 import { ambient, roleHome } from "./role.ts";
 import { saved } from "./sessions.ts";
 import { dialect } from "./tools.ts";
+import { wire } from "./wire.ts";
 
 export const gemini: Host = {
   name: "gemini",
@@ -40,6 +41,7 @@ export const gemini: Host = {
   condense,
   saved,
   reportsCost: false,
+  wire,
   dialect,
   installedSetUp,
   traits,

@@ -6,7 +6,7 @@ import { type Fields, mapValues, mergeFields } from "../../util/json.ts";
 import { groupBy } from "../../util/lists.ts";
 import { shellQuote } from "../../util/text.ts";
 import type { Launch, LaunchSpec } from "../host.ts";
-import { buildBridge, buildWitnessHook, DENY_ALL, SERVER_WAIT_MS } from "../launch.ts";
+import { buildBridge, DENY_ALL, SERVER_WAIT_MS } from "../launch.ts";
 import { AUTH, borrowHome, findAuthType, readConfig } from "./login.ts";
 import { SESSION_PREFIX } from "./stream.ts";
 
@@ -82,7 +82,7 @@ export function launch(spec: LaunchSpec): Launch {
       GEMINI_CLI_TRUST_WORKSPACE: "true",
       // Otherwise Gemini CLI starts a second Node, only to give it a larger heap.
       GEMINI_CLI_NO_RELAUNCH: "true",
-      // Gemini CLI's own sandbox is a container, from which the witness cannot be reached.
+      // Gemini CLI's own sandbox is a container, from which the gateway cannot be reached.
       GEMINI_SANDBOX: "false",
       // Otherwise an expired login waits for a person to sign in.
       NO_BROWSER: "true",
@@ -108,7 +108,7 @@ function chooseAuth({ entry, login }: LaunchSpec): string | null {
   return entry.base_url && auth !== AUTH.vertex ? AUTH.key : auth;
 }
 
-function buildHooks({ hooks, witness }: LaunchSpec, bridge: string): Fields {
+function buildHooks({ hooks }: LaunchSpec, bridge: string): Fields {
   const entry = (command: string, seconds: number): Fields[] => [
     { hooks: [{ type: "command", command, timeout: seconds * 1000 }] },
   ];
@@ -121,7 +121,7 @@ function buildHooks({ hooks, witness }: LaunchSpec, bridge: string): Fields {
     // The bridge ends each hook at that hook's timeout, so its own is longer.
     return [EVENTS[own[0].event], entry(command, Math.max(...own.map(({ timeout }) => timeout)) + 60)];
   });
-  return mergeFields({ BeforeTool: entry(witness, buildWitnessHook(witness).timeout) }, Object.fromEntries(bridged));
+  return Object.fromEntries(bridged);
 }
 
 const nameMcpScript = (server: string): string => `.run/mcp/${server}.sh`;

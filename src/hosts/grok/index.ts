@@ -10,6 +10,7 @@ import { condense, reader } from "./reader.ts";
 import { ambient, roleHome } from "./role.ts";
 import { saved } from "./sessions.ts";
 import { dialect } from "./tools.ts";
+import { wire } from "./wire.ts";
 
 export const grok: Host = {
   name: "grok",
@@ -57,6 +58,7 @@ export const grok: Host = {
   saved,
   // Grok reports a cost only with xAI's API, and not for a subscription.
   reportsCost: false,
+  wire,
   dialect,
   installedSetUp,
   traits,

@@ -6,7 +6,7 @@ import { type Fields, fields, mergeFields, text } from "../../util/json.ts";
 import { distinct } from "../../util/lists.ts";
 import { shellQuote } from "../../util/text.ts";
 import type { Launch, LaunchSpec } from "../host.ts";
-import { buildBridge, buildWitnessHook, formatHooks, SERVER_WAIT_MS } from "../launch.ts";
+import { buildBridge, formatHooks, SERVER_WAIT_MS } from "../launch.ts";
 import { borrowHome, findAuthFile } from "./login.ts";
 import { createSessionId, SESSION_FILES } from "./transcript.ts";
 
@@ -80,10 +80,7 @@ export function launch(spec: LaunchSpec): Launch {
       ".grok/config.toml": toml(mergeFields(mergeFields(theirs, config), spec.settings)),
       // A plugin outside the home is silently left out unless it is named here.
       [TRUSTED]: [mirror.files[TRUSTED] ?? [], ...plugins.map(({ folder }) => folder)].flat().join("\n"),
-      // Hooks run in order until one refuses, so the witness is first.
-      ".grok/hooks/0-run.json": JSON.stringify({
-        hooks: formatHooks([buildWitnessHook(spec.witness), ...bridge.hooks]),
-      }),
+      ".grok/hooks/0-run.json": JSON.stringify({ hooks: formatHooks(bridge.hooks) }),
     },
     links: mirror.links,
     transcripts: { folder: join(places.home, ".grok/sessions"), pattern: SESSION_FILES },

@@ -22,13 +22,10 @@ export interface BusEvent {
 
 /** OpenCode's own five retries (1.19.5) take over a minute, and no setting changes them. */
 const RETRIES = 2;
-const BODY_LENGTH = 2000;
 
 export class EventForwarder {
   readonly #begun = new Set<string>();
   readonly #denied = new Set<string>();
-  /** The provider's refusal of each session's latest request. */
-  readonly #refusals = new Map<string, Fields>();
   /** How many replies each session has had since its context last overflowed. */
   readonly #repliesSinceOverflow = new Map<string, number>();
 
@@ -46,26 +43,6 @@ export class EventForwarder {
     this.#denied.add(`${sessionID} ${callID}`);
   }
 
-  /** Wraps `fetch` to note each refusal's status and `retry-after`, since a retry's event has only a message. */
-  watchRequests(): void {
-    const send = globalThis.fetch;
-    const watched: typeof fetch = async (input, init) => {
-      const session = new Headers(init?.headers).get("x-opencode-session-id");
-      if (session) this.#refusals.delete(session);
-      const response = await send(input, init);
-      if (session && !response.ok) {
-        const body = await response.clone().text().catch(String);
-        this.#refusals.set(session, {
-          statusCode: response.status,
-          responseHeaders: { "retry-after": response.headers.get("retry-after") },
-          responseBody: body.slice(0, BODY_LENGTH),
-        });
-      }
-      return response;
-    };
-    globalThis.fetch = Object.assign(watched, send);
-  }
-
   forward({ type, properties: { sessionID, part, status, error } }: BusEvent): void {
     if (type === "message.part.updated" && part) this.#forwardPart(part);
     if (!sessionID) return;
@@ -74,7 +51,7 @@ export class EventForwarder {
     if (type !== "session.status") return;
     if (status?.type === "idle") this.print("idle", sessionID);
     if (status?.type !== "retry") return;
-    const failure = { name: "APIError", data: { message: status.message, ...this.#refusals.get(sessionID) } };
+    const failure = { name: "APIError", data: { message: status.message } };
     if ((status.attempt ?? 0) > RETRIES) void this.giveUp(sessionID, failure);
     else this.print("retry", sessionID, { error: failure });
   }

@@ -1,7 +1,5 @@
-// An OpenCode plugin that is copied into each run, to run the witness and the arm's hooks and to report events.
+// An OpenCode plugin that is copied into each run, to run the arm's hooks and to report events.
 // OpenCode calls whatever this file exports as a plugin.
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Fields } from "../../util/json.ts";
@@ -10,7 +8,6 @@ import { type BusEvent, EventForwarder } from "./bridge-events.ts";
 import { translateCall } from "./bridge-tools.ts";
 
 export interface BridgeOptions {
-  witness: string;
   /** The folders of the arm's plugins. */
   plugins: string[];
   /** The variant that the model must have. */
@@ -44,7 +41,6 @@ type Model = { id: string; api?: { id: string }; variants?: Fields };
 export async function bridge(_: unknown, options: BridgeOptions): Promise<Fields> {
   for (const name of options.unset) delete process.env[name];
   const forwarder = new EventForwarder();
-  forwarder.watchRequests();
   const refuse = (sessionID: string, message: string): Promise<never> =>
     forwarder.giveUp(sessionID, { name: "BridgeError", data: { message } });
   /** The context from each call's PreToolUse hooks, kept until there is a result to add it to. */
@@ -107,7 +103,6 @@ export async function bridge(_: unknown, options: BridgeOptions): Promise<Fields
     },
 
     async "tool.execute.before"({ sessionID, tool, callID }: Call, { args }: { args: Fields }): Promise<void> {
-      await once(spawn("/bin/sh", ["-c", options.witness], { stdio: "ignore" }), "exit");
       const input = { session_id: main ?? sessionID, ...translateCall(tool, args, servers) };
       const { block, context } = await runHooks("PreToolUse", input);
       if (block) {

@@ -7,6 +7,7 @@ import { condense, reader } from "./reader.ts";
 import { ambient, roleHome } from "./role.ts";
 import { saved } from "./sessions.ts";
 import { dialect } from "./tools.ts";
+import { wire } from "./wire.ts";
 
 export const opencode: Host = {
   name: "opencode",
@@ -63,6 +64,7 @@ export const opencode: Host = {
   saved,
   // OpenCode prices only the models in its catalogue, and no subscription.
   reportsCost: false,
+  wire,
   dialect,
   installedSetUp,
   traits,

@@ -36,7 +36,6 @@ export function launch(spec: LaunchSpec): Launch {
     ...own?.env,
   };
   const options: BridgeOptions = {
-    witness: spec.witness,
     plugins: spec.plugins.map(({ folder }) => folder),
     variant: provider.variant,
     bare,

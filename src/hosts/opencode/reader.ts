@@ -146,7 +146,7 @@ class RunReader {
 
   #readTool(line: Fields, part: Fields, agent: string): HostEvent[] | null {
     const state = fields(part.state);
-    const [id, input, times] = [text(part.id), fields(state.input), fields(state.time)];
+    const [id, input, times] = [`${text(part.id)} ${text(part.callID)}`, fields(state.input), fields(state.time)];
     // OpenCode turns a call that it cannot make into a successful call of the tool `invalid`.
     const isInvalid = part.tool === "invalid";
     const tool = text(isInvalid ? input.tool : part.tool);

@@ -60,6 +60,7 @@ export const trialSchema = z
     repeats: repeats.optional().describe("Runs of each case, arm and host. Default: 3."),
     seed: z.int().optional().describe("Decides the order of runs, and the sample."),
     timeout: seconds.optional().describe("Seconds a run. Default: 600."),
+    max_requests: z.int().min(1).optional().describe("The most requests that a run sends to its model. Default: 300."),
     home: z.enum(["fresh", "own"]).optional().describe("own: the user's real login and set-up."),
     sandbox: sandbox.optional(),
     guard: oneOrMore(path).optional().describe("A change under these paths stops the batch."),

@@ -1,0 +1,39 @@
+// Notices a host that has its answer and stays on, as some do for as long as a server that the agent started runs.
+import { MAIN } from "../model/event.ts";
+import type { Trace } from "../trace/trace.ts";
+
+const CHECK_EVERY_MS = 2000;
+/** A command in the background may yet end and wake the agent, so the host must be idle for this many checks. */
+const IDLE_CHECKS = 5;
+/** The share of one core above which a run's processes are at work, as on a build or a test suite. */
+const BUSY_SHARE = 0.1;
+
+export class IdleWatch {
+  readonly #timer: NodeJS.Timeout;
+
+  constructor(readTrace: () => Trace, readCpuSeconds: () => number | null, onIdle: () => void) {
+    let idle: { turns: number; cpuSeconds: number; checks: number } | null = null;
+    this.#timer = setInterval(() => {
+      const trace = readTrace();
+      const cpuSeconds = isLingering(trace) ? (readCpuSeconds() ?? 0) : null;
+      if (cpuSeconds === null) idle = null;
+      else if (idle?.turns !== trace.turns.length) idle = { turns: trace.turns.length, cpuSeconds, checks: 0 };
+      else if (++idle.checks < IDLE_CHECKS) return;
+      else if (cpuSeconds - idle.cpuSeconds < (BUSY_SHARE * IDLE_CHECKS * CHECK_EVERY_MS) / 1000) onIdle();
+      else idle = { ...idle, cpuSeconds, checks: 0 };
+    }, CHECK_EVERY_MS);
+  }
+
+  close(): void {
+    clearInterval(this.#timer);
+  }
+}
+
+/** Whether every agent has finished, and only a command in the background explains why the host has not exited. */
+function isLingering({ evidence, turns, pendingRequests, unansweredNotice }: Trace): boolean {
+  if (evidence !== "wire" || pendingRequests !== 0 || unansweredNotice) return false;
+  const lastTurns = new Map(turns.map((turn) => [turn.agent, turn]));
+  const isWorking = [...lastTurns.values()].some(({ calls }) => calls.some(({ outcome }) => outcome === null));
+  const hasBackground = turns.some(({ calls }) => calls.some(({ background }) => background));
+  return lastTurns.get(MAIN)?.calls.length === 0 && !isWorking && hasBackground;
+}
