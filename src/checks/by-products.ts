@@ -3,6 +3,7 @@ import { posix } from "node:path";
 import picomatch from "picomatch";
 import type { Change } from "../snapshot/change.ts";
 import { isCache, REPOSITORY } from "../snapshot/ignored.ts";
+import { compileGlobs } from "../util/globs.ts";
 import { isWithin } from "../util/paths.ts";
 
 /** Lists the parts of the globs that say something about a name, which `*` and `**` do not. */
@@ -26,5 +27,32 @@ export function explainUnkept(globs: readonly string[], { extra }: Change): stri
     return matchNamedByProducts([glob])(path) && (base === "" || isWithin(base, path) || isWithin(path, base));
   };
   const leftOut = extra?.left_out.find((path) => globs.some((glob) => mayReach(glob, path)));
-  return leftOut ? `the evidence did not keep ${leftOut}. Use a "command" check that makes it again` : null;
+  return leftOut ? describeLeftOut(leftOut) : null;
+}
+
+/** Says that the glob could match in a by-product that was not kept, whether or not it names that. Otherwise null. */
+export function explainUnsearched(glob: string, { extra }: Change): string | null {
+  // The entry "." stands for folders and modes outside the by-products. The files there are kept.
+  const leftOut = extra?.left_out.find((path) => path !== REPOSITORY && path !== "." && mayMatchWithin(glob, path));
+  return leftOut ? describeLeftOut(leftOut) : null;
+}
+
+/** Whether the glob can match `path` or something under it. */
+function mayMatchWithin(glob: string, path: string): boolean {
+  if (compileGlobs([glob])(path) || isWithin(posix.normalize(glob), path)) return true;
+  // An exception leaves out all of a folder only if it matches the folder itself, which was tried above.
+  if (glob.startsWith("!")) return false;
+  const parts = posix.normalize(glob).split(/\/(?![^{(]*[})])/);
+  for (const [depth, name] of path.split("/").entries()) {
+    const part = parts[depth];
+    if (part === undefined) return false;
+    // A part such as `**` or `{a/b,c}` spans several folders.
+    if (part.includes("**") || part.includes("/")) return true;
+    if (part !== name && !picomatch.isMatch(name, part, { dot: true })) return false;
+  }
+  return true;
+}
+
+function describeLeftOut(path: string): string {
+  return `the evidence did not keep ${path}. Use a "command" check that makes it again`;
 }

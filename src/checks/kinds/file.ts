@@ -9,7 +9,7 @@ import { parseJson } from "../../util/json.ts";
 import { LIMITS } from "../../util/limits.ts";
 import { path as pathSchema } from "../../util/schema-values.ts";
 import { joinSome } from "../../util/text.ts";
-import { explainUnkept } from "../by-products.ts";
+import { explainUnkept, explainUnsearched } from "../by-products.ts";
 import { allOf, anyOf, defineKind, failed, parsePaths, unknown } from "../kind.ts";
 import { checkText } from "../text/match.ts";
 import { hasRules, parseRules, ruleKeys, type TextRules } from "../text/rules.ts";
@@ -54,7 +54,10 @@ function checkFile({ path, exists, rules }: FileCondition, change: Change): Asse
   const isNamed = compileGlobs([path]);
   const present = final.entries.filter((entry) => entry.kind !== "folder").map((entry) => entry.path);
   const paths = [...new Set([...present, ...lost])].filter(isNamed);
-  if (paths.length === 0) return { pass: !exists, detail: `${path} does not exist` };
+  // A by-product that was not kept may hold more of the glob's files. The files that were kept still decide what they can.
+  const unsearched = explainUnsearched(path, change);
+  const others = unsearched ? [unknown(unsearched)] : [];
+  if (paths.length === 0) return others[0] ?? { pass: !exists, detail: `${path} does not exist` };
   if (!exists || !hasRules(rules)) return { pass: exists, detail: `${joinSome(paths, 3)} exists` };
   const checkEach = (own: typeof rules): Assessment[] =>
     paths.map((one) => {
@@ -68,7 +71,7 @@ function checkFile({ path, exists, rules }: FileCondition, change: Change): Asse
   const wanted = { ...rules, excludes: [] };
   const unwanted = { contains: [], excludes: rules.excludes, matches: [], schema: null };
   return allOf([
-    ...(hasRules(wanted) ? [anyOf(checkEach(wanted))] : []),
-    ...(hasRules(unwanted) ? checkEach(unwanted) : []),
+    ...(hasRules(wanted) ? [anyOf([...checkEach(wanted), ...others])] : []),
+    ...(hasRules(unwanted) ? [...checkEach(unwanted), ...others] : []),
   ]);
 }

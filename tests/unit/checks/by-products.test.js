@@ -55,3 +55,33 @@ test("a by-product that was not kept leaves checks on other paths decided", () =
   const checks = [{ file: "src/a.js" }, { created: "**/*.js" }, { created: "api/dist/app.js" }];
   expect(checks.map((check) => passes(check, run))).toEqual([true, false, false]);
 });
+
+test.each([
+  ["**/app.js", null],
+  ["web/**", null],
+  ["web", null],
+  ["*/*/app.js", null],
+  ["{web/dist,lib}/app.js", null],
+  ["{api,web}/*/app.js", null],
+  ["app.js", false],
+  ["*.js", false],
+  ["web/*.js", false],
+  ["*/app.js", false],
+  ["src/**/app.js", false],
+  ["{api,lib}/**/app.js", false],
+])("`file` on %s has no answer only if it could match in a by-product that was not kept: %s", (path, expected) => {
+  const run = runThatBuilt({}, ["web/dist", ".git", "."]);
+  const answers = [passes({ file: path }, run), passes({ file: { path, exists: false } }, run)];
+  expect(answers).toEqual([expected, expected === null ? null : true]);
+});
+
+test.each([
+  [{}, true],
+  [{ exists: false }, false],
+  [{ contains: "one" }, true],
+  [{ contains: "built" }, null],
+  [{ excludes: "one" }, false],
+  [{ excludes: "built" }, null],
+])("the files that were kept decide a `file` check with %j where they can: %s", (rules, expected) => {
+  expect(passes({ file: { path: "**/*.js", ...rules } }, runThatBuilt({}, ["dist"]))).toBe(expected);
+});
