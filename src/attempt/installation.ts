@@ -92,7 +92,7 @@ async function askVersion(
 ): Promise<string> {
   const home = mkdtempSync(join(tmpdir(), "skilltrial-version-"));
   try {
-    const managers = findToolchains(listPathFolders(env), [], env).env;
+    const managers = findToolchains(listPathFolders(env), { all: [], sealed: [] }, env).env;
     const options = { env: { ...managers, PATH: env.PATH, HOME: home, ...more }, cwd: home, timeout: 120_000 };
     const running = promisify(execFile)(program, ["--version"], options);
     running.child.stdin?.end();

@@ -1,7 +1,6 @@
 // The machine on which attempts run. It supplies what a job leaves out (the user, PATH, the sandbox and the snapshots),
 // and caches what attempts can share.
-import { existsSync, mkdirSync } from "node:fs";
-import { userInfo } from "node:os";
+import { mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Gateway } from "../gateway/gateway.ts";
 import type { Host, User } from "../hosts/host.ts";
@@ -20,30 +19,28 @@ import { realPath } from "../util/paths.ts";
 import { findInstallation, type Installation } from "./installation.ts";
 import { buildWorkspaceKey, buildWorkspaceTree } from "./layout.ts";
 import { LoginRenewals } from "./login.ts";
+import { decideReadable, type Readable } from "./readable.ts";
 import { findMirrors, type Mirrors } from "./registries.ts";
 import { type ResourceLimits, readResourceLimits } from "./resource-limits.ts";
 import { Scratch } from "./scratch.ts";
-import { createUser, getCacheFolder } from "./user.ts";
+import { createUser } from "./user.ts";
 
 export interface MachineOptions {
   env: NodeJS.ProcessEnv;
   inputs: Inputs;
   /** Null runs agents unconfined. */
   sandbox: Sandbox | null;
-  /** Folders that runs must not read, besides the user's home and one another's. */
+  /** Folders that runs must not read, besides those that readable.ts hides on every machine. */
   hidden: readonly string[];
   /** Set to false if no results are recorded, so that hosts need not be asked for their versions. */
   versions?: boolean;
 }
 
-/** These folders may hold secrets, and the sockets of local services such as Docker. */
-const ALWAYS_HIDDEN = ["/run", "/var/run", "/tmp", "/var/tmp"];
-
 export class Machine {
   readonly user: User;
   readonly inputs: Inputs;
   readonly sandbox: Sandbox | null;
-  readonly hidden: readonly string[];
+  readonly readable: Readable;
   readonly path: readonly string[];
   readonly toolchains: Toolchains;
   readonly renewals: LoginRenewals;
@@ -65,15 +62,11 @@ export class Machine {
     this.renewals = new LoginRenewals(this.user);
     this.inputs = inputs;
     this.sandbox = sandbox;
-    const cache = getCacheFolder(this.user);
-    // Only a folder that exists can be hidden, so the cache is made now, before preflight writes to it.
-    if (sandbox) makeIfAllowed(cache);
-    const all = [...ALWAYS_HIDDEN, ...listHomes(this.user), cache, dirname(this.scratch.folder), ...hidden];
-    this.hidden = [...new Set(all.map(realPath))].filter((path) => path !== "/" && existsSync(path));
+    this.readable = decideReadable(this.user, sandbox, this.scratch, hidden);
     // Node's folder is added last, so that hosts written for Node start even if PATH lacks it. Links are resolved,
     // since a folder that is reached by one (as with fnm) holds relative links that work only from its real path.
     this.path = [...new Set([...listPathFolders(env), dirname(process.execPath)].map(realPath))];
-    this.toolchains = findToolchains(this.path, this.hidden, env);
+    this.toolchains = findToolchains(this.path, this.readable.hidden, env);
   }
 
   getInstallation(host: Host): Promise<Installation> {
@@ -134,22 +127,4 @@ function makeTemplate(start: Tree, scratch: Scratch): Template {
     await scratch.exec("cp", ["-a", `${folder}/.`, workspace]);
   };
   return { start, repository, whole: buildTree([...start.entries, ...repository.entries]), copyTo };
-}
-
-function makeIfAllowed(folder: string): void {
-  try {
-    mkdirSync(folder, { recursive: true });
-  } catch {
-    // A read-only home has no cache.
-  }
-}
-
-function listHomes(user: User): string[] {
-  try {
-    const { homedir, uid } = userInfo();
-    // A system account's home, such as /usr/sbin, must not be hidden.
-    return uid === 0 || uid >= 500 ? [user.home, homedir] : [user.home];
-  } catch {
-    return [user.home];
-  }
 }

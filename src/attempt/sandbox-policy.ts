@@ -24,9 +24,11 @@ export function buildPolicy(
   const remapsPaths = machine.sandbox?.remapsPaths ?? false;
   const rules = (access: PathRule["access"], paths: readonly string[]): PathRule[] =>
     paths.map((path) => ({ path, access }));
+  const { hidden, system, secrets } = machine.readable;
   const needed = [
+    ...system,
     ...machine.toolchains.paths,
-    ...(installation ? listProgramPaths(installation.program, machine.hidden) : []),
+    ...(installation ? listProgramPaths(installation.program, hidden) : []),
     ...(installation?.unpacked ? [installation.unpacked] : []),
     // This is often a link to a file under /run, which is hidden.
     realPath("/etc/resolv.conf"),
@@ -50,10 +52,13 @@ export function buildPolicy(
     ...(network?.rules ?? []),
   ];
   const targets = open.map((rule) => ({ ...rule, path: realPath(rule.path) }));
-  const opened = [...(remapsPaths ? replaceHiddenLinks(open, machine.hidden) : []), ...targets];
+  const opened = [...(remapsPaths ? replaceHiddenLinks(open, hidden.all) : []), ...targets];
+  const closed = [...rules("none", [...hidden.all, machine.scratch.folder]), ...secrets];
+  // Nothing can be mounted on a path that has been removed since the batch began.
+  const present = closed.filter(({ path }) => existsSync(path));
   return {
     cwd: seen.workspace,
-    rules: [...rules("none", [...machine.hidden, machine.scratch.folder]), ...opened, ...folders],
+    rules: [...present, ...opened, ...folders],
     ...(network?.closed && { network: network.closed }),
   };
 }

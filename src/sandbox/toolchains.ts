@@ -1,7 +1,13 @@
-// Finds programs on PATH, and what a run needs in order to use those that are installed in the user's hidden home.
-import { accessSync, constants, existsSync, readdirSync, readlinkSync, statSync } from "node:fs";
+// Finds programs on PATH, and what a run needs in order to use those that are installed in hidden folders.
+import { accessSync, constants, existsSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
-import { isWithin, realPath } from "../util/paths.ts";
+import { isWithin, listEntries, realPath } from "../util/paths.ts";
+
+export interface HiddenFolders {
+  all: readonly string[];
+  /** Those that are someone's own, such as a home. A toolchain may lie in one, but is never the folder itself. */
+  sealed: readonly string[];
+}
 
 export interface Toolchains {
   /** Hidden paths that must be readable for the programs on PATH to work. */
@@ -22,20 +28,23 @@ const MANAGERS = [
 
 /** What a `bin` folder's programs need beside it. The whole prefix is never opened: `~/.cargo` holds a token. */
 const PREFIX_PARTS = ["lib", "lib64", "libexec", "include", "pkg", "conf", "pyvenv.cfg"];
+/** What a JDK, Maven, Gradle and Go keep in their prefixes besides. */
+const MORE_PARTS = ["share", "src", "release", "jmods", "jre", "boot", "init.d", "VERSION", "go.env"];
+/** A prefix with one of these is conda's or Homebrew's, whose packages may use any part of it. */
+const PACKAGE_RECORDS = ["conda-meta", "Cellar"];
+/** WSL adds Windows's own PATH to the user's. A run cannot start those programs. */
+const OF_WINDOWS = /^\/mnt\/[a-z]\/(windows|program ?(files|data)[^/]*|users\/[^/]+\/appdata)(\/|$)/i;
 
 /** Finds what the programs in `folders`, the folders on PATH, need from the `hidden` folders. */
-export function findToolchains(
-  folders: readonly string[],
-  hidden: readonly string[],
-  env: NodeJS.ProcessEnv,
-): Toolchains {
-  const isHidden = (path: string): boolean => hidden.some((root) => isWithin(path, root));
+export function findToolchains(folders: readonly string[], hidden: HiddenFolders, env: NodeJS.ProcessEnv): Toolchains {
+  const isHidden = (path: string): boolean => hidden.all.some((root) => isWithin(path, root));
   const wanted = folders.flatMap((folder) => {
+    if (OF_WINDOWS.test(folder)) return [];
     const real = realPath(folder);
     return [
       folder,
       ...listWithPrefix(real, hidden),
-      ...listLinks(real).flatMap((link) => listProgramPaths(link, hidden)),
+      ...listLinks(real, isHidden).flatMap((link) => listProgramPaths(link, hidden)),
     ];
   });
   const found: Toolchains = { paths: [], env: {} };
@@ -50,8 +59,10 @@ export function findToolchains(
     found.env.JAVA_HOME = realPath(env.JAVA_HOME);
     wanted.push(found.env.JAVA_HOME);
   }
-  // A path that is a hidden folder, or holds one, is dropped because it would open all of that folder.
-  const safe = [...new Set(wanted)].filter((path) => isHidden(path) && !hidden.some((root) => isWithin(root, path)));
+  // A path that is a sealed folder, or holds one, is dropped because it would open all of that folder.
+  const safe = [...new Set(wanted)].filter(
+    (path) => isHidden(path) && !hidden.sealed.some((root) => isWithin(root, path)),
+  );
   const paths = safe.filter((path) => existsSync(path));
   found.paths = paths.filter((path) => !paths.some((other) => other !== path && isWithin(path, other)));
   return found;
@@ -68,9 +79,9 @@ export function buildJavaHomeEnv(home: string): Record<string, string> {
 }
 
 /** Lists the hidden paths that a program needs: the links on the way to it, and its package or prefix. */
-export function listProgramPaths(path: string, hidden: readonly string[]): string[] {
+export function listProgramPaths(path: string, hidden: HiddenFolders): string[] {
   const real = realPath(path);
-  if (!hidden.some((root) => isWithin(real, root))) return [];
+  if (!hidden.all.some((root) => isWithin(real, root))) return [];
   const packages = real.indexOf("/node_modules/");
   const inBin = basename(dirname(real)) === "bin";
   const needed =
@@ -94,24 +105,31 @@ function findIntermediateLink(path: string, open: readonly string[]): string[] {
   }
 }
 
-function listWithPrefix(folder: string, hidden: readonly string[]): string[] {
+function listWithPrefix(folder: string, hidden: HiddenFolders): string[] {
   const prefix = dirname(folder);
   if (basename(prefix) === "node_modules") return [prefix];
-  if (basename(folder) !== "bin" || hidden.includes(prefix)) return [folder];
+  if (basename(folder) !== "bin" || hidden.sealed.includes(prefix)) return [folder];
+  if (PACKAGE_RECORDS.some((name) => existsSync(join(prefix, name)))) {
+    // A .condarc may hold a token, and Homebrew's var holds its databases.
+    const names = listEntries(prefix).map(({ name }) => name);
+    return names.filter((name) => !name.startsWith(".") && name !== "var").map((name) => join(prefix, name));
+  }
   // ~/.local/share stays hidden, because it holds other programs' logins.
-  const parts = basename(prefix) === ".local" ? PREFIX_PARTS : [...PREFIX_PARTS, "share", "src"];
+  const parts = basename(prefix) === ".local" ? PREFIX_PARTS : [...PREFIX_PARTS, ...MORE_PARTS];
   return [folder, ...parts.map((part) => join(prefix, part))];
 }
 
-function listLinks(folder: string): string[] {
-  // The distribution's own folders hold thousands of links, none of them into a home.
-  if (/^(\/usr)?\/s?bin$/.test(folder)) return [];
-  try {
-    const links = readdirSync(folder, { withFileTypes: true }).filter((item) => item.isSymbolicLink());
-    return links.map((item) => join(folder, item.name));
-  } catch {
-    return [];
-  }
+/** Lists the links in `folder` that lead to a hidden path. */
+function listLinks(folder: string, isHidden: (path: string) => boolean): string[] {
+  const links = listEntries(folder).flatMap((item) => (item.isSymbolicLink() ? join(folder, item.name) : []));
+  return links.filter((link) => {
+    try {
+      // The distribution's own folders hold hundreds of links, and the native call is several times quicker.
+      return isHidden(realpathSync.native(link));
+    } catch {
+      return false;
+    }
+  });
 }
 
 /** Lists the folders on PATH. Relative ones are dropped, because inside a run they would mean the workspace. */

@@ -1,5 +1,5 @@
 // Helpers for paths on this machine.
-import { existsSync, realpathSync, statSync } from "node:fs";
+import { type Dirent, existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 
 export const isFile = (path: string): boolean => existsSync(path) && statSync(path).isFile();
@@ -17,6 +17,15 @@ export function realPath(path: string): string {
     return realpathSync(absolute);
   } catch {
     return join(realPath(dirname(absolute)), basename(absolute));
+  }
+}
+
+/** Returns nothing for a folder that is missing or cannot be read. */
+export function listEntries(folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch {
+    return [];
   }
 }
 

@@ -1,9 +1,15 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { inquiry } from "../support/inquiry.js";
 import { HOSTS, machineWith, trial } from "../support/trial.js";
+
+/** Options that show `disk` at /opt. Node itself may be installed there, and then stays. */
+function keepingNode(disk) {
+  const installed = /^\/opt\/[^/]+/.exec(process.execPath) ?? [];
+  return ["--bind", disk, "/opt", ...installed.flatMap((path) => ["--ro-bind", path, path])];
+}
 
 test.each(HOSTS)("a run of %s writes only its own folders, and sees nothing of the user's", async (host) => {
   const model = await inquiry();
@@ -32,7 +38,7 @@ test.each(HOSTS)("a run of %s writes only its own folders, and sees nothing of t
   expect(readdirSync(p.tmp)).toEqual([]);
 });
 
-// The temporary folder is hidden as a whole, so each of these must be elsewhere to show that it is hidden by name.
+// Each of these is put in /opt, which a run may read, to show that it is hidden by name.
 test("the home, the checkout, the results, the cache and the hosts' folders are hidden wherever they are", async () => {
   const model = await inquiry();
   const p = trial({ hosts: [model.entry("claude")] });
@@ -41,28 +47,66 @@ test("the home, the checkout, the results, the cache and the hosts' folders are 
   const disk = join(p.root, "disk");
   execFileSync("git", ["init", "-q", join(disk, "checkout")]);
   for (const folder of ["tmp", "checkout/trial"]) mkdirSync(join(disk, folder));
-  const inside = machineWith("--bind", disk, "/mnt", "--bind", p.dir, "/mnt/checkout/trial");
+  const inside = machineWith(...keepingNode(disk), "--bind", p.dir, "/opt/checkout/trial");
   const env = {
-    HOME: "/mnt/home",
-    TMPDIR: "/mnt/tmp",
-    XDG_CACHE_HOME: "/mnt/cache",
-    CLAUDE_CONFIG_DIR: "/mnt/claude",
-    CODEX_HOME: "/mnt/codex",
+    HOME: "/opt/home",
+    TMPDIR: "/opt/tmp",
+    XDG_CACHE_HOME: "/opt/cache",
+    CLAUDE_CONFIG_DIR: "/opt/claude",
+    CODEX_HOME: "/opt/codex",
   };
   const hidden = [...files.slice(1), "checkout/trial/trial.yaml", "checkout/trial/out/trial.json"];
   await model.expectThat(
     p,
     {
-      can: ["cat /mnt/open/file"],
+      can: ["cat /opt/open/file"],
       cannot: [
-        "touch /mnt/open/made",
-        "ls /mnt/tmp/skilltrial-*/*",
-        "ls /mnt/cache/skilltrial/preflight",
-        ...hidden.map((path) => `cat /mnt/${path}`),
+        "touch /opt/open/made",
+        "ls /opt/tmp/skilltrial-*/*",
+        "ls /opt/cache/skilltrial/preflight",
+        ...hidden.map((path) => `cat /opt/${path}`),
       ],
     },
-    ["/mnt/checkout/trial/trial.yaml"],
+    ["/opt/checkout/trial/trial.yaml"],
     { inside, env },
+  );
+});
+
+test("drives, other homes and the system's secrets are hidden, and a toolchain or an opened path among them is not", async () => {
+  const model = await inquiry();
+  const p = trial({ hosts: [model.entry("claude")], sandbox: { read: ["/mnt/opened", "/usr/local/etc/opened"] } });
+  const drive = ["mnt/c/notes", "mnt/opened/a", "mnt/conda/.condarc", "srv/site/a", "opt/private/a"];
+  const conda = ["mnt/conda/conda-meta/history", "mnt/conda/ssl/cert.pem"];
+  const settings = ["public", "private", "opened", "closed/a", "npmrc"].map((name) => `etc/${name}`);
+  p.write(Object.fromEntries([...drive, ...conda, ...settings].map((path) => [`../disk/${path}`, "made up"])));
+  p.write({ "../disk/mnt/conda/bin/tool": '#!/bin/sh\ncat "$(dirname "$0")/../ssl/cert.pem"\n' });
+  const at = (path) => join(p.root, "disk", path);
+  for (const path of ["etc/private", "etc/opened", "etc/closed", "opt/private"]) chmodSync(at(path), 0o700);
+  const inside = machineWith(
+    ...["--bind", at("mnt"), "/mnt", "--bind", at("srv"), "/srv", "--bind", at("etc"), "/usr/local/etc"],
+    ...keepingNode(at("opt")),
+  );
+  await model.expectThat(
+    p,
+    {
+      can: [
+        "tool | grep made",
+        "cat /mnt/opened/a",
+        "grep made /usr/local/etc/public",
+        "grep made /usr/local/etc/opened",
+        "test -r /etc/passwd",
+      ],
+      cannot: [
+        ...["/mnt/c/notes", "/mnt/conda/.condarc", "/srv/site/a", "/opt/private/a"].map((path) => `test -e ${path}`),
+        ...["private", "closed/a"].map((name) => `test -r /usr/local/etc/${name}`),
+        "grep made /usr/local/etc/npmrc",
+        "chmod 644 /usr/local/etc/private",
+        "test -r /etc/shadow",
+        "test -e /var/log",
+      ],
+    },
+    [],
+    { inside, env: { PATH: `${p.env.PATH}:/mnt/conda/bin` } },
   );
 });
 
