@@ -21,7 +21,7 @@ import { buildWorkspaceKey, buildWorkspaceTree } from "./layout.ts";
 import { LoginRenewals } from "./login.ts";
 import { decideReadable, type Readable } from "./readable.ts";
 import { findMirrors, type Mirrors } from "./registries.ts";
-import { type ResourceLimits, readResourceLimits } from "./resource-limits.ts";
+import { buildRlimitPrefix, type ResourceLimits, readResourceLimits } from "./resource-limits.ts";
 import { Scratch } from "./scratch.ts";
 import { createUser } from "./user.ts";
 
@@ -45,6 +45,7 @@ export class Machine {
   readonly toolchains: Toolchains;
   readonly renewals: LoginRenewals;
   readonly limits: ResourceLimits;
+  readonly rlimits: readonly string[];
   readonly scratch: Scratch;
   readonly #installations = new Map<string, Promise<Installation>>();
   readonly #templates = new Map<string, Template>();
@@ -56,6 +57,7 @@ export class Machine {
   constructor({ env, inputs, sandbox, hidden, versions = true }: MachineOptions) {
     // A bad limit throws, so the limits are read before anything is made that would need closing.
     this.limits = readResourceLimits(env);
+    this.rlimits = buildRlimitPrefix(this.limits);
     this.scratch = new Scratch();
     this.#versions = versions;
     this.user = createUser(env);

@@ -62,6 +62,8 @@ export class ResourceWatch {
   readonly #limits: ResourceLimits;
   readonly #hasOwnDevices: boolean;
   readonly #onExceeded: (detail: string) => void;
+  /** What the messages call the watched program. */
+  readonly #noun: string;
   readonly #began = Date.now();
   readonly #memory = new Measurement(0);
   readonly #disk = new Measurement<DiskUsage>({ bytes: 0, files: 0 });
@@ -71,13 +73,14 @@ export class ResourceWatch {
   #fallen = 0;
   #cpu: { total: number; ofLiving: number } | null = null;
 
-  constructor(pid: number, dirs: RunDirs, machine: Machine, onExceeded: (detail: string) => void) {
+  constructor(pid: number, dirs: RunDirs, machine: Machine, onExceeded: (detail: string) => void, noun = "run") {
     // In a PID namespace every process stays a descendant of the first, so no mark is needed.
     this.#root = { pid, mark: machine.sandbox?.killsDescendants ? "" : basename(dirs.folder) };
     this.#folder = dirs.folder;
     this.#limits = machine.limits;
     this.#hasOwnDevices = machine.sandbox?.remapsPaths ?? false;
     this.#onExceeded = onExceeded;
+    this.#noun = noun;
     this.#free = readFreeSpace(dirs.folder);
     // A program that could not be started has no process.
     if (!(pid > 0)) return;
@@ -165,7 +168,9 @@ export class ResourceWatch {
     const sum = (read: (watch: ResourceWatch) => number): number => all.reduce((total, one) => total + read(one), 0);
     const holdsMost = (read: (watch: ResourceWatch) => number): boolean => all.every((one) => read(one) <= read(this));
     const end = (what: string, held: string, advice: string): void =>
-      this.#end(`The machine was running out of ${what}, so the run that held the most (${held}) was ended. ${advice}`);
+      this.#end(
+        `The machine was running out of ${what}, and this ${this.#noun} held the most (${held}), so it was ended. ${advice}`,
+      );
 
     const memory = this.#memory.value;
     if (memory > capacity.memory / 10 && holdsMost((one) => one.#memory.value)) {
@@ -187,7 +192,9 @@ export class ResourceWatch {
   }
 
   #endOverLimit(resource: Resource, what: string): void {
-    this.#end(`The run ${what}, and was ended. If the task needs that much, raise ${LIMIT_VARIABLES[resource]}.`);
+    this.#end(
+      `The ${this.#noun} ${what}, and was ended. If the task needs that much, raise ${LIMIT_VARIABLES[resource]}.`,
+    );
   }
 
   #end(detail: string): void {

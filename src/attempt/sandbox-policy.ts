@@ -59,6 +59,7 @@ export function buildPolicy(
   return {
     cwd: seen.workspace,
     rules: [...present, ...opened, ...folders],
+    rlimits: machine.rlimits,
     ...(network?.closed && { network: network.closed }),
   };
 }

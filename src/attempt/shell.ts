@@ -5,6 +5,7 @@ import { LIMITS } from "../util/limits.ts";
 import type { Machine } from "./machine.ts";
 import { openNetwork, type RunNetwork } from "./network.ts";
 import { ProcessTree } from "./process-tree.ts";
+import { ResourceWatch } from "./resources.ts";
 import { buildRunEnv, type RunDirs, relocatePaths } from "./run-dirs.ts";
 import { buildPolicy, confineCommand } from "./sandbox-policy.ts";
 
@@ -18,7 +19,9 @@ export interface ShellCommand {
 
 export interface ShellResult {
   /** `unstarted` means that the sandbox failed before the command began. */
-  ending: "exit" | "timeout" | "interrupted" | "unstarted";
+  ending: "exit" | "timeout" | "limit" | "interrupted" | "unstarted";
+  /** With the ending `limit`, says what the command took too much of, and what to do. */
+  excess?: string;
   /** The exit code, or null if a signal ended the command. */
   code: number | null;
   /** The end of stdout and stderr, interleaved, or the reason why the command did not start. */
@@ -58,17 +61,23 @@ async function runConnected(
   const [stdout, stderr] = [collectTail(processTree.child.stdout), collectTail(processTree.child.stderr)];
   processTree.child.stdin.on("error", () => {}).end();
 
-  const state: { ending: ShellResult["ending"] | null } = { ending: null };
+  const state: { ending: ShellResult["ending"] | null; excess?: string } = { ending: null };
+  const endForExcess = (excess: string): void => {
+    if (state.ending === null) Object.assign(state, { ending: "limit", excess });
+    processTree.kill();
+  };
+  const resources = new ResourceWatch(processTree.child.pid ?? 0, dirs, machine, endForExcess, "command");
   const failure = await processTree.waitForExit(timeout, signal, (ending) => {
     state.ending ??= ending;
     processTree.kill();
   });
+  resources.close();
   await processTree.cleanUp();
 
   const code = processTree.child.exitCode;
   if (state.ending === null && stdout() === "")
     return { ending: "unstarted", code, output: failure?.message ?? stderr() };
-  return { ending: state.ending ?? "exit", code, output: stdout().replace(/^\n/, "") };
+  return { ...state, ending: state.ending ?? "exit", code, output: stdout().replace(/^\n/, "") };
 }
 
 function collectTail(stream: NodeJS.ReadableStream): () => string {

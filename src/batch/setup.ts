@@ -127,6 +127,7 @@ function describeFailure(setup: Setup, result: ShellResult, listed: string[], ma
   const { withheld } = machine.getMirrors();
   const what = {
     timeout: `did not end in ${plural(setup.setup_timeout, "second")}`,
+    limit: "took too much of the machine",
     unstarted: "could not be started",
     interrupted: "was interrupted",
     exit: code === null ? "was killed" : `failed with exit code ${code}`,
@@ -140,9 +141,10 @@ function describeFailure(setup: Setup, result: ShellResult, listed: string[], ma
     `  $ ${setup.setup.trim().replaceAll("\n", "\n    ")}`,
     ...lines.slice(-TAIL_LINES).map((line) => `  ${line.slice(0, 300)}`),
     ...(blocked.length > 0 ? [describeBlocked(blocked, listed)] : []),
-    ending === "timeout"
-      ? 'Raise the workspace\'s "setup_timeout" if it needs longer. It gets no input, so it must ask no question.'
-      : `Mend the workspace's "setup". It runs with an empty home and none of your keys, before a case's "files" are there.${confined}`,
+    result.excess ??
+      (ending === "timeout"
+        ? 'Raise the workspace\'s "setup_timeout" if it needs longer. It gets no input, so it must ask no question.'
+        : `Mend the workspace's "setup". It runs with an empty home and none of your keys, before a case's "files" are there.${confined}`),
     ...(withheld.length > 0 ? [`It was not given ${joinSome(withheld)}, where there is a login.`] : []),
     "Nothing was cached, so the next try runs it again.",
   ].join("\n");

@@ -8,6 +8,8 @@ export interface Policy {
   cwd: string;
   /** If this is absent, the program shares the machine's network. */
   network?: ClosedNetwork;
+  /** The words that go before the command to set its rlimits. Only bubblewrap uses them. */
+  rlimits?: readonly string[];
 }
 
 /** A network on which nothing but loopback can be reached. */
@@ -54,7 +56,7 @@ export function bubblewrap(program: string): Sandbox {
     killsDescendants: true,
     hasOwnLoopback: true,
     wrap(policy, argv) {
-      const { flags, command, programs } = closeNetwork(program, policy.network, argv);
+      const { flags, command, programs } = closeNetwork(program, policy.network, [...(policy.rlimits ?? []), ...argv]);
       const rules = sortRules([...programs.map((path) => ({ path, access: "read" as const })), ...policy.rules]);
       // Hidden folders become read-only last, after the mount points in them are made. Otherwise writes there would
       // seem to succeed.

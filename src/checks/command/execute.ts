@@ -1,6 +1,7 @@
 // Runs a check's command in the sandbox, on the agent's workspace or, as a control, on the untouched one.
 
 import type { Machine } from "../../attempt/machine.ts";
+import { LIMIT_VARIABLES } from "../../attempt/resource-limits.ts";
 import { makeEmptyRunDirs } from "../../attempt/run-dirs.ts";
 import { runShell, type ShellResult } from "../../attempt/shell.ts";
 import type { ConditionOf } from "../../model/check.ts";
@@ -54,7 +55,7 @@ const RULES_VERSION = 2;
 /** Hashes all that an execution depends on, except the programs and the opened paths of this machine. */
 export function hashExecution({ condition, job, grading }: CommandTask, { tree, modes }: CommandWorkspace): string {
   const { command, timeout, junit } = condition;
-  const { sandbox, path, toolchains } = grading.machine;
+  const { sandbox, path, toolchains, user } = grading.machine;
   return hashJson([
     VERSION,
     RULES_VERSION,
@@ -67,6 +68,8 @@ export function hashExecution({ condition, job, grading }: CommandTask, { tree, 
     sandbox?.name,
     path,
     toolchains.env,
+    // A command that was ended at a limit is run again once the user has set another.
+    ...Object.values(LIMIT_VARIABLES).flatMap((name) => (user.env[name] ? `${name}=${user.env[name]}` : [])),
   ]);
 }
 

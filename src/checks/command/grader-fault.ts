@@ -29,7 +29,8 @@ export async function findGraderFault(
   }
   if (execution.fault === null || control.fault === null) return null;
   if (isAgentsToWrite(control)) return null;
-  if (execution.code !== 0 && (control.ending === "timeout" || NOT_COMPILED.test(control.output))) return null;
+  if (execution.code !== 0 && (control.ending === "timeout" || control.excess || NOT_COMPILED.test(control.output)))
+    return null;
   // Hidden tests may not even load until the task is done.
   if (task.condition.hidden) {
     const bare = await runControl({ ...task, condition: { ...task.condition, hidden: null } }, start);

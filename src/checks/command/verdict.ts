@@ -47,7 +47,11 @@ export function gradeExecution(
 }
 
 /** Lists what was wrong with the command itself, as clauses for `formatDetail`. */
-export function describeEnding({ timeout }: ConditionOf<"command">, { ending, code, fault }: Execution): string[] {
+export function describeEnding(
+  { timeout }: ConditionOf<"command">,
+  { ending, code, fault, excess }: Execution,
+): string[] {
+  if (excess) return [excess.replace(/\.$/, "")];
   if (ending === "timeout") return [`it did not end within ${timeout} s`];
   return [...(code === 0 ? [] : [code === null ? "it was killed" : `exit ${code}`]), ...(fault ? [fault] : [])];
 }
