@@ -1,7 +1,7 @@
 // What the `packages` preset stands for: the public package registries, and the mirrors that the user has configured.
 // A run is told of the mirrors, but never of one whose address holds a login.
 import { readdirSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import type { User } from "../hosts/host.ts";
 import { type Fields, fields, list, mapValues, text } from "../util/json.ts";
 import { loadOnDemand } from "../util/on-demand.ts";
@@ -108,7 +108,10 @@ function readToml({ read }: User, paths: readonly string[]): Fields {
 }
 
 function readNpmSettings({ env, home, read }: User): Map<string, string> {
-  return parseSettings(read(env.npm_config_userconfig || env.NPM_CONFIG_USERCONFIG || join(home, ".npmrc")));
+  // The sandbox empties the system's files, since they may hold tokens. Each file overrides those before it.
+  const system = ["/etc/npmrc", join(dirname(process.execPath), "../etc/npmrc")];
+  const files = [...system, env.npm_config_userconfig || env.NPM_CONFIG_USERCONFIG || join(home, ".npmrc")];
+  return new Map(files.flatMap((file) => [...parseSettings(read(file))]));
 }
 
 function readPip(user: User): Record<string, string | undefined> {
