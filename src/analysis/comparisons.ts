@@ -8,7 +8,8 @@ import { type Design, selectCells } from "../trial/hypotheses.ts";
 import { groupBy } from "../util/lists.ts";
 import { formatEffect, formatP, formatRange } from "./format.ts";
 import { estimateEffect, type MeasuredRun } from "./measures.ts";
-import { type PairedCell, type Pairing, pairRuns, type RunsIn } from "./pairing.ts";
+import { findAskedModel } from "./models.ts";
+import { type AsksOneModel, type PairedCell, type Pairing, pairRuns, type RunsIn } from "./pairing.ts";
 
 /** One hypothesis on one host. */
 export interface Comparison
@@ -45,15 +46,16 @@ const UNMEASURED = {
   ...{ interval: null, excludes_zero: false, standard_error: null, grain: 0, p: null, p_floor: null },
 };
 
-/** Tests one hypothesis in these cells. */
+/** Tests one hypothesis in these cells. The models that answered are compared only where `asksOneModel`. */
 export function draftComparison(
   hypothesis: Hypothesis,
   host: string | null,
   cells: readonly PairedCell[],
   runsIn: RunsIn<MeasuredRun>,
+  asksOneModel: AsksOneModel = () => false,
 ): DraftComparison {
   const { measure, alternative } = hypothesis;
-  const { pairs, ...pairing } = pairRuns(hypothesis, cells, runsIn);
+  const { pairs, ...pairing } = pairRuns(hypothesis, cells, runsIn, asksOneModel);
   const { higher, same, lower, ...effect } =
     pairs.length > 0
       ? estimateEffect(measure, pairs, alternative)
@@ -64,9 +66,13 @@ export function draftComparison(
 
 /** Tests each hypothesis on each of its hosts. */
 export function compareRuns(hypotheses: readonly Hypothesis[], design: Design, runsIn: RunsIn): Comparison[] {
-  const drafts = hypotheses.flatMap((hypothesis) =>
-    selectCells(hypothesis, design).map(({ host, cells }) => draftComparison(hypothesis, host, cells, runsIn)),
-  );
+  const drafts = hypotheses.flatMap((hypothesis) => {
+    const asksOneModel: AsksOneModel = (host) =>
+      findAskedModel(design.trial, hypothesis.arm, host) === findAskedModel(design.trial, hypothesis.over, host);
+    return selectCells(hypothesis, design).map(({ host, cells }) =>
+      draftComparison(hypothesis, host, cells, runsIn, asksOneModel),
+    );
+  });
   return concludeComparisons(drafts);
 }
 
@@ -78,7 +84,8 @@ export function concludeComparisons(drafts: readonly DraftComparison[]): Compari
     family.forEach((draft, index) => {
       const p_adjusted = draft.p === null ? null : (adjusted[index] ?? null);
       const isBetter = isHigher(draft) !== isLowerBetter(draft.measure);
-      const verdict = p_adjusted === null || p_adjusted > ALPHA ? "inconclusive" : isBetter ? "better" : "worse";
+      const isFinding = p_adjusted !== null && p_adjusted <= ALPHA && !draft.models_differ;
+      const verdict = !isFinding ? "inconclusive" : isBetter ? "better" : "worse";
       const level = ALPHA / family.length / (draft.alternative === "two-sided" ? 2 : 1);
       const effect = estimateDetectable(draft, countCases(draft), level);
       const comparison = { ...draft, p_adjusted, detectable: effect, verdict } as const;
@@ -101,6 +108,8 @@ function describeComparison(comparison: Concluded, tests: number): string {
   const where = `${measure}${host ? ` on ${host}` : ""}${test === "fisher" ? ", this prompt only" : ""}`;
   if (p === null || p_adjusted === null)
     return `This trial cannot tell ${arm} from ${over} (${where}): no case was measured in both.`;
+  if (comparison.models_differ)
+    return `This trial cannot tell ${arm} from ${over} (${where}): the model differs too, and any difference may be its doing.`;
   if (verdict !== "inconclusive") {
     const size =
       difference === null

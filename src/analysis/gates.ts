@@ -1,5 +1,6 @@
 // Decides whether each of a trial's gates passes on each host, allowing for the runs that were not measured.
 import { AMOUNTS, type Gate, isLowerBetter } from "../model/measure.ts";
+import { isRetriedError } from "../model/record.ts";
 import type { PlannedCell } from "../results/manifest.ts";
 import { type Design, isGateHypothesis, selectCaseIds, selectCells, toHypothesis } from "../trial/hypotheses.ts";
 import { distinct, sum } from "../util/lists.ts";
@@ -53,13 +54,13 @@ export function evaluateGates(
       const runs = cells.flatMap(runsIn);
       const test = tests.find((one) => one.host === host);
       const ruling = allowForUnmeasured(evaluateMeasuredRuns(gate, runs, test), { gate, cells, test }, unmeasured);
-      // No table shows the comparison behind this rule, so its caveats go here.
-      if (gate.rule === "no_worse_than" && test?.caveats.length)
+      // No table shows the comparison behind this rule, so its caveats go here. So do those that decide a gate.
+      if ((gate.rule === "no_worse_than" || test?.models_differ) && test?.caveats.length)
         ruling.detail = appendSentence(ruling.detail, test.caveats.join(" "));
       const unasked = listUnaskedCases(gate, cells, design);
       const leftOut = `It does not judge ${plural(unasked.length, "case")} that the run left out: ${joinSome(unasked, 3)}`;
       if (unasked.length > 0) ruling.detail = appendSentence(ruling.detail, leftOut);
-      const made = runs.filter(({ status, pending }) => status !== "error" && pending === null).length;
+      const made = runs.filter((run) => !isRetriedError(run) && run.pending === null).length;
       const lacking = sum(cells.map(({ repeats }) => repeats)) - made;
       const detail = `${plural(lacking, "run")} missing or in error. So far: ${ruling.detail}`;
       const result = { ...gate, host, title, ...ruling, unasked: unasked.length };
@@ -194,6 +195,7 @@ function evaluateValue(gate: Gate & { over: null }, runs: readonly MeasuredRun[]
 function evaluateComparison(gate: Gate & { over: string }, test: Comparison | undefined): Ruling {
   const value = test?.difference ?? null;
   if (!test || test.p === null) return { state: "inconclusive", value, detail: "no case was measured in both arms" };
+  if (test.models_differ) return { state: "inconclusive", value, detail: test.sentence };
   // From here on, higher is better.
   const [low, high] = !test.interval
     ? []

@@ -1,15 +1,18 @@
 // The ladder has four rungs: a skill is listed, loaded, followed, and has helped. This file finds the rung at which
 // each arm first fails on each host, and advises what to try.
 import type { Gate } from "../model/measure.ts";
+import type { RunRecord } from "../model/record.ts";
 import type { Case } from "../model/trial.ts";
 import type { Manifest, PlannedCell } from "../results/manifest.ts";
 import type { Rate } from "../stats/rate.ts";
 import { canMeasure, hasSkill } from "../trial/hypotheses.ts";
 import { distinct, groupBy } from "../util/lists.ts";
 import { clip, joinSome, plural } from "../util/text.ts";
+import { wasBlocked } from "./blocked.ts";
 import type { Comparison } from "./comparisons.ts";
 import { formatEffect, formatPercent } from "./format.ts";
 import { SLACK } from "./gates.ts";
+import { readMeasure } from "./measures.ts";
 import type { PairedCell } from "./pairing.ts";
 import type { Row } from "./rows.ts";
 import {
@@ -80,7 +83,8 @@ function buildLadder(context: Context, comparisons: readonly Comparison[]): Ladd
   const { host, arm, has_skill } = context.row;
   const listing = context.manifest.listings.find((one) => one.host === host && one.arm === arm);
   const isNameOnly = includesSkillUnderTest(listing?.name_only ?? [], context);
-  const [followed, helped] = [evaluateFollowed(context), evaluateHelped(context, comparisons)];
+  const followed = allowForBlocked(context, evaluateFollowed);
+  const helped = allowForBlocked(context, (own) => evaluateHelped(own, comparisons));
   // A baseline has no skill to follow, so its count is shown without a state.
   const isBaseline = !has_skill && helped.state === "unmeasured";
   const rungs = {
@@ -88,13 +92,28 @@ function buildLadder(context: Context, comparisons: readonly Comparison[]): Ladd
       has_skill && listing
         ? { state: "holds" as const, text: isNameOnly ? "name only" : "yes", advice: null }
         : UNMEASURED,
-    loaded: has_skill ? evaluateLoaded(context, isNameOnly) : UNMEASURED,
+    loaded: has_skill ? allowForBlocked(context, (own) => evaluateLoaded(own, isNameOnly)) : UNMEASURED,
     followed: isBaseline ? { ...UNMEASURED, text: followed.text } : followed,
     helped,
   };
   const first = RUNGS.find((name) => rungs[name].state === "fails") ?? null;
   const advised = first ?? DOUBTS.find((name) => rungs[name].state === "unclear");
   return { host, arm, ...rungs, first_failing: first, advice: advised ? rungs[advised].advice : null };
+}
+
+/** A rung fails only if it would also fail had the runs that were refused an address all gone well. */
+function allowForBlocked(context: Context, evaluate: (context: Context) => Rung): Rung {
+  const rung = evaluate(context);
+  const { host, arm, blocked } = context.row;
+  if (rung.state !== "fails" || blocked === 0) return rung;
+  const unmeasured = context.unmeasured.without((run) => wasBlocked(run) && run.arm === arm && run.host === host);
+  if (evaluate({ ...context, unmeasured }).state === "fails") return rung;
+  const advice = `${adviseOnBlocked(blocked)} Until then, this rung says nothing about the skill.`;
+  return { state: "unclear", text: `${rung.text}, ${blocked} blocked`, advice };
+}
+
+function adviseOnBlocked(runs: number): string {
+  return `The sandbox refused ${plural(runs, "run")} an address, which may be what went wrong. Allow what the task needs in "sandbox.network", as the note shows.`;
 }
 
 /** Another skill of the arm may be listed by name alone while the one under test has its description. */
@@ -133,11 +152,12 @@ function evaluateStep(
 
   const cells = context.cells.filter((cell) => canMeasure(name, context.cases.get(cell.case) as Case, trial));
   const unmeasured = context.unmeasured.count(name, cells);
+  const { hits } = isPooled && unmeasured.runs > 0 ? context.unmeasured.tallyPlanned(name, cells) : seen;
   const extremes =
     unmeasured.runs === 0
       ? []
       : isPooled
-        ? [seen.hits / unmeasured.planned, (seen.hits + unmeasured.runs) / unmeasured.planned]
+        ? [hits / unmeasured.planned, (hits + unmeasured.runs) / unmeasured.planned]
         : [
             context.unmeasured.computeValueAt("lowest", name, cells),
             context.unmeasured.computeValueAt("highest", name, cells),
@@ -289,6 +309,10 @@ function evaluateHelped(context: Context, comparisons: readonly Comparison[]): R
   const effect = formatEffect(test.difference, test.scale);
   const scope = test.test === "fisher" ? ", this prompt only" : test.cases || test.tags ? ", in some cases" : "";
   const size = `${effect} over ${clip(test.over, 24)}${scope}${test.pool ? ", hosts pooled" : ""}`;
+  if (test.models_differ) {
+    const advice = `Other models answered it than answered ${test.over}, so the skill is not the only difference. The comparison's caveat names them.`;
+    return { state: "unclear", text: `cannot tell (${effect}), models differ`, advice };
+  }
   const lacking = unmeasured.countIn(given);
   const unmeasuredAdvice = `In the comparison with ${test.over}, ${describeUnmeasured(lacking)}, which could change the difference. ${adviseOnUnmeasured(lacking)}`;
   if (test.verdict === "inconclusive") {
@@ -296,8 +320,10 @@ function evaluateHelped(context: Context, comparisons: readonly Comparison[]): R
       lacking.runs > 0 &&
       (test.left_out.length > 0 ||
         (["lowest", "highest"] as const).some((end) => unmeasured.compareAt(end, given)?.verdict !== "inconclusive"));
+    const isBlockedFailure = (run: RunRecord): boolean => wasBlocked(run) && readMeasure(test.measure, run) === false;
+    const blocked = row.blocked > 0 ? unmeasured.without(isBlockedFailure).countIn(given).runs - lacking.runs : 0;
     const advice =
-      adviseOnCeiling(test, unmeasured.findCells(given), context) ??
+      (blocked > 0 ? adviseOnBlocked(blocked) : adviseOnCeiling(test, unmeasured.findCells(given), context)) ??
       (doesMatter
         ? unmeasuredAdvice
         : "To tell whether it helps, add cases: they buy more than repeats. `skilltrial plan` shows how many.");

@@ -24,6 +24,7 @@ export type MeasuredRun = Pick<
   | "case"
   | "batch"
   | "model"
+  | "blocked"
   | "host_version"
   | "status"
   | "stopped_early"

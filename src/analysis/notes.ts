@@ -3,6 +3,7 @@ import type { Results } from "../results/read.ts";
 import { NOT_UNDERSTOOD } from "../score/trigger.ts";
 import { distinct, groupBy, groupByValue, sum } from "../util/lists.ts";
 import { joinSome, plural } from "../util/text.ts";
+import { describeBlocked, summarizeBlocked } from "./blocked.ts";
 import { type JudgeSummary, listJudgeNotes, summarizeJudge } from "./judge.ts";
 import { listRegistrationNotes } from "./registration.ts";
 import { describeUncarried } from "./unsupported.ts";
@@ -20,8 +21,9 @@ export function listResultsNotes(results: Results, judge: JudgeSummary | null = 
   for (const { number } of manifest.batches.filter(({ stopped }) => stopped === "guard")) {
     notes.push(`The guard stopped batch ${number}: something outside the runs' folders changed while it ran.`);
   }
-  const lost = sum(manifest.batches.map(({ lost_attempts = 0 }) => lost_attempts));
-  if (lost > 0) notes.push(`Workers lost ${plural(lost, "attempt")}, whose spend is unknown, and in no figure here.`);
+  const blocked = summarizeBlocked(records, manifest.trial);
+  if (blocked) notes.push(describeBlocked(blocked));
+  notes.push(...listAttemptNotes(results));
   for (const listings of groupBy(manifest.listings, ({ host }) => host).values()) {
     const [{ host, own_settings, others }] = listings;
     const nameOnly = distinct(listings.flatMap((listing) => listing.name_only));
@@ -50,6 +52,12 @@ export function listResultsNotes(results: Results, judge: JudgeSummary | null = 
     }
     const mixed = rows.map((runs) => distinct(runs.map((run) => run.model))).find((models) => models.length > 1);
     if (mixed) notes.push(`${host} used more than one model in an arm (${mixed.join(", ")}). Pin one with "model".`);
+    const unwatched = own.filter(({ evidence }) => evidence === "transcript").length;
+    if (unwatched > 0) {
+      notes.push(
+        `${plural(unwatched, "run")} on ${host} ${unwatched === 1 ? "was" : "were"} scored from the host's own transcript, since its model traffic could not be read. A load, a refusal or usage that the host does not report is not seen there, and a cap can be passed by two replies.`,
+      );
+    }
     const lines = sum(own.map((run) => run.unknown_lines));
     const runs = own.filter(({ reason }) => reason === NOT_UNDERSTOOD).length;
     const output = `output from ${host} ${versions.join(", ")} could not be understood`;
@@ -64,4 +72,19 @@ export function listResultsNotes(results: Results, judge: JudgeSummary | null = 
       `${plural(setAside, "run")} of an earlier state of this trial ${setAside === 1 ? "is" : "are"} set aside, and in no figure here.`,
     );
   return notes;
+}
+
+/** The notes on attempts that no record was scored from. */
+function listAttemptNotes({ manifest, records, unrecorded = {} }: Results): string[] {
+  const lost = sum(manifest.batches.map(({ lost_attempts = 0 }) => lost_attempts));
+  const isCounted = records.some(({ lost_attempts }) => lost_attempts) || Object.keys(unrecorded).length > 0;
+  const remade = records.filter(({ capped_attempts }) => capped_attempts);
+  const byArm = [...groupByValue(remade, ({ arm }) => arm)].map(([arm, own]) => `${own.length} in ${arm}`);
+  return [
+    lost > 0 &&
+      `Workers lost ${plural(lost, "attempt")}. A worker that was cut off may have spent more than it reported.`,
+    isCounted && "The spend includes what interrupted and lost attempts are known to have used.",
+    remade.length > 0 &&
+      `${plural(remade.length, "run")} reached the provider's cap on output and ${remade.length === 1 ? "was" : "were"} made again (${joinSome(byArm)}). Unless the cap was raised in between, that favours the arms with long replies.`,
+  ].filter((note) => note !== false);
 }

@@ -5,7 +5,9 @@ import type { PlannedCell } from "../results/manifest.ts";
 import type { Pair } from "../stats/effect.ts";
 import { distinct, groupBy, groupByValue, sum } from "../util/lists.ts";
 import { joinSome } from "../util/text.ts";
+import { wasBlocked } from "./blocked.ts";
 import { countRunsNeeded, keepMeasured, LOADED_IN_TIME, type MeasuredRun, wasStoppedUnloaded } from "./measures.ts";
+import { compareModels } from "./models.ts";
 
 /** A cell of a results folder, or a row of a CSV of counts. */
 export type PairedCell = Omit<PlannedCell, "key">;
@@ -32,34 +34,52 @@ export interface Pairing {
   left_out: string[];
   /** Measured runs of the paired cases that the test did not use. It uses them all, so this is 0. */
   dropped: number;
+  /** Whether the provider answered the arms with different models, unasked. The comparison is then no finding. */
+  models_differ: boolean;
   /** What a reader must know beside the result. */
   caveats: string[];
 }
 
-export function pairRuns(hypothesis: Hypothesis, cells: readonly PairedCell[], runsIn: RunsIn<MeasuredRun>): Pairing {
+/** Whether both arms ask for the same model on this host entry. */
+export type AsksOneModel = (host: string) => boolean;
+
+export function pairRuns(
+  hypothesis: Hypothesis,
+  cells: readonly PairedCell[],
+  runsIn: RunsIn<MeasuredRun>,
+  asksOneModel: AsksOneModel,
+): Pairing {
   const { arm, over, measure } = hypothesis;
   const needed = countRunsNeeded(measure);
-  const pairs: Pairing["pairs"] = [];
+  const pairs: (Pair<MeasuredRun[]> & { host: string })[][] = [];
   const left_out: string[] = [];
   const partial: string[] = [];
   for (const [id, own] of groupByValue(cells, (cell) => cell.case)) {
     const hosts = distinct(own.map((cell) => cell.host)).map((host) => {
       const side = (name: string): MeasuredRun[] => keepMeasured(measure, runsIn({ case: id, arm: name, host }));
-      return { arm: side(arm), over: side(over) };
+      return { host, arm: side(arm), over: side(over) };
     });
     const paired = hosts.filter((pair) => Math.min(pair.arm.length, pair.over.length) >= needed);
     if (paired.length === 0) left_out.push(id);
     else pairs.push(paired);
     if (paired.length > 0 && paired.length < hosts.length) partial.push(id);
   }
+  const byHost = groupByValue(pairs.flat(), ({ host }) => host);
+  const models = [...byHost].flatMap(([host, own]) => {
+    if (!asksOneModel(host)) return [];
+    const [armRuns, overRuns] = [own.flatMap((pair) => pair.arm), own.flatMap((pair) => pair.over)];
+    const where = byHost.size > 1 ? ` on ${host}` : "";
+    return compareModels({ name: arm, runs: armRuns }, { name: over, runs: overRuns }, where) ?? [];
+  });
   const caveats = [
+    ...models.map(({ caveat }) => caveat),
     ...listCaveats(hypothesis, cells, runsIn, pairs.flat()),
     ...(left_out.length > 0 ? [`Left out, with too few measured runs in an arm: ${joinSome(left_out)}.`] : []),
     ...(partial.length > 0
       ? [`Left out on some hosts, with too few measured runs in an arm: ${joinSome(partial)}.`]
       : []),
   ];
-  return { pairs, left_out, dropped: 0, caveats };
+  return { pairs, left_out, dropped: 0, models_differ: models.some(({ differ }) => differ), caveats };
 }
 
 /** If the arms' shares of unmeasured runs differ by this much, that alone could produce a result. */
@@ -85,6 +105,11 @@ function listCaveats(
     caveats.push("Runs that were stopped early are left out. Use --no-early-stop to compare whole runs.");
   if (measure === "loaded" && cells.some((cell) => runsIn(cell).some(wasStoppedUnloaded))) caveats.push(LOADED_IN_TIME);
   const sides = [pairs.flatMap((pair) => pair.arm), pairs.flatMap((pair) => pair.over)];
+  const [own, other] = sides.map((runs) => runs.filter(wasBlocked).length);
+  if (own || other) {
+    const counts = `${own} of ${sides[0]?.length} in ${arm}, ${other} of ${sides[1]?.length} in ${over}`;
+    caveats.push(`The sandbox refused some runs an address: ${counts}.`);
+  }
   const warnIfDifferent = (what: string, valueIn: (run: MeasuredRun) => string | number): void => {
     const [own, other] = sides.map((runs) => distinct(runs.map(valueIn)).map(String).sort());
     if (own?.[0] && other?.[0] && own.join() !== other.join())

@@ -6,6 +6,7 @@ import type { Rate } from "../stats/rate.ts";
 import { sumSpends } from "../trace/cost.ts";
 import { countBy, groupByValue, sum } from "../util/lists.ts";
 import { clip } from "../util/text.ts";
+import { wasBlocked } from "./blocked.ts";
 import { averageOverCases, computeRate, readMeasure, tallyRuns, wasStoppedUnloaded } from "./measures.ts";
 import { type ByRepeat, splitByRepeat } from "./splits.ts";
 import {
@@ -25,6 +26,12 @@ export interface RunCounts {
   /** Runs that are planned and not yet made. */
   missing: number;
   errors: number;
+  /** The errors in which the provider refused or filtered the reply. They are not tried again. */
+  refused: number;
+  /** The errors in which the reply reached the provider's cap on output. They are not tried again. */
+  capped: number;
+  /** The errors in which the run passed one of its own limits, such as that on requests. */
+  limited: number;
   timeouts: number;
   verdicts: Record<Verdict, number>;
   /** Runs with checks whose `pass` is not known. */
@@ -76,6 +83,9 @@ export interface Row extends RunCounts {
   stopped_missed: number;
   /** In how many runs each skill was seen to load. */
   skills: Record<string, number>;
+  /** Runs that the sandbox refused an address. */
+  blocked: number;
+  /** What its runs used, those that were interrupted or lost included. */
   spent: Spend;
 }
 
@@ -104,6 +114,7 @@ export function summarizeRow(
   runs: readonly RunRecord[],
   cases: ReadonlyMap<string, Case>,
   has_skill: boolean,
+  unrecorded: readonly Spend[],
 ): Row {
   const [{ host, arm }] = cells;
   const loads = runs.flatMap(({ status, skills }) =>
@@ -132,14 +143,29 @@ export function summarizeRow(
     stopped_early: runs.filter(({ status, stopped_early }) => stopped_early && status !== "error").length,
     stopped_missed: runs.filter(wasStoppedUnloaded).length,
     skills: countBy(loads.map(({ name }) => name)),
-    spent: sumSpends(runs.map(({ spent }) => spent)),
+    blocked: runs.filter(wasBlocked).length,
+    spent: sumSpends([...runs.map(({ spent }) => spent), ...unrecorded]),
   };
 }
 
 export function countOutcomes(records: readonly RunRecord[], planned: number): RunCounts {
   const verdicts = { ...NO_VERDICTS };
-  const counts = { planned, missing: planned - records.length, errors: 0, timeouts: 0, undecided: 0, verdicts };
-  for (const { trigger, status, checks, pass } of records) {
+  const missing = planned - records.length;
+  const counts = {
+    planned,
+    missing,
+    errors: 0,
+    refused: 0,
+    capped: 0,
+    limited: 0,
+    timeouts: 0,
+    undecided: 0,
+    verdicts,
+  };
+  for (const { trigger, status, error, checks, pass } of records) {
+    if (error?.kind === "refusal") counts.refused++;
+    if (error?.kind === "output-cap") counts.capped++;
+    if (error?.kind === "limit") counts.limited++;
     if (trigger) verdicts[trigger]++;
     if (status === "timeout") counts.timeouts++;
     if (status === "error") counts.errors++;

@@ -1,11 +1,13 @@
 // Turns a results folder into the summary that every report format renders. This is the entry point of the analysis.
 import { describeMoment } from "../checks/calls/moment.ts";
-import { FORMAT, type RunError, type RunRecord, type Spend } from "../model/record.ts";
+import { FORMAT, isRetriedError, type RunError, type RunRecord, type Spend } from "../model/record.ts";
 import type { Case } from "../model/trial.ts";
+import type { PlannedCell } from "../results/manifest.ts";
 import type { Results } from "../results/read.ts";
 import { sumSpends } from "../trace/cost.ts";
 import { hasSkill, listHypotheses } from "../trial/hypotheses.ts";
-import { distinct, groupBy, groupByValue, sum } from "../util/lists.ts";
+import { countBy, distinct, groupBy, groupByValue, sum } from "../util/lists.ts";
+import { type BlockedSummary, summarizeBlocked } from "./blocked.ts";
 import { type Comparison, compareRuns } from "./comparisons.ts";
 import { evaluateGates, findWorstState, type GateResult, type GateState } from "./gates.ts";
 import { type JudgeSummary, summarizeJudge } from "./judge.ts";
@@ -27,7 +29,7 @@ export interface Summary {
   hosts: { name: string; versions: string[]; models: string[] }[];
   /** False if any batch ran with --no-sandbox. */
   sandboxed: boolean;
-  /** No run is missing, and none is an error. */
+  /** No run is missing, and none is an error that would be tried again. A refusal or an output cap is not. */
   complete: boolean;
   totals: RunCounts & { spent: Spend; cost_sources: string[] };
   /** One for each row. */
@@ -42,7 +44,10 @@ export interface Summary {
   split: Split | null;
   rows: Row[];
   cells: CellSummary[];
-  errors: { host: string; kind: string; message: string; runs: number }[];
+  /** `message` is that of the first such run, and `arms` counts the runs by arm. */
+  errors: { host: string; kind: string; message: string; runs: number; arms: Record<string, number> }[];
+  /** The addresses that the sandbox refused. Null if it refused none. */
+  blocked: BlockedSummary | null;
   /** Null if nothing is asked of a judge. */
   judge: JudgeSummary | null;
   /** What a reader must know before trusting the numbers. */
@@ -50,22 +55,25 @@ export interface Summary {
 }
 
 export function summarize(results: Results, { by }: { by?: string } = {}): Summary {
-  const { manifest, records } = results;
+  const { manifest, records, unrecorded = {} } = results;
   const { trial } = manifest;
   const cases = new Map(trial.cases.map((one) => [one.id, one]));
   const runsIn = indexRunsByCell(records);
   const cells = manifest.cells.map((cell) => summarizeCell(cell, runsIn(cell), cases.get(cell.case)));
   const planned = distinct(cells.map((cell) => cases.get(cell.case)));
   const skills = distinct(planned.map((one) => one.skill?.name));
+  const unrecordedCells = manifest.cells.filter(({ key }) => Object.hasOwn(unrecorded, key));
+  const listUnrecorded = (own: readonly PlannedCell[]): Spend[] => own.flatMap(({ key }) => unrecorded[key] ?? []);
   const rows = groupByRow(cells).map((own) => {
     const isEquipped = trial.arms.some((arm) => arm.name === own[0].arm && hasSkill(arm, planned));
-    return summarizeRow(own, own.flatMap(runsIn), cases, isEquipped);
+    const left = unrecordedCells.filter(({ host, arm }) => host === own[0].host && arm === own[0].arm);
+    return summarizeRow(own, own.flatMap(runsIn), cases, isEquipped, listUnrecorded(left));
   });
   const comparisons = compareRuns(listHypotheses(manifest), manifest, runsIn);
   const unmeasured = new UnmeasuredRuns(manifest, runsIn, comparisons);
   const gates = evaluateGates(manifest, comparisons, runsIn, unmeasured);
   const totals = countOutcomes(records, sum(cells.map((cell) => cell.planned)));
-  const complete = totals.missing + totals.errors === 0 && records.every(({ pending }) => pending !== "grading");
+  const complete = totals.missing === 0 && records.every((run) => !isRetriedError(run) && run.pending !== "grading");
   const judge = summarizeJudge(results);
   return {
     format: FORMAT,
@@ -75,13 +83,13 @@ export function summarize(results: Results, { by }: { by?: string } = {}): Summa
     hosts: distinct(cells.map(({ host }) => host)).map((name) => {
       const own = records.filter(({ host }) => host === name);
       const versions = distinct(own.map((run) => run.host_version));
-      return { name, versions, models: distinct(own.map((run) => run.model)) };
+      return { name, versions, models: distinct(own.flatMap((run) => run.model?.split(", "))) };
     }),
     sandboxed: manifest.batches.every(({ sandbox }) => sandbox !== null),
     complete,
     totals: {
       ...totals,
-      spent: sumSpends(records.map(({ spent }) => spent)),
+      spent: sumSpends([...records.map(({ spent }) => spent), ...listUnrecorded(unrecordedCells)]),
       cost_sources: distinct(records.map((run) => run.cost_source)),
     },
     ladders: buildLadders(rows, manifest, comparisons, unmeasured),
@@ -93,6 +101,7 @@ export function summarize(results: Results, { by }: { by?: string } = {}): Summa
     rows,
     cells,
     errors: groupErrors(records),
+    blocked: summarizeBlocked(records, trial),
     judge,
     notes: listResultsNotes(results, judge),
   };
@@ -107,5 +116,10 @@ function listMoments(cases: readonly Case[]): Summary["moments"] {
 function groupErrors(records: readonly RunRecord[]): Summary["errors"] {
   const failed = records.filter((run): run is RunRecord & { error: RunError } => Boolean(run.error));
   const groups = groupBy(failed, ({ host, error }) => [host, error.kind]);
-  return [...groups.values()].map((own) => ({ host: own[0].host, ...own[0].error, runs: own.length }));
+  return [...groups.values()].map((own) => ({
+    host: own[0].host,
+    ...own[0].error,
+    runs: own.length,
+    arms: countBy(own.map(({ arm }) => arm)),
+  }));
 }

@@ -16,7 +16,7 @@ export type Extreme = "lowest" | "highest";
 
 export const OPPOSITE = { lowest: "highest", highest: "lowest" } as const;
 
-type Cause = "missing" | "error" | "timeout" | "stopped" | "unknown";
+type Cause = "missing" | "error" | "refusal" | "output-cap" | "timeout" | "stopped" | "unknown";
 
 export interface Unmeasured {
   planned: number;
@@ -41,8 +41,14 @@ export class UnmeasuredRuns {
     this.#comparisons = comparisons;
   }
 
+  /** The same results, as if these runs had not been made. */
+  without(isLeftOut: (run: RunRecord) => boolean): UnmeasuredRuns {
+    const runsIn: RunsIn = (cell) => this.#runsIn(cell).filter((run) => !isLeftOut(run));
+    return new UnmeasuredRuns(this.#design, runsIn, this.#comparisons);
+  }
+
   count(measure: string, cells: readonly PairedCell[]): Unmeasured {
-    const causes = { missing: 0, error: 0, timeout: 0, stopped: 0, unknown: 0 };
+    const causes = { missing: 0, error: 0, refusal: 0, "output-cap": 0, timeout: 0, stopped: 0, unknown: 0 };
     let planned = 0;
     for (const cell of this.#keepMeasurable(measure, cells)) {
       const runs = this.#runsIn(cell);
@@ -142,7 +148,8 @@ export class UnmeasuredRuns {
       if (measure !== "cost_per_pass" && nothings >= fewest) return null;
       filled.set(keyOf(cell), runs);
     }
-    return draftComparison(test, test.host, cells, (cell) => filled.get(keyOf(cell)) ?? []);
+    const draft = draftComparison(test, test.host, cells, (cell) => filled.get(keyOf(cell)) ?? []);
+    return { ...draft, models_differ: test.models_differ };
   }
 
   /** A cell's planned runs, with a made-up one for each that is unmeasured. Null where an amount has no upper bound. */
@@ -167,7 +174,8 @@ export class UnmeasuredRuns {
   }
 }
 
-function findCause(measure: string, { status, stopped_early, pending }: RunRecord): Cause {
+function findCause(measure: string, { status, error, stopped_early, pending }: RunRecord): Cause {
+  if (error?.kind === "refusal" || error?.kind === "output-cap") return error.kind;
   if (status === "error") return "error";
   if (pending) return "missing";
   if (status === "timeout") return "timeout";
@@ -178,7 +186,7 @@ function findCause(measure: string, { status, stopped_early, pending }: RunRecor
 function assumeRun(extreme: Extreme, measure: string, id: string, made: RunRecord | undefined): MeasuredRun | null {
   const isHighest = extreme === "highest";
   if (!AMOUNTS.includes(measure)) return { ...makeRun(measure, isHighest), case: id };
-  // A run in error is made again, so its usage says nothing about the run that will replace it.
+  // The usage of a run in error says nothing about what a whole run would have used.
   const run = made?.status === "error" ? undefined : made;
   const knowsCost = measure === "cost_per_pass" && run !== undefined && readMeasure("usd", run) !== null;
   if (isHighest && !knowsCost) return null;
@@ -194,9 +202,19 @@ function assumeRun(extreme: Extreme, measure: string, id: string, made: RunRecor
   };
 }
 
+/** What to do about the errors that running the trial again leaves as they are. */
+export const FINAL_ERROR_STEPS = {
+  refusal:
+    "A refusal is not tried again. To see what drew it, use `skilltrial show`; a changed prompt, skill or model makes new runs.",
+  "output-cap":
+    "A capped reply is not tried again. If you raise the server's limit on output, run with the same --out and --retry-capped.",
+} as const;
+
 const CAUSES: Record<Cause, { label: string; step: string }> = {
   missing: { label: "not run or not finished", step: "Run the trial again with the same --out." },
   error: { label: "in error", step: "Run the trial again with the same --out." },
+  refusal: { label: "refused", step: FINAL_ERROR_STEPS.refusal },
+  "output-cap": { label: "at the output cap", step: FINAL_ERROR_STEPS["output-cap"] },
   timeout: { label: "timed out", step: 'Raise "timeout", and run the trial again with the same --out.' },
   stopped: { label: "stopped early", step: "Use --no-early-stop, with a new --out." },
   unknown: { label: "unknown", step: "To see what an unknown run lacks, use `skilltrial show`." },

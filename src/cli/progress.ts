@@ -1,6 +1,6 @@
 // Shows the progress of a batch on stderr.
 import type { Progress } from "../index.ts";
-import { clip, escapeControls, plural } from "../util/text.ts";
+import { clip, escapeControls, joinSome, plural } from "../util/text.ts";
 import { printMessage } from "./output.ts";
 
 type LogUpdate = typeof import("log-update").default;
@@ -87,7 +87,9 @@ export class ProgressView {
       ? `error (${record.error.kind}): ${clip(record.error.message, 160)}`
       : [record.trigger, record.pass === null ? null : record.pass ? "passed" : "failed"].filter(Boolean).join(", ") ||
         record.status;
-    this.#printLine(`[${this.#done}/${this.#total}] ${run}: ${result} (${record.seconds.toFixed(1)} s)`);
+    const addresses = (record.blocked ?? []).map((address) => clip(address, 60));
+    const blocked = addresses.length > 0 ? `; blocked from ${joinSome(addresses, 2)}` : "";
+    this.#printLine(`[${this.#done}/${this.#total}] ${run}: ${result}${blocked} (${record.seconds.toFixed(1)} s)`);
   }
 
   #printLine(text: string): void {

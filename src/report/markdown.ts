@@ -51,8 +51,8 @@ export function escapeMarkdown(cell: TableCell): string {
   return parts.map((part, index) => (index % 2 === 1 ? part : escapeLiteral(part))).join("");
 }
 
-/** Our own commands in advice stay code spans. That is safe, since these characters mean nothing inside one. */
-const OWN_COMMAND = /(?<= )(`skilltrial [a-z -]+`)(?=[ .,;]|$)/;
+/** Our own commands and settings in advice stay code spans. These characters mean nothing inside one. */
+const OWN_COMMAND = /(?<= )(`skilltrial [a-z -]+`|`sandbox: \{ network: \[[\w .,:*"[\]-]+\] \}`)(?=[ .,;]|$)/;
 
 function escapeLiteral(text: string): string {
   return text

@@ -25,6 +25,32 @@ async function exported(make, flags = [], env = {}, files = {}) {
   return { ...own, stdout, stderr, bundle: readResults(folder), text: Object.entries(filesIn(folder)).join("\n") };
 }
 
+test("refused addresses are left out unless --raw, which scrubs them like other text", async () => {
+  const blocked = ["pypi.org", "payroll.customer.example", "db.corp.internal:5432"];
+  const results = madeUp({ ...SMALL, skill: { a: [{ pass: false, blocked }, true] } });
+  const plain = await exported(results);
+  expect(plain.text).not.toMatch(/payroll|db\.corp/);
+  expect(plain.bundle.records[2].blocked).toEqual(["pypi.org", "[address-1]", "[address-2]"]);
+  const raw = await exported(results, ["--raw"]);
+  expect(raw.bundle.records[2].blocked).toEqual(["pypi.org", "payroll.customer.example", "[url]"]);
+});
+
+test("model traffic is exported only with --raw, and is scrubbed", async () => {
+  const results = madeUp(SMALL);
+  const line = JSON.stringify({ type: "request", texts: ["A system prompt for ada@example.com"] });
+  const files = { [`out/runs/${results.records[0].id}/1/wire.jsonl`]: `${line}\n` };
+  expect((await exported(results, ["--prompts"], {}, files)).text).not.toContain("A system prompt");
+  expect((await exported(results, ["--raw"], {}, files)).text).toContain("A system prompt for [email]");
+});
+
+test("a bundle keeps the spend of a run that has no record", async () => {
+  const results = madeUp(SMALL);
+  const { id } = results.records.pop();
+  const files = { [`out/spend/${id}.jsonl`]: '\n{"start":1,"attempt":1,"tokens":70,"cost_usd":0.5,"partial":true}' };
+  const { bundle } = await exported(results, [], {}, files);
+  expect(summarize(bundle).totals.spent).toEqual({ tokens: 3070, cost_usd: 0.53, partial: true });
+});
+
 test("a bundle reports as its results do, and comes out the same each time", async () => {
   const { dir, run, stdout } = await exported(madeUp(SMALL));
   expect(stdout).toMatch(/Exported 4 records to evidence.*Left out:.*--prompts.*skilltrial verify evidence/s);

@@ -224,3 +224,24 @@ test("a gate that passed on its measured runs alone verifies only in a bundle of
     unconfirmed: expect.arrayContaining(["tables/summary.json"]),
   });
 });
+
+test("a finding between arms that different models answered verifies only in a bundle of that time", async () => {
+  const { dir, read, write } = project();
+  const answeredBy = (model) =>
+    madeUp({ none: { a: Array(6).fill(false) }, skill: { a: Array(6).fill({ pass: true, model }) } });
+  const folder = join(dir, "evidence");
+  await exportBundle(writeResults(join(dir, "out"), answeredBy("other")), { out: folder, env: {} });
+  const [index, summary] = ["bundle.json", "tables/summary.json"].map((path) => JSON.parse(read(`evidence/${path}`)));
+  const { comparisons } = summarize(answeredBy("model-1"));
+  expect([summary.comparisons[0].verdict, comparisons[0].verdict]).toEqual(["inconclusive", "better"]);
+  const verifiedUnder = (analysis) => {
+    write({
+      "evidence/bundle.json": JSON.stringify({ ...index, build: "another", analysis }),
+      "evidence/tables/summary.json": JSON.stringify({ ...summary, comparisons }),
+    });
+    rehash(folder);
+    return verifyBundle(folder);
+  };
+  expect(await verifiedUnder(index.analysis)).toMatchObject({ verified: false });
+  expect(await verifiedUnder(2)).toMatchObject({ verified: true, superseded: true });
+});

@@ -21,7 +21,7 @@ test("a killed worker's runs move on, and the results say that attempts were los
   const { stdout } = await ends(run, 0);
   expect(f.eachOnce(2)).toEqual(["second", "second"]);
   expect(JSON.parse(f.read("out/trial.json")).batches[0].lost_attempts).toBe(2);
-  expect(stdout).toContain("Workers lost 2 attempts, whose spend is unknown");
+  expect(stdout).toContain("Workers lost 2 attempts.");
 });
 
 test("a host's last worker drains for as long as it needs, and the other hosts go on without it", async () => {

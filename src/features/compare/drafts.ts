@@ -1,12 +1,14 @@
 // Pairs the cells of two arms into draft comparisons, with the caveats that apply when they come from different inputs.
 import { type DraftComparison, draftComparison } from "../../analysis/comparisons.ts";
 import type { MeasuredRun } from "../../analysis/measures.ts";
+import { findAskedModel } from "../../analysis/models.ts";
 import { listResultsNotes } from "../../analysis/notes.ts";
 import type { RunsIn } from "../../analysis/pairing.ts";
 import type { Hypothesis } from "../../model/measure.ts";
+import { isFinalError, isRetriedError } from "../../model/record.ts";
 import type { Case } from "../../model/trial.ts";
 import { hashJson } from "../../util/json.ts";
-import { distinct, groupBy, sum } from "../../util/lists.ts";
+import { countBy, distinct, groupBy, sum } from "../../util/lists.ts";
 import { joinSome, plural } from "../../util/text.ts";
 import { LEFT_OUT } from "../export/withhold.ts";
 import type { CompareInput } from "./inputs.ts";
@@ -56,10 +58,15 @@ export function draftComparisons({ hypothesis, arm, over }: ComparisonRequest): 
   const byCell = groupBy(all, (cell) => [cell.case, cell.arm, cell.host]);
   const runsIn: RunsIn<MeasuredRun> = (cell) =>
     byCell.get(JSON.stringify([cell.case, cell.arm, cell.host]))?.[0].runs ?? [];
+  const asksOneModel = (host: string): boolean => {
+    const asked = findModel(arm, isOneEach ? ownHosts[0] : host);
+    // Two inputs may have been made to compare one default model with another.
+    return asked === findModel(over, isOneEach ? otherHosts[0] : host) && (asked !== null || !isAcross);
+  };
   const groups = hypothesis.pool && shared.length > 0 ? [shared] : shared.map((host) => [host]);
   return groups.map((hosts) => {
     const cells = all.filter(({ host }) => hosts.includes(host));
-    const draft = draftComparison(hypothesis, (!hypothesis.pool && hosts[0]) || null, cells, runsIn);
+    const draft = draftComparison(hypothesis, (!hypothesis.pool && hosts[0]) || null, cells, runsIn, asksOneModel);
     if (!isAcross) return draft;
     const leftOut = new Set(draft.left_out);
     const paired = distinct(cells.map((cell) => cell.case)).filter((id) => !leftOut.has(id));
@@ -73,10 +80,14 @@ export function draftComparisons({ hypothesis, arm, over }: ComparisonRequest): 
     const caveats = [
       ...listCaveats(arm, over, paired),
       ...differing("hosts", ownHosts.toSorted(), otherHosts.toSorted()),
-      ...differing("models", ownModels, otherModels),
+      ...(draft.models_differ ? [] : differing("models", ownModels, otherModels)),
     ];
     return { ...draft, caveats: [...caveats, ...draft.caveats] };
   });
+}
+
+function findModel({ input: { results }, arm }: ComparedArm, host = ""): string | null {
+  return results && findAskedModel(results.manifest.trial, arm, host);
 }
 
 type Parts = Record<string, (one: Case) => unknown>;
@@ -119,9 +130,16 @@ export function listInputNotes(inputs: readonly CompareInput[]): string[] {
   return inputs.flatMap(({ path, results }) => {
     if (!results) return [];
     const planned = sum(results.manifest.cells.map(({ repeats }) => repeats));
-    const lacking = planned - results.records.filter(({ status }) => status !== "error").length;
+    const lacking = planned - results.records.filter((run) => !isRetriedError(run)).length;
     const incomplete = `These results are incomplete: ${lacking} of ${plural(planned, "run")} missing or in error.`;
-    const notes = distinct([lacking > 0 ? incomplete : null, ...listResultsNotes(results)]);
+    const final = results.records.filter(({ error }) => isFinalError(error));
+    const byArm = Object.entries(countBy(final.map(({ arm }) => arm))).map(([arm, runs]) => `${runs} in ${arm}`);
+    const refused = `The provider refused or capped ${plural(final.length, "run")} (${joinSome(byArm)}), which no test counts.`;
+    const notes = distinct([
+      lacking > 0 ? incomplete : null,
+      final.length > 0 ? refused : null,
+      ...listResultsNotes(results),
+    ]);
     return inputs.length > 1 ? notes.map((note) => `${path}: ${note}`) : notes;
   });
 }

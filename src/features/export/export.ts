@@ -43,6 +43,8 @@ import {
   buildIdRules,
   buildPromptRules,
   hasHiddenTests,
+  listPrivateAddresses,
+  withoutAddresses,
   withoutHiddenTests,
   withoutPrompts,
   withoutValues,
@@ -56,7 +58,7 @@ export interface ExportOptions {
   out?: string;
   /** Keep prompts, prefixes, instructions, answer schemas, stubs and scripts. */
   prompts?: boolean;
-  /** Add what each host printed, and keep the output of hidden tests. Streams hold the prompts, so those stay too. */
+  /** Add what each host printed and its model traffic, and keep the output of hidden tests. Streams hold the prompts, so those stay too. */
   raw?: boolean;
   /** More texts or patterns to scrub. */
   scrub?: readonly (string | RegExp)[];
@@ -69,7 +71,7 @@ export interface Exported extends Pick<BundleIndex, "format" | "prompts" | "raw"
   files: string[];
   records: number;
   rehearsal: boolean;
-  /** True if no run is missing and none is an error. */
+  /** True if no run is missing and none is an error that would be tried again. */
   complete: boolean;
   /** The patterns in `scrub` that matched nothing. */
   unmatched: string[];
@@ -120,6 +122,7 @@ export async function exportBundle(given?: string, options: ExportOptions = {}):
       scrubbed: counts(),
       left_out,
       set_aside: results.setAside,
+      ...(Object.keys(results.unrecorded ?? {}).length > 0 && { unrecorded: results.unrecorded }),
       trial: hashJson(results.manifest),
       records: Object.fromEntries(results.records.map((run) => [run.id, hashJson(run)])),
     };
@@ -168,16 +171,23 @@ function selectPublishable(
   const kept = raw ? { trial, records } : withoutHiddenTests(trial, records);
   return {
     manifest: { ...manifest, file: null, registration: null, trial: kept.trial },
-    records: withoutWorkerNames(kept.records),
+    records: withoutWorkerNames(raw ? kept.records : withoutAddresses(kept.records)),
   };
 }
 
-function listLeftOut({ manifest, setAside }: Results, { prompts, raw }: ExportOptions, renamed: number): string[] {
+function listLeftOut(
+  { manifest, records, setAside }: Results,
+  { prompts, raw }: ExportOptions,
+  renamed: number,
+): string[] {
   return [
     !prompts && "prompts, prefixes, instructions, answer schemas, stubs and scripts (--prompts keeps them)",
     renamed > 0 && `${plural(renamed, "case id")} made from a prompt's first words, now case-N by position`,
-    !raw && "raw streams, transcripts and answers (--raw adds them)",
+    !raw && "raw streams, model traffic, transcripts and answers (--raw adds them)",
     !raw && hasHiddenTests(manifest.trial) && "the names and output of hidden tests (--raw keeps them)",
+    !raw &&
+      listPrivateAddresses(records).length > 0 &&
+      "the addresses that runs were refused, but for package registries (--raw keeps them)",
     "the values of arms' variables and MCP headers",
     "the files of skills, workspaces, hidden tests and solutions, and the files that agents changed",
     setAside > 0 && `${plural(setAside, "run")} of an earlier state of the trial`,
@@ -185,7 +195,7 @@ function listLeftOut({ manifest, setAside }: Results, { prompts, raw }: ExportOp
 }
 
 /** The raw files that may be exported. The job and the changed files hold the task and its solution. */
-const RAW = /^\d+\/(stream\.jsonl|stderr\.txt|answer\.txt|(attempt|looks|change)\.json|transcripts\/[^\\\n]+)$/;
+const RAW = /^\d+\/((stream|wire)\.jsonl|stderr\.txt|answer\.txt|(attempt|looks|change)\.json|transcripts\/[^\\\n]+)$/;
 
 function* readRawFiles({ folder, records }: Results, scrubber: TextScrubber): Generator<File> {
   for (const { id } of records) {

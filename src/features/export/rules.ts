@@ -65,6 +65,8 @@ export const GENERIC_RULES: readonly ScrubRule[] = [
   ),
   rule("url", "[url]", String.raw`(?<=://|@)(?:${PRIVATE_HOST})${PATH_END}(?::\d+)?`, "i"),
   rule("url", "[url]", String.raw`(?<=\b(?:E[A-Z_]{4,14}|tcp) )(?:${PRIVATE_HOST})${PATH_END}(?::\d+)?`),
+  // An entry of `sandbox.network` or of `blocked` is an address with nothing around it.
+  rule("url", "[url]", String.raw`^(?:${PRIVATE_HOST})(?::\d+)?$`, "i"),
   secret(String.raw`(?<=(?:api[_-]?key|[_-]token|secret|password)\\?": ?\\?"|api-key: )[^\s"\\$]{6,}`, "i"),
   secret(`${notAfter("A-Za-z0-9")}(?:${KEY_SHAPES.join("|")})`),
   secret("-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z ]*-----|$)", "s"),

@@ -41,7 +41,7 @@ ${manifest.rehearsal ? rehearsal : ""}
 | \`records.jsonl\` | One scored record for each run: ${records.length} in all |
 | \`trial.json\` | The resolved trial, its batches, and its registration if it had one |
 | \`tables/\` | The report, built from those two alone |
-${index.raw ? "| `raw/` | What each host printed, by run and attempt |\n" : ""}| \`${BUNDLE_INDEX}\` | The format, what was removed, and a hash of each record |
+${index.raw ? "| `raw/` | What each host printed and sent to its model, by run and attempt |\n" : ""}| \`${BUNDLE_INDEX}\` | The format, what was removed, and a hash of each record |
 | \`${BUNDLE_SUMS}\` | The SHA-256 of every other file |
 
 ## Verify it

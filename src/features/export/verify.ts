@@ -1,7 +1,7 @@
 // `skilltrial verify`: checks a bundle's hashes, and rebuilds its tables from its records to see that they agree.
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { summarize } from "../../analysis/summary.ts";
+import { type Summary, summarize } from "../../analysis/summary.ts";
 import { allOf } from "../../checks/kind.ts";
 import { formatRunName, type RunRecord } from "../../model/record.ts";
 import { BUNDLE_INDEX, type BundleIndex, isBundle, readBundle, readBundleText } from "../../results/bundle.ts";
@@ -53,7 +53,9 @@ export async function verifyBundle(given: string): Promise<Verification> {
   const hashes = checkSums(folder);
   const differences = [...hashes.faults, ...faults, ...records.flatMap(findContradictions)];
   const tables =
-    index && manifest && (await checkTables({ folder, manifest, records, setAside: index.set_aside }, index));
+    index &&
+    manifest &&
+    (await checkTables({ folder, manifest, records, setAside: index.set_aside, unrecorded: index.unrecorded }, index));
   const all = differences.concat(tables?.differences ?? []);
   const isExpected = (path: string): boolean =>
     [BUNDLE_INDEX, MANIFEST, RECORDS, ".gitattributes", ...(tables?.paths ?? [])].includes(path) ||
@@ -87,6 +89,18 @@ function findContradictions(run: RunRecord): Problem[] {
   return causes.map((cause) => ({ place: RECORDS, message: `${formatRunName(run)} (${run.id}): ${cause}.` }));
 }
 
+/** The second rules did not ask which model had answered each arm. */
+function applySecondAnalysis(summary: Summary, results: Results): Summary {
+  const records = results.records.map((run) => ({ ...run, model: null }));
+  const { comparisons, gates, gated } = summarize({ ...results, records });
+  return { ...summary, comparisons, gates, gated };
+}
+
+const EARLIER_ANALYSES = new Map([
+  [1, applyFirstAnalysis],
+  [2, applySecondAnalysis],
+]);
+
 type TableCheck = Pick<Verification, "compared" | "unconfirmed" | "superseded" | "figures" | "differences">;
 
 async function checkTables(results: Results, index: BundleIndex): Promise<TableCheck & { paths: string[] }> {
@@ -97,8 +111,8 @@ async function checkTables(results: Results, index: BundleIndex): Promise<TableC
   try {
     const summary = summarize(results);
     rebuilt = await buildDerivedFiles(results, summary, index);
-    const isFirst = index.analysis === undefined && !exact;
-    due = isFirst ? { ...rebuilt, [SUMMARY]: formatJsonFile(applyFirstAnalysis(summary, results)) } : rebuilt;
+    const applyEarlier = exact ? undefined : EARLIER_ANALYSES.get(index.analysis ?? 1);
+    due = applyEarlier ? { ...rebuilt, [SUMMARY]: formatJsonFile(applyEarlier(summary, results)) } : rebuilt;
   } catch (error) {
     const message = `no table can be built from this and ${MANIFEST} (${errorMessage(error)}).`;
     const differences = [{ place: RECORDS, message }];

@@ -1,4 +1,5 @@
-// Removes what a bundle leaves out entirely, before anything is scrubbed: prompts, variables' values and hidden tests.
+// Removes what a bundle leaves out entirely, before anything is scrubbed: prompts, values, addresses and hidden tests.
+import { isPackageRegistry } from "../../analysis/blocked.ts";
 import { type Check, type Condition, listLeaves } from "../../model/check.ts";
 import type { CheckResult, RunRecord } from "../../model/record.ts";
 import type { Arm, Case, Trial } from "../../model/trial.ts";
@@ -34,6 +35,18 @@ export function withoutValues(trial: Trial): Trial {
 export function withoutWorkerNames(records: readonly RunRecord[]): RunRecord[] {
   const names = distinct(records.map(({ worker }) => worker));
   return records.map((run) => (run.worker ? { ...run, worker: `worker-${names.indexOf(run.worker) + 1}` } : run));
+}
+
+/** Lists the refused addresses that are not public package registries. */
+export function listPrivateAddresses(records: readonly RunRecord[]): string[] {
+  return distinct(records.flatMap(({ blocked = [] }) => blocked)).filter((address) => !isPackageRegistry(address));
+}
+
+/** Numbers those addresses. An agent may have taken one from a private file, or spelled a secret into its name. */
+export function withoutAddresses(records: readonly RunRecord[]): RunRecord[] {
+  const marks = new Map(listPrivateAddresses(records).map((address, index) => [address, `[address-${index + 1}]`]));
+  const rename = (address: string): string => marks.get(address) ?? address;
+  return records.map((run) => (run.blocked?.length ? { ...run, blocked: run.blocked.map(rename) } : run));
 }
 
 export function withoutPrompts(trial: Trial): Trial {

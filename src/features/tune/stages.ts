@@ -1,14 +1,15 @@
 // Runs one stage of the search as an ordinary trial, in the results folder of its side.
 import { join } from "node:path";
 import { readMeasure } from "../../analysis/measures.ts";
+import { compareModels } from "../../analysis/models.ts";
 import type { Stop } from "../../batch/progress.ts";
 import { type RunOptions, runTrial } from "../../batch/run.ts";
-import { formatRunName, type RunRecord, runId } from "../../model/record.ts";
+import { formatRunName, isRetriedError, type RunRecord, runId } from "../../model/record.ts";
 import type { Trial } from "../../model/trial.ts";
 import { readRecord } from "../../results/read.ts";
 import { buildCells } from "../../trial/cells.ts";
 import type { Plan } from "../../trial/plan.ts";
-import { sum } from "../../util/lists.ts";
+import { groupByValue, sum } from "../../util/lists.ts";
 import { clip, joinSome, plural } from "../../util/text.ts";
 import { ORIGINAL, repeatsInRound, type SearchStage, type TuneRun } from "./search.ts";
 import type { TuneState } from "./state.ts";
@@ -57,7 +58,10 @@ function planStage({ plan, subject, folder, state }: TuneSession, { side, wordin
   return { ...plan, ...unfiled, trial, cells, runs: sum(cells.map(({ repeats }) => repeats)), out: join(folder, side) };
 }
 
-/** Throws SearchStopped if a run is missing or an error, so that no decision rests on runs that resume would change. */
+/**
+ * Throws SearchStopped if a run is missing or an error, so that no decision rests on runs that resume would change. A
+ * refusal or an output cap is not tried again, and counts as unknown.
+ */
 export async function runStage(session: TuneSession, stage: SearchStage, options: RunOptions): Promise<TuneRun[]> {
   const plan = planStage(session, stage);
   const { folder, stops, complete } = await runTrial(plan, options);
@@ -65,6 +69,7 @@ export async function runStage(session: TuneSession, stage: SearchStage, options
     Array.from({ length: repeats }, (_, index) => readRecord(folder, runId(key, index + 1)) ?? []).flat(),
   );
   if (!complete) throw new SearchStopped(stops.length > 0 ? stops : [describeErrors(records)]);
+  if (stage.side === "held-out") refuseOtherModels(records);
   return records.map((record) => {
     const asExpected = readMeasure(record.should_trigger ? "trigger" : "clean", record);
     const triggered = asExpected === null ? null : asExpected === record.should_trigger;
@@ -72,8 +77,18 @@ export async function runStage(session: TuneSession, stage: SearchStage, options
   });
 }
 
+/** If other models answered the winner than the original, the test would credit the wording with their difference. */
+function refuseOtherModels(records: readonly RunRecord[]): void {
+  const measured = records.filter(({ error }) => !error);
+  for (const [host, own] of groupByValue(measured, (run) => run.host)) {
+    const [over, arm] = [...groupByValue(own, (run) => run.arm)].map(([name, runs]) => ({ name, runs }));
+    const found = arm && over && compareModels(arm, over, ` on ${host}`);
+    if (found?.differ) throw new SearchStopped([{ kind: "down", message: `Nothing is decided. ${found.caveat}` }]);
+  }
+}
+
 function describeErrors(records: readonly RunRecord[]): Stop {
-  const failed = records.filter(({ error }) => error);
+  const failed = records.filter(isRetriedError);
   const cause = `${joinSome(failed.map(formatRunName), 3)}: ${clip(failed[0]?.error?.message ?? "", 300)}`;
   const next = "An error is no miss, so nothing is decided until these runs are made.";
   return { kind: "down", message: `${plural(failed.length, "run")} ended in an error (${cause}).\n${next}` };

@@ -1,8 +1,9 @@
 // Lists the sections that the terminal, Markdown and HTML reports share, and builds those that `--by` asks for.
 import { formatInterval } from "../../analysis/format.ts";
 import type { Summary } from "../../analysis/summary.ts";
+import { FINAL_ERROR_STEPS } from "../../analysis/unmeasured.ts";
 import type { Rate } from "../../stats/rate.ts";
-import { clip, plural } from "../../util/text.ts";
+import { clip, joinSome, plural } from "../../util/text.ts";
 import { buildComparisonsSection, buildGatesSection, buildLadderSection } from "./lead.ts";
 import { buildRatesSection } from "./rates.ts";
 import { buildSection, type Section } from "./section.ts";
@@ -26,10 +27,21 @@ export function buildSections(summary: Summary): { lead: Section[]; details: Sec
   };
 }
 
+/** The errors that come of what a run did, and so say something about its arm. Each has its words and its next step. */
+const RUNS_OWN = new Map([
+  ["refusal", { what: "refused by the provider", step: FINAL_ERROR_STEPS.refusal }],
+  ["output-cap", { what: "cut at the provider's cap on output", step: FINAL_ERROR_STEPS["output-cap"] }],
+  ["limit", { what: "ended at a limit", step: "The same command tries such a run again." }],
+]);
+
 export function describeErrors({ errors }: Summary): string[] {
-  return errors.map(
-    ({ host, kind, message, runs }) => `${plural(runs, "error")} on ${host} (${kind}): ${clip(message, 200)}`,
-  );
+  return errors.map(({ host, kind, message, runs, arms }) => {
+    const own = RUNS_OWN.get(kind);
+    if (!own) return `${plural(runs, "error")} on ${host} (${kind}): ${clip(message, 200)}`;
+    const counts = Object.entries(arms).map(([arm, count]) => `${count} in ${arm}`);
+    const cause = clip(message, 300).replace(/(?<![.!?…])$/, ".");
+    return `${plural(runs, "run")} on ${host} ${own.what} (${joinSome(counts, 12)}): ${cause} ${own.step}`;
+  });
 }
 
 function buildSplitSection(summary: Summary): Section[] {

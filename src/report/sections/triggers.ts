@@ -11,11 +11,16 @@ const MOST_CASES = 20;
 export const isWanted = (verdict: Verdict): boolean => verdict === "fired" || verdict === "clean";
 
 /** Counts in words the runs that did not go as wanted, such as `2 missed` and `1 error`. */
-export function listShortfalls({ verdicts, undecided, errors, missing }: RunCounts): string[] {
+export function listShortfalls(counts: RunCounts): string[] {
+  const { verdicts, undecided, refused, capped, limited, missing } = counts;
+  const errors = counts.errors - refused - capped - limited;
   const wrong = VERDICTS.filter((verdict) => verdicts[verdict] > 0 && !isWanted(verdict));
   return [
     ...wrong.map((verdict) => `${verdicts[verdict]} ${verdict}`),
     ...(undecided > 0 ? [`${undecided} with checks unknown`] : []),
+    ...(refused > 0 ? [`${refused} refused`] : []),
+    ...(capped > 0 ? [`${capped} at the output cap`] : []),
+    ...(limited > 0 ? [`${limited} at a limit`] : []),
     ...(errors > 0 ? [plural(errors, "error")] : []),
     ...(missing > 0 ? [`${missing} not run`] : []),
   ];

@@ -1,6 +1,7 @@
 // Builds a run's timeline from its record and whatever is left of its evidence.
 import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
+import { describeBlocked, summarizeBlocked } from "../../analysis/blocked.ts";
 import { type Evidence, findScoredAttempt, readEvidence } from "../../attempt/evidence.ts";
 import { buildWorkspaceTree } from "../../attempt/layout.ts";
 import { describePaths } from "../../checks/calls/commands.ts";
@@ -58,7 +59,10 @@ export function makeTimelineReader(
   const readStartTree = cacheLast(hashTrackedTexts, (job) => buildWorkspaceTree(job, getHost(job.host.host), inputs));
 
   return (record) => {
-    const notes: string[] = [];
+    const blocked = summarizeBlocked([record], manifest.trial);
+    const notes = blocked ? [describeBlocked(blocked)] : [];
+    if (record.evidence === "transcript")
+      notes.push("This run was scored from the host's own transcript, since its model traffic could not be read.");
     const tried = <T>(lack: string, read: () => T): T | null => {
       try {
         return read();

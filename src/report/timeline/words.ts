@@ -1,5 +1,6 @@
 // The wording that the terminal and the HTML report share when they show a timeline.
 import { formatCompact, formatDollars } from "../../analysis/format.ts";
+import { FINAL_ERROR_STEPS } from "../../analysis/unmeasured.ts";
 import type { Assessment, RunRecord } from "../../model/record.ts";
 import { clip, joinSome, plural } from "../../util/text.ts";
 import type { Tone } from "../sections/section.ts";
@@ -29,7 +30,11 @@ export function listRulings(record: RunRecord): Ruling[] {
   const all: Ruling[] = [];
   const add = (kind: Ruling["kind"], name: string, result: string, tone: Tone | undefined, reason: string): number =>
     all.push({ kind, name, result, tone, reason });
-  if (error) add("status", error.kind, "error", "bad", `${error.message}\nAn error has no verdict, and is in no rate.`);
+  if (error) {
+    const step = error.kind === "refusal" ? " It is not tried again." : "";
+    const next = error.kind === "output-cap" ? `\n${FINAL_ERROR_STEPS[error.kind]}` : step;
+    add("status", error.kind, "error", "bad", `${error.message}\nAn error has no verdict, and is in no rate.${next}`);
+  }
   if (status === "timeout") add("status", "time", "timed out", "bad", "the agent worked until its time ran out");
   if (trigger) {
     const tone = trigger === "unknown" ? "unsure" : isWanted(trigger) ? "good" : "bad";
@@ -70,6 +75,7 @@ export function describeUsage(record: RunRecord): string[] {
     cost_usd !== null && floor + formatDollars(cost_usd),
     stopped_early && "stopped once its verdict was settled",
     attempts > 1 && plural(attempts, "attempt"),
+    record.lost_attempts !== undefined && `${plural(record.lost_attempts, "attempt")} lost`,
   ].filter((part) => part !== false);
 }
 
