@@ -25,7 +25,7 @@ const NOT_SCRIPTED = { status: 404, json: { error: { message: "Not scripted." } 
 const GARBAGE_PAGE = "<!doctype html>\n<html><body><h1>Sign in to use this network</h1></body></html>\n";
 const GARBAGE_EVENT = '{"garbage": <<<';
 
-export interface ReceivedRequest {
+interface ReceivedRequest {
   method: string;
   /** The Host header. */
   host: string;

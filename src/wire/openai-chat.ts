@@ -73,7 +73,8 @@ class ChoiceCollector implements ResponseCollector {
     const tokens = keepReported(parseOpenaiTokens(fields(usage)));
     this.#tokens = tokens ?? this.#tokens;
     // In a stream, the usage comes with the finish reason or in a chunk after it.
-    this.isOver ||= this.#outcome !== null && (tokens !== null || choices.some((choice) => choice.message && !choice.delta));
+    this.isOver ||=
+      this.#outcome !== null && (tokens !== null || choices.some((choice) => choice.message && !choice.delta));
     return true;
   }
 

@@ -2,14 +2,9 @@
 import { type Action, type Fault, type HostEvent, MAIN, STREAM, sumTokens, type Tokens } from "../../model/event.ts";
 import type { LineReader } from "../../trace/builder.ts";
 import { contentText, count, type Fields, fields, list, text, time } from "../../util/json.ts";
-import {
-  buildNestedCall,
-  buildTokens,
-  classifyStatus,
-  includeCache,
-  parseAnthropicTokens,
-  type ResultEvent,
-} from "../reader.ts";
+import { classifyStatus } from "../../wire/errors.ts";
+import { buildTokens, includeCache, sumAnthropicTokens } from "../../wire/tokens.ts";
+import { buildNestedCall, type ResultEvent } from "../reader.ts";
 import { ANSWER_TOOL, parseAction } from "./tools.ts";
 
 /** Lines that say nothing of the conversation. Each kind is named, so that a new one is counted as not understood. */
@@ -161,7 +156,7 @@ class RunReader {
     const { id, usage } = this.#streaming;
     if (event.type === "message_delta") {
       const given = Object.entries(fields(event.usage)).filter(([, value]) => count(value) || list(value).length > 0);
-      return [{ type: "usage", id, tokens: parseTokens({ ...usage, ...Object.fromEntries(given) }) }];
+      return [{ type: "usage", id, tokens: sumAnthropicTokens({ ...usage, ...Object.fromEntries(given) }) }];
     }
     if (event.type !== "message_stop") return [];
     this.#streaming = null;
@@ -186,7 +181,7 @@ class RunReader {
     events.push({ type: "reply", agent, id, at });
     if (agent === MAIN) events.push({ type: "model", name: text(message.model) });
     // The stream has only a sub-agent's count at the start of its reply, so a stopped run's figure is a lower bound.
-    else events.push({ type: "usage", id, tokens: parseTokens(fields(message.usage)) });
+    else events.push({ type: "usage", id, tokens: sumAnthropicTokens(fields(message.usage)) });
     for (const block of list(message.content).map(fields)) {
       if (block.type === "text") events.push({ type: "text", agent, text: text(block.text) });
       if (block.type === "text") this.#endedInText.add(agent);
@@ -337,15 +332,4 @@ export function parseTotal(result: Fields): Tokens | null {
 function parseCost(result: Fields): number | null {
   const isGuess = Object.values(fields(result.modelUsage)).some((model) => fields(model).costBasis === "unknown");
   return isGuess ? null : count(result.total_cost_usd);
-}
-
-/** The steps of a reply that the API bills, but leaves out of its counts and reports only under `iterations`. */
-const SEPARATE_STEPS = /^(advisor_message|compaction)$/;
-
-/** Counts the tokens of one reply, with those of an advisor that it consulted and of a compaction that it caused. */
-export function parseTokens(usage: Fields): Tokens {
-  const separate = list(usage.iterations)
-    .map(fields)
-    .filter(({ type }) => SEPARATE_STEPS.test(text(type)));
-  return sumTokens([usage, ...separate].map(parseAnthropicTokens)) ?? parseAnthropicTokens(usage);
 }

@@ -2,6 +2,7 @@
 import { join } from "node:path";
 import { MAIN } from "../../model/event.ts";
 import { contentText, type Fields, fields, list, text, time } from "../../util/json.ts";
+import { sumAnthropicTokens } from "../../wire/tokens.ts";
 import {
   buildUserCommand,
   recycleReader,
@@ -11,7 +12,7 @@ import {
   type SessionMark,
 } from "../sessions.ts";
 import { findFolder } from "./login.ts";
-import { parseTokens, parseTotal, reader } from "./reader.ts";
+import { parseTotal, reader } from "./reader.ts";
 
 export const saved: SavedSessions = {
   folders: (user) => [join(findFolder(user), "projects")],
@@ -40,7 +41,7 @@ function createStreamReader(): SavedReader {
     // Hooks and forked skills are reported before the line that names the working folder.
     if (mark) mark.cwd ||= text(line.cwd);
     if (line.type === "result") {
-      const tokens = parseTotal(line) ?? parseTokens(fields(line.usage));
+      const tokens = parseTotal(line) ?? sumAnthropicTokens(fields(line.usage));
       events.push({ type: "spent", account: "session", key: "", tokens });
     }
     if (line.type !== "user") return events;
@@ -190,7 +191,7 @@ class SavedTranscript {
 function parseRequest(line: Fields, agent: unknown): SavedEvent {
   const message = fields(line.message);
   const id = `${text(line.requestRef ?? line.requestId ?? agent)} ${text(message.id ?? line.uuid)}`;
-  return { type: "request", id, tokens: parseTokens(fields(message.usage)) };
+  return { type: "request", id, tokens: sumAnthropicTokens(fields(message.usage)) };
 }
 
 /**

@@ -3,7 +3,7 @@
 import { type Fault, type FaultKind, type HostEvent, STDERR, STREAM } from "../../model/event.ts";
 import type { LineReader } from "../../trace/builder.ts";
 import { count, type Fields, fields, text } from "../../util/json.ts";
-import { classifyStatus } from "../reader.ts";
+import { classifyStatus } from "../../wire/errors.ts";
 import { TranscriptReader } from "./transcript.ts";
 
 export function reader(): LineReader {

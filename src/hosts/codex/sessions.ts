@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { type Action, type HostEvent, MAIN, type Tokens } from "../../model/event.ts";
 import { contentText, count, type Fields, fields, list, text, time } from "../../util/json.ts";
-import { buildTokens } from "../reader.ts";
+import { buildTokens } from "../../wire/tokens.ts";
 import { buildUserCommand, recycleReader, type SavedEvent, type SavedReader, type SavedSessions } from "../sessions.ts";
 import { findFolder } from "./login.ts";
 import { reader } from "./reader.ts";

@@ -1,7 +1,8 @@
 // Reads a rollout, which is Codex's transcript of one agent, into turns and calls.
 import { type HostEvent, MAIN, type Tokens } from "../../model/event.ts";
 import { contentText, count, type Fields, fields, list, parseJson, text, time } from "../../util/json.ts";
-import { buildNestedCall, buildTokens } from "../reader.ts";
+import { buildTokens } from "../../wire/tokens.ts";
+import { buildNestedCall } from "../reader.ts";
 import { findRefusedAction, parseAction, parseNestedAction, parseOutcome } from "./tools.ts";
 
 const BYTES_PER_TOKEN = 4;

@@ -12,7 +12,9 @@ import {
 } from "../../model/event.ts";
 import type { LineReader } from "../../trace/builder.ts";
 import { count, type Fields, fields, isFields, list, parseJson, text, time } from "../../util/json.ts";
-import { buildTokens, classifyStatus, REPLY_CUT_OFF, type ResultEvent } from "../reader.ts";
+import { classifyStatus } from "../../wire/errors.ts";
+import { buildTokens } from "../../wire/tokens.ts";
+import { REPLY_CUT_OFF, type ResultEvent } from "../reader.ts";
 import { BackgroundCommands } from "../tool-calls.ts";
 import { findShellStatus, parseAction, parseOutcome } from "./tools.ts";
 

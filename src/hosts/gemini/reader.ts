@@ -3,7 +3,8 @@
 import { type Fault, type FaultKind, type HostEvent, STDERR, STREAM } from "../../model/event.ts";
 import type { LineReader } from "../../trace/builder.ts";
 import { count, type Fields, fields, parseJson, text } from "../../util/json.ts";
-import { buildTokens, classifyStatus } from "../reader.ts";
+import { classifyStatus } from "../../wire/errors.ts";
+import { buildTokens } from "../../wire/tokens.ts";
 import { StreamTurns } from "./stream.ts";
 import { TranscriptReader } from "./transcript.ts";
 

@@ -2,7 +2,7 @@
 // with its calls, and again when they have run. Their results follow in a user message, as in the next request.
 import { type Action, type HostEvent, MAIN, type Tokens } from "../../model/event.ts";
 import { contentText, count, type Fields, fields, list, text, time } from "../../util/json.ts";
-import { buildTokens } from "../reader.ts";
+import { buildTokens } from "../../wire/tokens.ts";
 import { hasFailed, parseAction, parseErrorOutcome } from "./tools.ts";
 
 const BOOKKEEPING = ["$set", "$patch", "$rewindTo"];

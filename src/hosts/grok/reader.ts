@@ -3,7 +3,8 @@
 import { type Fault, type FaultKind, type HostEvent, MAIN, STDERR, STREAM } from "../../model/event.ts";
 import type { LineReader } from "../../trace/builder.ts";
 import { count, type Fields, fields, text, time } from "../../util/json.ts";
-import { classifyStatus, parseAnthropicTokens } from "../reader.ts";
+import { classifyStatus } from "../../wire/errors.ts";
+import { parseAnthropicTokens } from "../../wire/tokens.ts";
 import { StreamTurns } from "./stream.ts";
 import { identifyAgent, TranscriptReader } from "./transcript.ts";
 

@@ -2,7 +2,7 @@
 import { basename, dirname, join } from "node:path";
 import { type HostEvent, MAIN } from "../../model/event.ts";
 import { contentText, type Fields, fields, list, parseJson, text, time } from "../../util/json.ts";
-import { buildTokens, parseAnthropicTokens } from "../reader.ts";
+import { buildTokens, parseAnthropicTokens } from "../../wire/tokens.ts";
 import {
   buildClosingMarks,
   recycleReader,

@@ -14,7 +14,9 @@ import {
 import type { LineReader } from "../../trace/builder.ts";
 import { count, type Fields, fields, list, text, time } from "../../util/json.ts";
 import { sum } from "../../util/lists.ts";
-import { buildTokens, classifyStatus, includeCache, REPLY_CUT_OFF } from "../reader.ts";
+import { classifyStatus } from "../../wire/errors.ts";
+import { buildTokens, includeCache } from "../../wire/tokens.ts";
+import { REPLY_CUT_OFF } from "../reader.ts";
 import { parseAction } from "./tools.ts";
 
 const REFUSED = /^The user (has specified a rule which prevents|rejected permission)/;
