@@ -1,15 +1,18 @@
 // What the gateway adds to a first token and to each event of a stream, and its memory when eight runs send 1 MB
-// requests. It runs in a process of its own, and ends TLS. `node bench/gateway.js 20` sends 20 requests of each kind.
+// requests. It runs in a process of its own, ends TLS and records the wire.
+// `node bench/gateway.js 20` sends 20 requests of each kind.
 import { fork } from "node:child_process";
 import { once } from "node:events";
-import { writeFileSync } from "node:fs";
+import { appendFileSync, writeFileSync } from "node:fs";
 import http from "node:http";
 import https from "node:https";
 import net from "node:net";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import tls from "node:tls";
 import { fileURLToPath } from "node:url";
+import { WireRecorder } from "../build/attempt/wire-recorder.js";
 import { Gateway } from "../build/gateway/gateway.js";
+import { wire } from "../build/hosts/claude/wire.js";
 import { machine, scratch, sizeArgument, target } from "./measure.js";
 
 const REQUESTS = sizeArgument(200, 10);
@@ -18,9 +21,24 @@ const TARGET = { ms: 10, megabytes: 300 };
 const KB = 1024;
 const [HOST, DUMMY, KEY] = ["model.test", "sk-dummy-for-the-bench", "sk-made-up-key-for-the-bench"];
 
-function createWatcher() {
-  const response = { onHead() {}, onData() {}, onEnd() {} };
-  return { onRequest: () => response, onBlocked() {}, onBadRequest() {}, onUntrusted() {} };
+/** Each has a session of its own. */
+const SERIES = [
+  { what: "a first token, 100 KB request", bytes: 100 * KB },
+  { what: "a first token, 100 KB request, new connection", bytes: 100 * KB, keepAlive: false },
+  { what: "a first token, 1 MB request", bytes: KB * KB },
+  { what: "each token of a stream", bytes: KB, isStream: true },
+];
+
+/** Records as an attempt does: it parses each request and response, and writes what is new to a file. */
+function createWatcher(file) {
+  const write = (entry) => appendFileSync(file, `${JSON.stringify(entry)}\n`);
+  const recorder = new WireRecorder(wire, { bare: false, mcp: {} }, write);
+  const onRequest = (request) => {
+    const recorded = recorder.record(request);
+    if (!recorder.hasParsed) throw new Error("The recorder could not parse the bench's request.");
+    return recorded.forward(() => {});
+  };
+  return { onRequest, onBlocked() {}, onBadRequest() {}, onUntrusted() {} };
 }
 
 async function listen(server) {
@@ -28,17 +46,18 @@ async function listen(server) {
   return server.address().port;
 }
 
-/** The child's part: it opens the sessions, and then answers each message with its peak memory in MB. */
+/** The child's part: it opens the sessions, and then answers each message with its use of resources. */
 async function serveGateway() {
   const [{ origin, caFile }] = await once(process, "message");
   const gateway = new Gateway({ NODE_EXTRA_CA_CERTS: caFile }, { resolve: async () => ["127.0.0.1"] });
   const spec = { models: [origin], allow: [], trusted: [], keys: [{ dummy: DUMMY, key: KEY }] };
-  const ports = Array.from({ length: SESSIONS + 1 }, () => {
-    const session = gateway.openSession({ ...spec, standIn: null, isShared: false, watcher: createWatcher() });
+  const ports = Array.from({ length: SESSIONS + SERIES.length }, (_, index) => {
+    const watcher = createWatcher(join(dirname(caFile), `wire-${index}.jsonl`));
+    const session = gateway.openSession({ ...spec, standIn: null, isShared: false, watcher });
     return listen(net.createServer((socket) => session.accept(socket)));
   });
   process.send({ ports: await Promise.all(ports), ca: await gateway.getCaCertificate() });
-  process.on("message", () => process.send((process.resourceUsage().maxRSS * KB) / 1e6));
+  process.on("message", () => process.send(process.resourceUsage()));
   process.on("disconnect", () => process.exit());
 }
 
@@ -118,32 +137,28 @@ async function measure() {
   const caFile = join(scratch(), "ca.pem");
   writeFileSync(caFile, authority.certificate);
   const { ports, ca } = await askChild({ origin: `https://${HOST}:${port}`, caFile });
-  const createPair = (keepAlive) => [
-    createAgent({ port, ca: authority.certificate, keepAlive }),
-    createAgent({ port, ca, proxyPort: ports[SESSIONS], keepAlive }),
-  ];
+  const readCpuMs = () => askChild("use").then((use) => (use.userCPUTime + use.systemCPUTime) / 1000);
 
   const rows = [];
-  const addRow = (what, times) => {
-    const [direct, through] = times.map((all) => +median(all).toFixed(2));
-    rows.push({ what, "direct, ms": direct, "gateway, ms": through, "added, ms": +(through - direct).toFixed(2) });
-  };
-  for (const [what, bytes, keepAlive] of [
-    ["first token, 100 KB request", 100 * KB, true],
-    ["first token, 100 KB request, new connection", 100 * KB, false],
-    ["first token, 1 MB request", KB * KB, true],
-  ]) {
-    const [agents, times] = [createPair(keepAlive), [[], []]];
+  for (const [index, { what, bytes, keepAlive = true, isStream }] of SERIES.entries()) {
+    const agents = [
+      createAgent({ port, ca: authority.certificate, keepAlive }),
+      createAgent({ port, ca, proxyPort: ports[SESSIONS + index], keepAlive }),
+    ];
+    const [times, cpuBefore] = [[[], []], await readCpuMs()];
     // The two ways take turns, so that a change in load falls on both alike.
-    for (let turn = 0; turn < REQUESTS; turn++) {
+    for (let turn = 0; turn < (isStream ? 1 : REQUESTS); turn++) {
       const body = buildBody(bytes, turn);
-      for (const [way, agent] of agents.entries()) times[way].push((await ask(agent, body)).first);
+      for (const [way, agent] of agents.entries()) {
+        const { first, delays } = await ask(agent, body, isStream ? REQUESTS : 1);
+        times[way].push(...(isStream ? delays : [first]));
+      }
     }
-    addRow(what, times);
+    const [direct, through] = times.map(median);
+    const cpu = ((await readCpuMs()) - cpuBefore) / REQUESTS;
+    const figures = { "direct, ms": direct, "gateway, ms": through, "added, ms": through - direct, "its CPU, ms": cpu };
+    rows.push({ what, ...Object.fromEntries(Object.entries(figures).map(([name, ms]) => [name, +ms.toFixed(1)])) });
   }
-  const delays = [];
-  for (const agent of createPair(true)) delays.push((await ask(agent, buildBody(KB, 0), REQUESTS)).delays);
-  addRow("each token of a stream", delays);
 
   await Promise.all(
     ports.slice(0, SESSIONS).map(async (proxyPort) => {
@@ -151,7 +166,7 @@ async function measure() {
       for (let turn = 0; turn < REQUESTS; turn++) await ask(agent, buildBody(KB * KB, turn));
     }),
   );
-  const peak = await askChild("peak");
+  const peak = ((await askChild("use")).maxRSS * KB) / 1e6;
 
   console.log(machine());
   console.table(rows);
