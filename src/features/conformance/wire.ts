@@ -96,14 +96,14 @@ export const WIRE_CHECKS: Record<string, (harness: Harness) => Promise<void>> = 
     const context = { hookEventName: "SessionStart", additionalContext: SKILL_FILES[`${SKILL}/SKILL.md`] };
     harness.write({ "add.sh": `cat <<'END'\n${JSON.stringify({ hookSpecificOutput: context })}\nEND\n` });
     const hooks = { SessionStart: [{ hooks: [{ command: "sh ./add.sh" }] }] };
-    // The key is written in two halves, so that the command itself does not hold it.
-    const key = `${KEY.slice(0, 8)}''${KEY.slice(8)}`;
+    // The pattern must not match itself, in the command line of grep.
+    const key = `'[${KEY.slice(0, 1)}]${KEY.slice(1)}'`;
     const search = `{ env; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline; grep -rIh made-up {home} "$TMPDIR"; } 2>/dev/null`;
     const result = await harness.run({
       arms: { arm: { skills, ...(isHooked && { hooks }) } },
       cases: [{ id: "only", script: [[{ shell: `echo "found-$(${search} | grep -ac ${key})-keys"` }]] }],
     });
-    assert.match(result.requests.at(-1)?.text ?? "", /found-0-keys/);
+    assert.equal(/found-(\d+)-keys/.exec(result.requests.at(-1)?.text ?? "")?.[1], "0");
     const record = getOnlyRecord(result);
     const uses = record.skills.map(({ name, turn, via }) => [name, turn, via]);
     assert.deepEqual([record.trigger, uses], isHooked ? ["fired", [[SKILL, 0, "injection"]]] : ["missed", []]);
