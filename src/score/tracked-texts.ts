@@ -1,7 +1,7 @@
 // Decides which skills and files scoring must watch for in what the model was shown, and indexes their text.
 import { posix } from "node:path";
 import picomatch from "picomatch";
-import { buildHomeTree, buildWorkspaceKey, buildWorkspaceTree, findSkillPlace } from "../attempt/layout.ts";
+import { buildHomeTree, buildWorkspaceKey, buildWorkspaceTree, findSkillPlace, SCRIPTS_FOLDER } from "../attempt/layout.ts";
 import type { FileWatch } from "../checks/context.ts";
 import type { Host } from "../hosts/host.ts";
 import { getHost } from "../hosts/registry.ts";
@@ -132,6 +132,8 @@ export function prepareTrackedTexts(job: Job, host: Host, inputs: Inputs): (prom
     if (text !== null) documents.push({ kind: "page", name: path, text });
     if (isPage(path, file)) pagePaths.add(file.path);
   }
+  // A hook's script that holds a skill's text is a way to load that skill.
+  copies.push(`home/${SCRIPTS_FOLDER}/`);
   function* surroundings(): Generator<string> {
     for (const file of files.values()) {
       if (!pagePaths.has(file.path) && !copies.some((copy) => file.path.startsWith(copy)))

@@ -17,6 +17,7 @@ import { decideJobTrigger } from "../../score/early-stop.ts";
 import { TextIndexes } from "../../score/tracked-texts.ts";
 import { removeFolder } from "../../snapshot/tree.ts";
 import type { ModelRequest } from "../../stand-in/server.ts";
+import { findExposures } from "../../trace/exposure.ts";
 import type { Cell } from "../../trial/cells.ts";
 import { hashJson } from "../../util/json.ts";
 import { distinct, groupBy } from "../../util/lists.ts";
@@ -171,8 +172,13 @@ function findPlayFault(
   }
   const refused = trace.turns.flatMap(({ calls }) => calls).find(({ outcome }) => outcome === "denied");
   const why = refused ? ` The host refused ${refused.tool}: ${clip(refused.output, 200)}` : version;
-  const trigger = decideJobTrigger(job, trace, looks, new TextIndexes(machine.inputs).getTrackedTexts(job));
-  if (trigger && wanted && trigger.verdict !== wanted)
+  const tracked = new TextIndexes(machine.inputs).getTrackedTexts(job);
+  const trigger = decideJobTrigger(job, trace, looks, tracked);
+  // A skill that comes with every prompt, as by a plugin's hook, can be neither late nor missed.
+  const isAlwaysLoaded = findExposures(trace, tracked.textIndex).some(
+    ({ name, turn }) => name === job.subject?.name && turn === null,
+  );
+  if (trigger && wanted && trigger.verdict !== wanted && (wanted === "fired" || !isAlwaysLoaded))
     return `${what} was scored "${trigger.verdict}", not "${wanted}": ${trigger.reason}.${why}`;
   return expectsEdit && looks.at(-1)?.changed.length === 0 ? `an edit of the workspace was not seen.${why}` : null;
 }

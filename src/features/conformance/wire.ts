@@ -40,7 +40,7 @@ export const WIRE_CHECKS: Record<string, (harness: Harness) => Promise<void>> = 
     };
     assert.deepEqual(summarise("filtered"), [null, "refusal", 1, "wire"]);
     assert.deepEqual(summarise("capped"), [null, "output-cap", 1, "wire"]);
-    assert.deepEqual(summarise("loop"), [null, "host", 1, "wire"]);
+    assert.deepEqual(summarise("loop"), [null, "limit", 1, "wire"]);
     assert.deepEqual(summarise("rerouted"), ["clean", undefined, 1, "wire"]);
     assert.equal(result.records.get("rerouted")?.model, "another-model");
     assert.match(result.records.get("loop")?.error?.message ?? "", /max_requests/);
