@@ -5,6 +5,7 @@ import type { Cost, ListPrices } from "../trace/cost.ts";
 import type { Trace } from "../trace/trace.ts";
 import type { Cell } from "../trial/cells.ts";
 import { InputError } from "../util/errors.ts";
+import { clip } from "../util/text.ts";
 
 export interface Caps {
   /** The most that this batch may cost, in US dollars. */
@@ -37,8 +38,9 @@ export class Budget {
       const now = trace.tokens ? trace.tokens.input + trace.tokens.output : 0;
       const grew = now > tokens;
       this.tokens += now - tokens;
-      this.usd += (cost?.usd ?? 0) - usd;
-      [tokens, usd] = [now, cost?.usd ?? 0];
+      // The cost is no longer known once a model with no price has answered. What was known still counts.
+      this.usd += (cost?.usd ?? usd) - usd;
+      [tokens, usd] = [now, cost?.usd ?? usd];
       return grew;
     };
   }
@@ -46,6 +48,13 @@ export class Budget {
   /** Allows no more spending if this finished request, such as the judge's, shows that a cap cannot be kept. */
   requireMeasurable(trace: Trace, cost: Cost | null, isPaid: boolean): void {
     this.#unmeasurable ??= this.explainUnmeasurable(trace, cost, isPaid);
+  }
+
+  /** Allows no more spending under --max-cost, since a model with no price has answered a run that is under way. */
+  noteUnpriced(model: string | null): void {
+    if (this.#caps.maxCost === undefined) return;
+    const step = `Give the host entry a ${PRICE_KEY}, or use --max-tokens.`;
+    this.#unmeasurable ??= `A run's cost is not known${model ? ` (${clip(model, 120)} answered it)` : ""}, so --max-cost cannot be kept. ${step}`;
   }
 
   /** The reason why nothing more may be spent, or null if spending may go on. */

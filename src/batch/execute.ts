@@ -149,6 +149,7 @@ class RunLoop {
     const { host, job } = run.cell;
     // If we are killed, a worker that does not ask before each request goes on spending for a while.
     const mayGoOnUnheard = runner.isRemote === true && !budget.isCapped;
+    const getsCostAtEnd = getHost(job.host.host).reportsCost && !job.early_stop;
     let meter = budget.startMeter();
     let spent: Spend | null = null;
     return {
@@ -164,6 +165,7 @@ class RunLoop {
         if (usage.denied) this.#denials.note(run);
         const [cost, wasOverLimit] = [getRunCost(job, usage, listPrices), budget.reached !== null];
         const hasSpentMore = meter(usage, cost);
+        if (usage.gated && usage.tokens && !cost && !job.script && !getsCostAtEnd) budget.noteUnpriced(usage.model);
         // Where requests cannot be held, the reply that passes the cap may be the run's last, and the next one ends it.
         if (!usage.gated && hasSpentMore && wasOverLimit && !usage.ended) attempt.abort();
         if (budget.reached) this.#stopper.stopAfterRunning({ kind: "budget", message: budget.reached });

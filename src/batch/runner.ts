@@ -5,6 +5,7 @@ import type { Machine } from "../attempt/machine.ts";
 import type { Job } from "../model/job.ts";
 import { buildEarlyStop } from "../score/early-stop.ts";
 import type { TextIndexes } from "../score/tracked-texts.ts";
+import type { Metered } from "../trace/cost.ts";
 import type { Trace } from "../trace/trace.ts";
 import type { Cell } from "../trial/cells.ts";
 import type { Plan } from "../trial/plan.ts";
@@ -56,7 +57,7 @@ export interface AttemptControl {
 }
 
 /** What the budget must know of an attempt under way. */
-export interface UsageUpdate extends Pick<Trace, "tokens" | "cost" | "model"> {
+export interface UsageUpdate extends Metered {
   replied: boolean;
   ended: boolean;
   /** Whether its requests wait for `maySpend`. They do not if its host's traffic cannot be read. */
@@ -68,11 +69,11 @@ export interface UsageUpdate extends Pick<Trace, "tokens" | "cost" | "model"> {
 }
 
 export function toUsageUpdate(job: Job, trace: Trace): UsageUpdate {
-  const { tokens, cost, model, turns, end, tokensComplete } = trace;
+  const { tokens, tokensByModel, cost, model, turns, end, tokensComplete } = trace;
   const gated = trace.pendingRequests !== undefined;
   const fault = end?.fault ?? (isHopeless(job, trace) ? trace.unansweredNotice : null);
   return {
-    ...{ tokens, cost, model, replied: turns.length > 0, ended: end !== null, gated },
+    ...{ tokens, tokensByModel, cost, model, replied: turns.length > 0, ended: end !== null, gated },
     // A host's own account does not show a request until it has been answered.
     partial: !tokensComplete || (!gated && end === null),
     denied: fault?.kind === "auth" || fault?.kind === "quota",

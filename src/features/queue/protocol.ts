@@ -117,6 +117,7 @@ export const toCoordinatorSchema = z.discriminatedUnion("type", [
     token: idSchema,
     reading: z.object({
       tokens: tokensSchema.nullable(),
+      tokensByModel: z.record(z.string(), tokensSchema).optional(),
       cost: amount.nullable(),
       model: z.string().nullable(),
       replied: z.boolean(),
