@@ -1,7 +1,7 @@
 // The gateway's rules as pure functions. Nothing here opens a connection.
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { isPrivateAddress } from "../../../src/gateway/access.ts";
+import { Access, isPrivateAddress } from "../../../src/gateway/access.ts";
 import { findAccountApi } from "../../../src/gateway/account-apis.ts";
 import { formatEntry, matchesEntry, parseAuthority, parseEntry, splitAddress } from "../../../src/gateway/entries.ts";
 import { Keys } from "../../../src/gateway/keys.ts";
@@ -42,6 +42,14 @@ test("private addresses are told from public ones", () => {
     fe80::1 fe80::1%eth0 ::ffff:10.0.0.1 ::ffff:203.0.113.1 64:ff9b::a00:1 2002:a00:1::`);
   const outer = words("203.0.113.1 172.32.0.1 100.128.0.1 2001:db8::1 64:ff9b::cb00:7101");
   expect([...inner, ...outer].filter(isPrivateAddress)).toEqual(inner);
+});
+
+test("a listed name is reached at its public addresses, or else only at the private ones that are listed", () => {
+  const access = new Access({ models: [], allow: ["*.example.org", "10.0.0.5"], trusted: [] });
+  const filter = access.admit({ host: "a.example.org", port: 443 });
+  expect(filter(["203.0.113.1", "2001:db8::1"])).toEqual(["203.0.113.1", "2001:db8::1"]);
+  expect(filter(["fd00::5", "10.0.0.5"])).toEqual(["10.0.0.5"]);
+  expect(() => filter(["203.0.113.1", "10.0.0.6"])).toThrow("resolves to the private address 10.0.0.6");
 });
 
 test("account-level APIs are known however their paths are spelled, and what hosts need is not among them", () => {
