@@ -27,7 +27,7 @@ async function exported(make, flags = [], env = {}, files = {}) {
 
 test("refused addresses are left out unless --raw, which scrubs them like other text", async () => {
   const blocked = ["pypi.org", "payroll.customer.example", "db.corp.internal:5432"];
-  const results = madeUp({ ...SMALL, skill: { a: [{ pass: false, blocked }, true] } });
+  const results = madeUp({ ...SMALL, skill: { a: [{ ...failing(`Blocked ${blocked[1]}.`), blocked }, true] } });
   const plain = await exported(results);
   expect(plain.text).not.toMatch(/payroll|db\.corp/);
   expect(plain.bundle.records[2].blocked).toEqual(["pypi.org", "[address-1]", "[address-2]"]);

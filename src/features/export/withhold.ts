@@ -46,7 +46,21 @@ export function listPrivateAddresses(records: readonly RunRecord[]): string[] {
 export function withoutAddresses(records: readonly RunRecord[]): RunRecord[] {
   const marks = new Map(listPrivateAddresses(records).map((address, index) => [address, `[address-${index + 1}]`]));
   const rename = (address: string): string => marks.get(address) ?? address;
-  return records.map((run) => (run.blocked?.length ? { ...run, blocked: run.blocked.map(rename) } : run));
+  return records.map((run) => {
+    if (!run.blocked?.length) return run;
+    // A check's detail names what its command was refused. A bare word there is more likely to be prose.
+    const own = new Set(run.blocked.filter((address) => /[.:]/.test(address)));
+    const inText = (text: string): string =>
+      text.replace(/(?:\[[\da-f:.]+\]|[\w-]+(?:\.[\w-]+)*)(?::\d+)?/gi, (word) =>
+        own.has(word) ? rename(word) : word,
+      );
+    return {
+      ...run,
+      blocked: run.blocked.map(rename),
+      checks: run.checks.map((check) => ({ ...check, detail: inText(check.detail) })),
+      observed_details: mapValues(run.observed_details ?? {}, inText),
+    };
+  });
 }
 
 export function withoutPrompts(trial: Trial): Trial {
