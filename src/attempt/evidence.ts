@@ -70,7 +70,9 @@ export function saveEvidence(folder: string, context: AttemptContext, exit: Host
   save(EVIDENCE_FILES.job, job);
   save(EVIDENCE_FILES.looks, looks.all);
   save(EVIDENCE_FILES.outcome, outcome);
-  const left = saveChange(dirs.real.workspace, edits, folder);
+  // A run that was ended at a limit may have left little room on the disk, and its files are never checked.
+  const mostBytes = exit.ending === "limit" ? LIMITS.documentBytes : LIMITS.changeBytes;
+  const left = saveChange(dirs.real.workspace, edits, folder, mostBytes);
   if (all) saveExtraChanges(dirs.real.workspace, dirs.start, all, left, folder);
 }
 

@@ -104,12 +104,14 @@ export function readKernelFile(path: string): string {
  * Each rlimit is above the run's limit, so the run is still seen to pass that. There is none for memory, because V8
  * and the JVM reserve far more than they use.
  */
-export function buildRlimitPrefix({ disk, processes }: ResourceLimits): string[] {
+export function buildRlimitPrefix({ disk, processes, capacity }: ResourceLimits): string[] {
   const program = process.platform === "linux" ? findProgram("prlimit", { PATH: "/usr/bin:/bin" }) : null;
   const [major = 0, minor = 0] = release().split(".").map(Number);
   // Before Linux 5.14 the count is of all the user's processes, not of those in the run's user namespace.
   const countsRunAlone = major > 5 || (major === 5 && minor >= 14);
-  const [bytes, tasks] = [Math.max(Math.ceil(disk * 1.5), GB), Math.ceil(processes * 1.5)];
+  // The rlimit counts a sparse file's holes too, so it is low only where the disk is small.
+  const bytes = Math.ceil(Math.max(disk * 1.5, Math.min(GB, capacity.disk * 0.75)));
+  const tasks = Math.ceil(processes * 1.5);
   const flags = [
     ...(bytes < Math.min(readRlimit("file size"), Number.MAX_SAFE_INTEGER) ? [`--fsize=${bytes}`] : []),
     ...(countsRunAlone && tasks < Math.min(readRlimit("processes"), 2 ** 31) ? [`--nproc=${tasks}`] : []),

@@ -67,6 +67,7 @@ export class ResourceWatch {
   readonly #began = Date.now();
   readonly #memory = new Measurement(0);
   readonly #disk = new Measurement<DiskUsage>({ bytes: 0, files: 0 });
+  #excess: string | null = null;
   #tasks = 0;
   #free: DiskUsage | null;
   /** How far the free space has fallen, by anyone's doing, since the folder was last measured. */
@@ -97,13 +98,30 @@ export class ResourceWatch {
     ResourceWatch.#open.delete(this);
   }
 
+  /**
+   * Closes the watch once the program has exited, and returns what it took too much of, if anything. A program that an
+   * rlimit stopped from writing may exit before the next sample, so the disk is looked at once more.
+   */
+  async finish(): Promise<string | null> {
+    this.close();
+    this.#noteFreeSpace();
+    const limit = this.#limits.disk;
+    const hasCause = this.#disk.value.bytes + this.#fallen > limit || !this.#disk.hasRested(0);
+    if (this.#excess !== null || !hasCause) return this.#excess;
+    const { bytes } = await measureDisk(this.#folder, [], this.#began, limit);
+    return bytes > limit ? this.#describeDiskExcess() : null;
+  }
+
   static async #sampleAll(): Promise<void> {
     const open = ResourceWatch.#open;
     const roots = [...open].map((watch) => watch.#root);
     // If the processes cannot be listed, the disk is still watched.
     const byRun = roots.length > 0 ? await ResourceWatch.#table.listByRun(roots).catch(() => null) : null;
     if (open.size === 0) ResourceWatch.#table = new ProcessTable();
-    ResourceWatch.#timer = open.size > 0 ? setTimeout(ResourceWatch.#sampleAll, SAMPLE_MS).unref() : null;
+    // A small disk can be filled in less than the usual time between samples.
+    const isTight = [...open].some((watch) => (watch.#free?.bytes ?? Infinity) < 2 * GB);
+    const wait = isTight ? SAMPLE_MS / 4 : SAMPLE_MS;
+    ResourceWatch.#timer = open.size > 0 ? setTimeout(ResourceWatch.#sampleAll, wait).unref() : null;
     for (const watch of open) watch.#sample(byRun?.get(watch.#root) ?? []);
     for (const watch of open) watch.#checkShortages();
   }
@@ -140,17 +158,24 @@ export class ResourceWatch {
   async #sampleDisk(processes: readonly ProcessUsage[]): Promise<void> {
     const limit = this.#limits.disk;
     if (limit === Infinity) return;
-    const [before, free] = [this.#free, readFreeSpace(this.#folder)];
-    this.#free = free;
-    if (before && free) {
-      this.#fallen += Math.max(0, before.bytes - free.bytes, (before.files - free.files || 0) * LEAST_FILE_BYTES);
-    }
+    this.#noteFreeSpace();
     const hasCause = this.#disk.value.bytes + this.#fallen > limit || (this.#fallen > 0 && this.#findDiskShortage());
     if (!(hasCause ? this.#disk.hasRested(1) : this.#disk.hasRested(200, ROUTINE_WALK_MS))) return;
     this.#fallen = 0;
     const pids = processes.map(({ pid }) => pid);
     await this.#disk.update(() => measureDisk(this.#folder, pids, this.#began, limit));
-    if (this.#disk.value.bytes > limit) this.#endOverLimit("disk", `wrote more than ${formatSize(limit)} to the disk`);
+    if (this.#disk.value.bytes > limit) this.#end(this.#describeDiskExcess());
+  }
+
+  #noteFreeSpace(): void {
+    const [before, free] = [this.#free, readFreeSpace(this.#folder)];
+    this.#free = free;
+    if (before && free)
+      this.#fallen += Math.max(0, before.bytes - free.bytes, (before.files - free.files || 0) * LEAST_FILE_BYTES);
+  }
+
+  #describeDiskExcess(): string {
+    return this.#describeExcess("disk", `wrote more than ${formatSize(this.#limits.disk)} to the disk`);
   }
 
   #findDiskShortage(): keyof DiskUsage | null {
@@ -192,14 +217,17 @@ export class ResourceWatch {
   }
 
   #endOverLimit(resource: Resource, what: string): void {
-    this.#end(
-      `The ${this.#noun} ${what}, and was ended. If the task needs that much, raise ${LIMIT_VARIABLES[resource]}.`,
-    );
+    this.#end(this.#describeExcess(resource, what));
+  }
+
+  #describeExcess(resource: Resource, what: string): string {
+    return `The ${this.#noun} ${what}, and was ended. If the task needs that much, raise ${LIMIT_VARIABLES[resource]}.`;
   }
 
   #end(detail: string): void {
     if (!ResourceWatch.#open.delete(this)) return;
     ResourceWatch.#lastEnded = performance.now();
+    this.#excess = detail;
     this.#onExceeded(detail);
   }
 }

@@ -61,9 +61,9 @@ async function runConnected(
   const [stdout, stderr] = [collectTail(processTree.child.stdout), collectTail(processTree.child.stderr)];
   processTree.child.stdin.on("error", () => {}).end();
 
-  const state: { ending: ShellResult["ending"] | null; excess?: string } = { ending: null };
-  const endForExcess = (excess: string): void => {
-    if (state.ending === null) Object.assign(state, { ending: "limit", excess });
+  const state: { ending: ShellResult["ending"] | null } = { ending: null };
+  const endForExcess = (): void => {
+    state.ending ??= "limit";
     processTree.kill();
   };
   const resources = new ResourceWatch(processTree.child.pid ?? 0, dirs, machine, endForExcess, "command");
@@ -71,13 +71,14 @@ async function runConnected(
     state.ending ??= ending;
     processTree.kill();
   });
-  resources.close();
-  await processTree.cleanUp();
+  const [excess] = await Promise.all([resources.finish(), processTree.cleanUp()]);
 
   const code = processTree.child.exitCode;
   if (state.ending === null && stdout() === "")
     return { ending: "unstarted", code, output: failure?.message ?? stderr() };
-  return { ...state, ending: state.ending ?? "exit", code, output: stdout().replace(/^\n/, "") };
+  const output = stdout().replace(/^\n/, "");
+  if (excess && state.ending !== "interrupted") return { ending: "limit", excess, code, output };
+  return { ending: state.ending ?? "exit", code, output };
 }
 
 function collectTail(stream: NodeJS.ReadableStream): () => string {

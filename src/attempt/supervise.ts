@@ -99,9 +99,9 @@ export class Supervisor {
     const ended = performance.now();
     const silent = this.#wire?.waitedSeconds ?? (ended - Math.max(began, recorder.lastHeard)) / 1000;
     idle.close();
-    resources.close();
     network.close();
-    await processTree.cleanUp();
+    const [excess] = await Promise.all([resources.finish(), processTree.cleanUp()]);
+    if (excess && this.#ending !== "interrupted") [this.#ending, this.#detail] = ["limit", excess];
 
     this.#guard(() => {
       // A host that we killed may have been in the middle of a line.

@@ -22,8 +22,13 @@ interface ChangedPath extends Difference {
  * Stores the edits in `evidence`, and returns how many bytes of the limit are left. Contents are stored under numbers,
  * so that no name that the agent chose becomes a path.
  */
-export function saveChange(workspace: string, differences: readonly StoredDifference[], evidence: string): number {
-  let bytesLeft: number = LIMITS.changeBytes;
+export function saveChange(
+  workspace: string,
+  differences: readonly StoredDifference[],
+  evidence: string,
+  mostBytes: number = LIMITS.changeBytes,
+): number {
+  let bytesLeft = mostBytes;
   // Modified source files come first, then the rest by size, so that no dump or flood of new files crowds them out.
   const rank = ({ change }: Difference, size = 0): number =>
     change === "modified" && size <= LIMITS.documentBytes ? size - LIMITS.documentBytes : size;

@@ -34,10 +34,10 @@ test("a temporary folder that is full from the start is not blamed on the sandbo
   expect([stderr, model.requests]).toEqual([expect.stringContaining("The disk is full"), []]);
 });
 
-test.each(["claude", "codex"])("a run of %s whose own disk fills gets no verdict", async (host) => {
+test.each(["claude", "codex"])("a run of %s that fills its own disk is an error, with no verdict", async (host) => {
   const model = await provider(() => [[{ shell: "cat /dev/zero > ~/large" }], [{ load: "greet" }]]);
   const p = trial({ hosts: [model.entry(host)] });
-  const { stderr } = await p.run(3, [], { inside: smallDisk(64 * 1024, p.tmp) });
-  expect(stderr).toContain("The disk is full");
-  expect(p.records()).toEqual([]);
+  await p.run(3, [], { inside: smallDisk(64 * 1024, p.tmp) });
+  const error = { kind: "limit", message: expect.stringContaining("SKILLTRIAL_MAX_DISK") };
+  expect(p.records()).toMatchObject([{ status: "error", trigger: null, error }]);
 });
