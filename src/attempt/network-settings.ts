@@ -8,6 +8,7 @@ import type { PathRule } from "../sandbox/policy.ts";
 import { findProgram } from "../sandbox/toolchains.ts";
 import { distinct } from "../util/lists.ts";
 import { isWithin, realPath } from "../util/paths.ts";
+import { shellQuote } from "../util/text.ts";
 import type { Machine } from "./machine.ts";
 import { MAVEN_SETTINGS, type Mirrors } from "./registries.ts";
 import { FIXED_PATHS, type RunDirs, writeHomeFiles } from "./run-dirs.ts";
@@ -31,6 +32,22 @@ export interface NetworkSettings {
 }
 
 const LOOPBACK = ["localhost", "127.0.0.1", "::1", "0.0.0.0"];
+/** Yarn reads no other. npm and cargo would prefer a proxy in their settings files, which a run cannot reach. */
+const OWN_PROXY_VARIABLES = [
+  "YARN_HTTP_PROXY",
+  "YARN_HTTPS_PROXY",
+  "npm_config_proxy",
+  "npm_config_https_proxy",
+  "CARGO_HTTP_PROXY",
+];
+
+/** These tools call home unasked, which would be reported as blocked although no task needs it. */
+const NO_SIDE_TRAFFIC = {
+  npm_config_update_notifier: "false",
+  PIP_DISABLE_PIP_VERSION_CHECK: "1",
+  YARN_ENABLE_TELEMETRY: "0",
+  DOTNET_CLI_TELEMETRY_OPTOUT: "1",
+};
 
 /** Writes the files that the settings need into the run's folders. */
 export function prepareNetworkSettings(facts: NetworkFacts, dirs: RunDirs, machine: Machine): NetworkSettings {
@@ -43,21 +60,26 @@ export function prepareNetworkSettings(facts: NetworkFacts, dirs: RunDirs, machi
     return join(seen, name);
   };
   const address = proxy.href.replace(/\/$/, "");
-  const defaults = { ...mirrors?.env };
+  const defaults: Record<string, string> = { ...NO_SIDE_TRAFFIC, ...mirrors?.env };
   if (reachesOthers) {
     const { SSL_CERT_DIR } = machine.user.env;
     // A folder of certificates is passed on by its name, so a run can use it unless it is hidden.
     if (SSL_CERT_DIR) defaults.SSL_CERT_DIR = SSL_CERT_DIR;
     if (existsSync("/etc/apt")) defaults.APT_CONFIG = write("apt.conf", formatAptSettings(address));
-    writeOwnHomeFiles(dirs, { ...mirrors?.files, [MAVEN_SETTINGS]: formatMavenSettings(proxy, mirrors?.maven ?? []) });
+    const maven = formatMavenSettings(proxy, mirrors?.maven ?? []);
+    // Maven merges its global settings with the user's, so ours take that place if the trial opens the user's own.
+    const forMaven = isFreeInHome(MAVEN_SETTINGS, dirs)
+      ? { [MAVEN_SETTINGS]: maven }
+      : { ".mavenrc": `set -- --global-settings ${shellQuote(write("maven.xml", maven))} "$@"\n` };
+    const files = Object.entries({ ...mirrors?.files, ...forMaven });
+    writeHomeFiles(dirs, Object.fromEntries(files.filter(([path]) => isFreeInHome(path, dirs))));
   }
   const proxies = { HTTP_PROXY: address, HTTPS_PROXY: address, NO_PROXY: LOOPBACK.join(",") };
   const fixed = {
     ...proxies,
     ...Object.fromEntries(Object.entries(proxies).map(([name, value]) => [name.toLowerCase(), value])),
     NODE_USE_ENV_PROXY: "1",
-    // Yarn 2 and later read no other variable.
-    ...(mirrors && { YARN_HTTP_PROXY: address, YARN_HTTPS_PROXY: address }),
+    ...(mirrors && Object.fromEntries(OWN_PROXY_VARIABLES.map((name) => [name, address]))),
     ...writeCertificates(facts, machine.user, write),
   };
   const java = listJavaOptions(proxy).join(" ");
@@ -72,10 +94,8 @@ export function prepareNetworkSettings(facts: NetworkFacts, dirs: RunDirs, machi
 }
 
 /** A folder that `sandbox` opens is a link to the user's own, so no file may be written there. */
-function writeOwnHomeFiles(dirs: RunDirs, files: Readonly<Record<string, string>>): void {
-  const { home } = dirs.real;
-  const own = Object.entries(files).filter(([path]) => isWithin(realPath(join(home, dirname(path))), home));
-  writeHomeFiles(dirs, Object.fromEntries(own));
+function isFreeInHome(path: string, { real: { home } }: RunDirs): boolean {
+  return !existsSync(join(home, path)) && isWithin(realPath(join(home, dirname(path))), home);
 }
 
 /** Each of these names a file that takes the place of the system's certificates. */
@@ -129,7 +149,7 @@ function listJavaOptions({ hostname, port, username, password }: URL): string[] 
   const properties = Object.entries({ proxyHost: hostname, proxyPort: port, ...login });
   return [
     ...["http", "https"].flatMap((scheme) => properties.map(([name, value]) => `-D${scheme}.${name}=${value}`)),
-    // Maven 3.9 needs this where the user's own settings.xml is opened, and so ours is not written.
+    // A run that may reach nothing has no settings.xml. With this, Maven 3.9 still tells the gateway what it wanted.
     "-Daether.connector.http.useSystemProperties=true",
     ...(password ? ["-Djdk.http.auth.tunneling.disabledSchemes="] : []),
     // Seatbelt's "localhost" does not match the IPv6 form in which Java otherwise calls 127.0.0.1.

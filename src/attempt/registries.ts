@@ -52,7 +52,8 @@ export function findMirrors(user: User): Mirrors {
   /** Notes the addresses in a setting, and returns whether a run may be told of it. */
   const admit = (name: string, value: string): boolean => {
     if (holdsLogin(value)) found.withheld.push(name);
-    else found.urls.push(...listUrls(value));
+    // A trial may open the user's own settings file, and the run then has the login too.
+    found.urls.push(...listUrls(value));
     return !holdsLogin(value);
   };
   const given = Object.entries(user.env).filter(([name, value]) => value && VARIABLE.test(name));
@@ -69,7 +70,7 @@ export function findMirrors(user: User): Mirrors {
   const mirrors = parseMavenMirrors(user.read(join(user.home, MAVEN_SETTINGS)) ?? "");
   found.maven = formatMavenMirrors(mirrors.filter(({ url }) => admit(`a mirror of ~/${MAVEN_SETTINGS}`, url)));
   // apt reads its sources from /etc, as it does outside a run.
-  found.urls.push(...listAptSources(user).filter((url) => !holdsLogin(url)));
+  found.urls.push(...listAptSources(user));
   return { ...found, withheld: [...new Set(found.withheld)] };
 }
 
@@ -79,7 +80,8 @@ function holdsLogin(address: string): boolean {
 }
 
 function listUrls(value: string): string[] {
-  return (value.match(/https?:\/\/[^\s,|"'<>]+/gi) ?? []).filter((url) => URL.canParse(url));
+  const words = value.split(/\s+|[,|](?=https?:)/).map(stripLogins);
+  return words.flatMap((word) => /https?:\/\/[^,|"'<>]+/i.exec(word)?.[0] ?? []);
 }
 
 function getConfigFolder({ env, home }: User): string {

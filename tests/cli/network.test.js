@@ -113,11 +113,11 @@ test("npm installs from the user's mirror in a setup unasked, and in a check onl
   const versions = { "1.0.0": { ...manifest, dist: { tarball: `${origin}/tiny.tgz` } } };
   pages["/tiny"] = ["application/json", JSON.stringify({ name: "tiny", "dist-tags": { latest: "1.0.0" }, versions })];
   pages["/tiny.tgz"] = ["application/gzip", execFileSync("tar", ["cz", "package"], { cwd: dir })];
-  const setup = "npm install --no-audit --no-update-notifier tiny";
+  const setup = "npm install --no-audit tiny";
   trial({ setup, command: "node -r tiny -e 0" });
   expect(await validate()).toMatchObject({ code: 0 });
 
-  const command = `npm view --no-update-notifier --fetch-retries 0 --registry ${origin} tiny`;
+  const command = `npm view --fetch-retries 0 --registry ${origin} tiny`;
   trial({ setup, command });
   expect((await validate()).output).toContain("ECONNREFUSED");
   trial({ setup, command, network: "packages" });
@@ -137,7 +137,7 @@ test("pip installs from the user's mirror, through the proxy that only the gatew
   execFileSync("python3", ["-m", "zipfile", "-c", wheel, "tiny.py", "tiny-1.0.dist-info"], { cwd: join(dir, "wheel") });
   proxy.pages["http://mirror.test/simple/tiny/"] = ["text/html", `<a href="/${wheel}">${wheel}</a>`];
   proxy.pages[`http://mirror.test/${wheel}`] = ["application/zip", readFileSync(join(dir, "wheel", wheel))];
-  const setup = "! env | grep sesame && pip3 install --disable-pip-version-check --target lib tiny";
+  const setup = "! env | grep sesame && pip3 install --target lib tiny";
   trial({ setup, command: "test -e lib/tiny.py" });
   expect(await validate({ HTTP_PROXY: proxy.origin.replace("//", "//a:sesame@") })).toMatchObject({ code: 0 });
   expect(proxy.requests).toEqual(Object.keys(proxy.pages));

@@ -116,7 +116,9 @@ async function gradeWithControl(
 function addBlocked(grade: Grade, { blocked }: Execution, { job }: CommandTask): Grade {
   if (blocked.length === 0 || grade.unfinished === "skipped") return grade;
   const advice = grade.pass ? [] : [describeBlocked(blocked, job.sandbox.network)];
-  return { ...grade, detail: [grade.detail, ...advice].join("\n"), blocked };
+  // A record keeps only the start of a long detail, so the advice goes before the command's output.
+  const detail = grade.detail.split("\n").toSpliced(1, 0, ...advice);
+  return { ...grade, detail: detail.join("\n"), blocked };
 }
 
 /** Returns the grade of a command that was interrupted or never started, or null if it ran. */

@@ -58,6 +58,8 @@ export function mergeImportedFiles(given: readonly [ImportedFile, ...ImportedFil
     const own = cases.filter((one, index) => !isArmless(one, index));
     settings.arms = withArmlessCases(settings.arms, own, armless, skill, lead.base);
   }
+  const network = distinct(origins.flatMap(({ from }) => toList(from.file.sandbox?.network)));
+  if (network.length > 0) settings.sandbox = { network };
   return {
     format: distinct(origins.map(({ from }) => from.format)).join(", "),
     file: { ...(lead.file.skill && { skill: lead.file.skill }), ...settings, cases },
@@ -72,8 +74,9 @@ export function mergeImportedFiles(given: readonly [ImportedFile, ...ImportedFil
   };
 }
 
-/** Picks the keys of a file that cannot be moved into its cases. */
-function pickSettings({ skill, cases, defaults, workspace, repeats, timeout, ...rest }: TrialFile): Partial<TrialFile> {
+/** Picks the keys of a file that cannot be moved into its cases, nor joined with other files' as its network can. */
+function pickSettings(file: TrialFile): Partial<TrialFile> {
+  const { skill, cases, defaults, workspace, repeats, timeout, sandbox, ...rest } = file;
   return omitUndefined(rest);
 }
 

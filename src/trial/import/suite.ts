@@ -2,11 +2,12 @@
 // convert other tools' names and patterns.
 import { readFileSync, statSync } from "node:fs";
 import { z } from "zod";
+import { findEntryFault } from "../../attempt/network-list.ts";
 import { isCommonTool } from "../../checks/calls/tool-names.ts";
 import type { CheckInput } from "../../checks/schema.ts";
 import { isMeasure } from "../../model/measure.ts";
 import { decodeUserFile } from "../../util/encoding.ts";
-import { type Fields, fields, isFields } from "../../util/json.ts";
+import { type Fields, fields, isFields, text } from "../../util/json.ts";
 import { formatMegabytes, LIMITS } from "../../util/limits.ts";
 import { shortPath } from "../../util/paths.ts";
 import { suggestName } from "../../util/suggest.ts";
@@ -46,6 +47,7 @@ export class Suite {
   readonly #uncarried = new Map<string, Uncarried>();
   readonly #places: { own: string; checks: string[] }[] = [];
   readonly #ids = new Set<string>();
+  readonly #network = new Set<string>();
 
   /** Records what a trial does differently, or not at all. With no `id`, the loss applies to every case. */
   lose(place: string, what: string, id: string | null = null, graded = false): void {
@@ -119,6 +121,21 @@ export class Suite {
       this.lose(place, `other hosts' names for the tool "${clip(tool, 60)}": it is matched by this name alone.`, id);
   }
 
+  /** Adds an entry to the trial's `sandbox.network`, which all of its cases and arms share. */
+  allowNetwork(entry: string, place: string): void {
+    if (findEntryFault(entry)) this.lose(place, `access to "${clip(entry, 60)}", which is not a host's name.`);
+    else this.#network.add(entry);
+  }
+
+  /** Allows the hosts that Claude Code's permission rules name, as in `WebFetch(domain:example.com)`. */
+  allowFetchedDomains(rules: unknown, place: string): void {
+    for (const [, domain] of [rules]
+      .flat()
+      .join()
+      .matchAll(/\bWebFetch\(domain:([^)]*)\)/g))
+      this.allowNetwork(text(domain).trim(), place);
+  }
+
   /** `elsewhere` gives the place of a path that is not in any case. */
   finish(format: string, base: string, file: Omit<TrialFile, "cases">, elsewhere: (at: Path) => string): Imported {
     this.mistakes.throwIfAny();
@@ -128,7 +145,9 @@ export class Suite {
     };
     const [uncarried, withheld] = [[...this.#uncarried.values()], [...this.withheld]];
     const read = [...this.filesRead];
-    return { format, base, file: { ...omitUndefined(file), cases: this.cases }, place, uncarried, withheld, read };
+    const sandbox = this.#network.size > 0 ? { network: [...this.#network] } : undefined;
+    const whole = { ...omitUndefined({ ...file, sandbox }), cases: this.cases };
+    return { format, base, file: whole, place, uncarried, withheld, read };
   }
 }
 

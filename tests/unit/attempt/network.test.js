@@ -203,6 +203,7 @@ registries.ours = { index = "sparse+${at("cargo")}", token = "sesame" }`,
     const { home, open } = machineWith({ files: { "~/.m2/repository/a": "" } });
     const { sh } = await open({ entries: ["packages"] }, { write: ["~/.m2"] });
     expect(await sh("echo $MAVEN_OPTS")).toMatch(/^-Duser\.home=.* -Dhttps\.proxyPort=\d+/);
+    expect(await sh('. ~/.mavenrc && cat "$2"')).toContain("<proxy>");
     expect(existsSync(join(home, ".m2/settings.xml"))).toBe(false);
   });
 });

@@ -278,3 +278,14 @@ describe("who is at fault", () => {
     );
   });
 });
+
+test("a grade lists what the command was refused, and a failure names the line before the output", async () => {
+  const fetching = "curl -fs --noproxy '' localhost:1";
+  expect(await graded({ a: "" }, "true", `echo output; ${fetching}`)).toEqual({
+    pass: false,
+    detail: expect.stringMatching(/^Exit 22\.\n.*sandbox: \{ network: \["localhost:1"\] \}\noutput$/),
+    blocked: ["localhost:1"],
+  });
+  const passed = await graded({ a: "" }, "true", `${fetching}; true`);
+  expect([passed.pass, passed.blocked, passed.detail.includes("sandbox")]).toEqual([true, ["localhost:1"], false]);
+});

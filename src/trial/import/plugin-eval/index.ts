@@ -84,6 +84,7 @@ function addCase(one: CaseFiles, folders: readonly string[], evals: string, base
     checks,
   );
   recordLosses(one, folders, evals, suite);
+  suite.allowFetchedDomains(settings.allowed_tools, place("allowed_tools"));
   // An arm would fill in `${...}` from the user's environment, so such a value is left out.
   const env = Object.entries(settings.env ?? {}).filter(([name, value]) => {
     const isPlain = name.startsWith("EVAL_") && !value.includes("${");

@@ -1,5 +1,6 @@
 // Reads promptfoo's providers. Each names a host, and the skills, plugins and instructions to give it.
 import { relative, resolve } from "node:path";
+import { OPEN } from "../../../attempt/network-list.ts";
 import type { Host } from "../../../hosts/host.ts";
 import { allHosts } from "../../../hosts/registry.ts";
 import { type Fields, fields, isFields, list, text } from "../../../util/json.ts";
@@ -15,7 +16,7 @@ import { catchUnsupported, renderTemplate } from "./template.ts";
 export const FORMAT = "promptfoo";
 
 const CARRIED =
-  /^(model|effort|model_reasoning_effort|working_dir|setting_sources|skills|plugins|output_format|output_schema|append_system_prompt)$/;
+  /^(model|effort|model_reasoning_effort|working_dir|setting_sources|skills|plugins|output_format|output_schema|append_system_prompt|network_access_enabled)$/;
 /** These keys say how promptfoo starts and watches the host, which does not affect a run here. */
 const PLUMBING =
   /^(api_?key.*|skip_git_repo_check|enable_streaming|deep_tracing|copy_working_dir|strict_mcp_config|path_to_.*|.*_path_override)$/i;
@@ -106,6 +107,10 @@ function convertProvider(
     suite.lose(part.place([key]), `the provider's "${clip(key, 60)}".`);
   if (config.append_system_prompt)
     lose("append_system_prompt", '"append_system_prompt" as a system prompt: it goes into the instruction file.');
+  if (config.network_access_enabled === true) suite.allowNetwork(OPEN, at("network_access_enabled"));
+  for (const domain of list(fields(fields(config.sandbox).network).allowedDomains))
+    suite.allowNetwork(text(domain), at("sandbox"));
+  for (const key of ["custom_allowed_tools", "append_allowed_tools"]) suite.allowFetchedDomains(config[key], at(key));
 
   const given = fillSetting("working_dir");
   const folder = given && resolveFolder("working_dir", given);

@@ -139,3 +139,15 @@ test("a judgement about a load is left to a review, and what is no grader or no 
   expect(cases.one.checks.map(({ kind }) => kind)).toEqual(["review", "review"]);
   expect(lost).toMatch(/graders\/c\.yaml what lies among the graders.*evals\/two a folder with graders and no prompt/s);
 });
+
+test("the domains that a case may fetch are allowed, also among other files of evals", () => {
+  const files = withGraders(
+    { fired: fired("greet") },
+    {
+      "evals/one/prompt.md": page('allowed_tools: [Read, "WebFetch(domain:docs.example.com)"]', "Do it."),
+      "evals/trigger-evals.json": JSON.stringify([{ query: "Greet me.", should_trigger: true }]),
+    },
+  );
+  const { trial } = planned(files, ".");
+  expect([trial.cases.length, trial.sandbox.network]).toEqual([2, ["docs.example.com"]]);
+});

@@ -205,3 +205,13 @@ scenarios: [{ tests: [{ vars: { request: Ho. } }] }]`;
   for (const what of ['prompt\'s "config"', 'provider\'s "transform"', "label of no prompt", "a scenario that lacks"])
     expect(lost).toContain(what);
 });
+
+test.each([
+  ["network_access_enabled: false", undefined],
+  ["network_access_enabled: true", ["open"]],
+  ['sandbox: { network: { allowedDomains: ["*.example.org", "a/b"] } }', ["*.example.org"]],
+  ['append_allowed_tools: [Bash, "WebFetch(domain:example.com)"]', ["example.com"]],
+])("a provider with %s gives the trial that network", (setting, network) => {
+  const { trial } = suite("tests: [{ vars: { request: Hi. } }]", {}, HEAD.replace("max_turns: 3", setting));
+  expect(trial.sandbox.network).toEqual(network);
+});
