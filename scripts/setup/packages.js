@@ -1,5 +1,15 @@
 // The npm packages: our own dependencies, and the pinned hosts in tests/programs.
-import { existsSync, lstatSync, mkdtempSync, readFileSync, rmSync, statSync } from "node:fs";
+import {
+  cpSync,
+  existsSync,
+  lstatSync,
+  mkdtempSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { PROGRAMS, ROOT, SetupError, succeeds } from "./commands.js";
@@ -13,6 +23,7 @@ const QUIETLY = ["--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=erro
 const STUBS = { claude: "@anthropic-ai/claude-code", opencode: "opencode-ai", grok: "@xai-official/grok" };
 
 const readJson = (path) => JSON.parse(readFileSync(path, "utf8"));
+const quote = (word) => `'${word.replaceAll("'", "'\\''")}'`;
 
 export function installRoot() {
   if (isInstalled(ROOT, true)) return;
@@ -38,14 +49,39 @@ export function installHosts(purpose) {
       throw new SetupError(`${name} has no program for this machine. Remove tests/programs/node_modules and retry.`);
     }
   }
+  if (all) installPi();
+}
+
+/**
+ * pi needs a newer Node than skilltrial does. Both go into a folder of their own, and only a launcher goes beside the
+ * other hosts. That folder is inside the hosts' node_modules, since the sandbox opens no more than that for a program.
+ */
+function installPi() {
+  const [source, folder] = [join(PROGRAMS, "pi"), join(PROGRAMS, "node_modules/.pi")];
+  const [node, pi] = ["node", "pi"].map((name) => join(folder, "node_modules/.bin", name));
+  const [launcher, link] = [join(folder, "pi"), join(PROGRAMS, "node_modules/.bin/pi")];
+  const script = `#!/bin/sh\nexec ${[node, pi].map(quote).join(" ")} "$@"\n`;
+  const isCurrent = isInstalled(folder, true, source);
+  if (isCurrent && existsSync(link) && readFileSync(link, "utf8") === script) return;
+  refuseLink(PROGRAMS);
+  rmSync(link, { force: true });
+  if (!isCurrent || !existsSync(node)) {
+    console.error("Fetching pi, and a Node for it alone, into tests/programs ...");
+    cpSync(source, folder, { recursive: true });
+    npm(folder, ["ci", "--include=optional"]);
+  }
+  if (!succeeds(node, ["--version"], { stdio: "ignore" }))
+    throw new SetupError("The Node that pi is tested with does not run here. It needs macOS, or Linux with glibc.");
+  writeFileSync(launcher, script, { mode: 0o755 });
+  symlinkSync("../.pi/pi", link);
 }
 
 /** npm writes its own copy of the lock last, so an install that was cut short does not pass. */
-function isInstalled(folder, withDev) {
+function isInstalled(folder, withDev, lockFolder = folder) {
   const record = join(folder, "node_modules/.package-lock.json");
   if (!existsSync(record)) return false;
   const present = readJson(record).packages;
-  return Object.entries(readJson(join(folder, "package-lock.json")).packages)
+  return Object.entries(readJson(join(lockFolder, "package-lock.json")).packages)
     .filter(([path, { dev, optional }]) => path && !optional && (withDev || !dev))
     .every(([path, { version }]) => present[path]?.version === version && existsSync(join(folder, path)));
 }

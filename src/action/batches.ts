@@ -3,6 +3,7 @@ import { copyFileSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { resolveAccess } from "../attempt/login.ts";
 import { createUser } from "../attempt/user.ts";
+import { listLoggedIn } from "../hosts/login.ts";
 import { getHost } from "../hosts/registry.ts";
 import {
   allHosts,
@@ -119,7 +120,7 @@ export class Batches {
 /** No host is installed on a fresh runner, so the keys in the environment say which hosts the workflow means. */
 function findHostsWithKeys(): string[] | undefined {
   const user = createUser(process.env);
-  const names = allHosts().flatMap((host) => (host.login.find(user) ? host.name : []));
+  const names = listLoggedIn(allHosts(), user).map(({ name }) => name);
   return names.length > 0 ? names : undefined;
 }
 

@@ -26,6 +26,8 @@ export interface Host {
   megabytes?: number;
   /** The command that installs it. */
   install: string;
+  /** The oldest Node that it runs on, such as `22.19.0`, if its program is a script that needs a newer one than ours. */
+  node?: string;
   /** Lists where the native program behind the launcher at `path` may be. Running it directly saves starting Node. */
   native?(path: string): string[];
   /**
@@ -137,6 +139,8 @@ export interface Login {
   source: string;
   /** Whether it is borrowed from the host's saved login, which the host finds by itself in the user's own home. */
   lent?: boolean;
+  /** Whether it is only keys that the user may have set for another host. It then does not make this host a default. */
+  shared?: boolean;
   /** An API key, which `launch` passes in the host's way. There it is a dummy, for which the gateway sends the key. */
   key?: string;
   /** Other API keys to keep from the run. Those in variables whose names end in `API_KEY` need not be listed. */

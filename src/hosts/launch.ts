@@ -60,3 +60,9 @@ export function listPluginInstalls(plugins: readonly LaunchPlugin[], verb: strin
     ),
   ];
 }
+
+/** The `refusePlugin` of a host that has no plugins of this kind, and is given only a plugin's folder of skills. */
+export function refuseMoreThanSkills(read: (path: string) => string | null): string | null {
+  const part = ["hooks/hooks.json", ".mcp.json"].find((path) => read(path) !== null);
+  return part ? `it takes only a plugin's skills, and would leave out ${part}` : null;
+}

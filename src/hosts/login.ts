@@ -1,5 +1,5 @@
 // Picks variables out of the user's environment: a login, its secrets, and the address that it is sent to.
-import type { Route } from "./host.ts";
+import type { Host, Route, User } from "./host.ts";
 
 /** A saved token is lent to a run only if it stays valid for this long. */
 export const TOKEN_MARGIN_MS = 10 * 60_000;
@@ -21,4 +21,11 @@ export function findEnvRoute(env: NodeJS.ProcessEnv, names: readonly string[]): 
   const set = pickVariables(env, new RegExp(`^(${names.join("|")})$`));
   const address = names.map((name) => set[name]).find(Boolean);
   return address ? { address, env: set } : null;
+}
+
+/** Lists the hosts that the user is logged in to. One with only a shared login is listed only if no other is. */
+export function listLoggedIn(hosts: readonly Host[], user: User): Host[] {
+  const loggedIn = hosts.filter(({ login }) => login.find(user) !== null);
+  const isMeant = ({ login }: Host): boolean => !login.find(user)?.shared;
+  return loggedIn.some(isMeant) ? loggedIn.filter(isMeant) : loggedIn;
 }

@@ -1,4 +1,4 @@
-// The hosts that trial files can name: the six built-in ones, and any that a program registers.
+// The hosts that trial files can name: the seven built-in ones, and any that a program registers.
 import { InputError } from "../util/errors.ts";
 import { claude } from "./claude/index.ts";
 import { codex } from "./codex/index.ts";
@@ -7,9 +7,10 @@ import { gemini } from "./gemini/index.ts";
 import { grok } from "./grok/index.ts";
 import type { Host } from "./host.ts";
 import { opencode } from "./opencode/index.ts";
+import { pi } from "./pi/index.ts";
 import { SKILL_FOLDERS } from "./skill-folders.ts";
 
-const hosts = new Map([claude, codex, opencode, grok, gemini, copilot].map((host) => [host.name, host]));
+const hosts = new Map([claude, codex, opencode, grok, gemini, copilot, pi].map((host) => [host.name, host]));
 
 /** Makes a host of your own known to trial files, in this process. */
 export function registerHost(host: Host): void {

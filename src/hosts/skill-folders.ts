@@ -6,7 +6,7 @@ export const SKILL_FOLDERS = new Set([".claude/skills", ".agents/skills"]);
 
 /**
  * The variables that make a host stop reading those folders, each with the folder under its value that is read instead.
- * CODEX_HOME, GROK_HOME and XDG_CONFIG_HOME are not here, since their hosts still read ~/.agents/skills.
+ * CODEX_HOME, GROK_HOME, PI_CODING_AGENT_DIR and XDG_CONFIG_HOME are not here: their hosts still read ~/.agents/skills.
  */
 export const MOVED_SKILL_FOLDERS = {
   CLAUDE_CONFIG_DIR: "skills",

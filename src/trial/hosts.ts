@@ -1,6 +1,7 @@
 // Resolves a trial file's `hosts`, and chooses hosts for a trial that names none.
 import { isHostInstalled } from "../attempt/installation.ts";
-import type { User } from "../hosts/host.ts";
+import type { Host, User } from "../hosts/host.ts";
+import { listLoggedIn } from "../hosts/login.ts";
 import { allHosts } from "../hosts/registry.ts";
 import type { HostEntry } from "../model/trial.ts";
 import { toItemsWithPaths } from "../util/schema-values.ts";
@@ -41,10 +42,10 @@ export function resolveHosts(given: HostInput | HostInput[] | undefined, key: Pa
 /** Prefers hosts that are logged in, then installed ones, then the first known. Running reports what is missing. */
 export function chooseDefaultHosts(user: User, needs: "login" | "own" | "nothing"): HostEntry[] {
   const installed = allHosts().filter((host) => isHostInstalled(host, user.env));
-  const ready = installed.filter((host) => {
-    if (needs === "own") return host.ownHome?.(user).logins.some((path) => user.read(path) !== null);
-    return needs === "nothing" || host.login.find(user) !== null;
-  });
+  const hasOwnLogin = (host: Host): boolean =>
+    host.ownHome?.(user).logins.some((path) => user.read(path) !== null) ?? false;
+  const ready =
+    needs === "login" ? listLoggedIn(installed, user) : needs === "own" ? installed.filter(hasOwnLogin) : installed;
   const chosen = [ready, installed, allHosts().slice(0, 1)].find((hosts) => hosts.length > 0) ?? [];
   return chosen.map(({ name }) => toHostEntry(name));
 }

@@ -50,3 +50,10 @@ const FALSE = /^(false|f|no|n|0([.,]0+)?|fail(ed)?)[.!]?$/i;
 export function parseBoolean(text: string): boolean | null {
   return TRUE.test(text.trim()) ? true : FALSE.test(text.trim()) ? false : null;
 }
+
+const ENTITIES: Record<string, string> = { lt: "<", gt: ">", amp: "&", quot: '"', apos: "'" };
+
+/** Replaces XML's five named entities with their characters. */
+export function unescapeXml(xml: string): string {
+  return xml.replace(/&(lt|gt|amp|quot|apos);/g, (entity, name: string) => ENTITIES[name] ?? entity);
+}

@@ -1,5 +1,6 @@
 // How Copilot (1.0.102) finds and lists skills, and which of the user's settings change that.
 import { list } from "../../util/json.ts";
+import { unescapeXml } from "../../util/text.ts";
 import type { Host, Listed } from "../host.ts";
 import type { SkillTraits } from "../listing-rules.ts";
 import { findFolder, readConfig } from "./login.ts";
@@ -58,10 +59,7 @@ export const installedSetUp: Host["installedSetUp"] = (user) => {
   };
 };
 
-const ENTITIES: Record<string, string> = { lt: "<", gt: ">", amp: "&", quot: '"', apos: "'" };
 const SKILL = /<skill>\s*<name>([^<]*)<\/name>\s*(?:<description>([^<]*)<\/description>)?/g;
-
-const decodeXml = (xml: string): string => xml.replace(/&(\w+);/g, (entity, name: string) => ENTITIES[name] ?? entity);
 
 /** Past a budget of about 15 kB, the remaining skills are only named. */
 export function listed(request: string): Listed[] {
@@ -69,9 +67,9 @@ export function listed(request: string): Listed[] {
   const rest = /Additional skills available \(invoke by name\): ([^\n<]+)/.exec(section)?.[1];
   return [
     ...[...section.matchAll(SKILL)].map(([, name = "", description]) => ({
-      name: decodeXml(name),
-      description: description ? decodeXml(description) : null,
+      name: unescapeXml(name),
+      description: description ? unescapeXml(description) : null,
     })),
-    ...(rest?.split(", ") ?? []).map((name) => ({ name: decodeXml(name.trim()), description: null })),
+    ...(rest?.split(", ") ?? []).map((name) => ({ name: unescapeXml(name.trim()), description: null })),
   ];
 }

@@ -1,0 +1,3 @@
+import { conforms } from "../../support/conformance.js";
+
+conforms("pi", { plays: 16 });
