@@ -42,7 +42,7 @@ const command = new Command("npm run live --")
   .addOption(
     new Option("--host <names>", "the hosts, as a comma list; the first also judges and drafts")
       .argParser(parseHosts)
-      .default(["opencode", "codex", "claude"], "opencode,codex,claude"),
+      .default(["opencode", "codex", "claude", "pi"], "opencode,codex,claude,pi"),
   )
   .option("--repeats <n>", "runs of each case, arm and host", parseCount, 1)
   .option("--timeout <seconds>", "the time that a run may take", parseCount, 300)

@@ -15,8 +15,8 @@ export function workspaceOfCurrentRun(scratch) {
         .filter(isRun)
         .map((run) => join(scratch, name, run)),
     );
-  // The next run's folder is prepared ahead, but it has no hook until its host starts.
-  const started = runs.filter((run) => existsSync(join(run, "hook/look"))).sort((a, b) => numberOf(a) - numberOf(b));
+  // Runs are made one at a time, and their folders are numbered in order. Earlier ones may still await removal.
+  const started = runs.filter((run) => existsSync(join(run, "workspace"))).sort((a, b) => numberOf(a) - numberOf(b));
   if (started.length === 0) return null;
   return createHash("sha256")
     .update(listFiles(join(started.at(-1), "workspace")))

@@ -5,7 +5,7 @@ import { parse, stringify } from "yaml";
 import { ROOT } from "../setup/commands.js";
 
 /** Gemini CLI is left out, since local servers do not speak its API. */
-export const HOSTS = ["opencode", "codex", "claude", "copilot", "grok"];
+export const HOSTS = ["opencode", "codex", "claude", "copilot", "grok", "pi"];
 export const SKILL = "./reworded/house-style";
 
 const CASES = ["list-orders", "add-column", "explain"];

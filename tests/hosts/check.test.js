@@ -32,20 +32,21 @@ test("each real host says what it shows, and the static rules predict the same",
     "grok",
     "gemini",
     "copilot",
+    "pi",
   ]);
   expect(table).toEqual({
-    "skills/bom": ["ok", "absent", "ok", "replaced", "ok", "ok"],
-    "skills/colon": ["ok", "name-only", "ok", "ok", "ok", "absent"],
-    "skills/hash": ["cut", "name-only", "cut", "cut", "cut", "cut"],
-    "skills/long": ["ok", "name-only", "ok", "cut", "ok", "absent"],
-    "skills/sound": ["ok", "name-only", "ok", "ok", "ok", "ok"],
+    "skills/bom": ["ok", "absent", "ok", "replaced", "ok", "ok", "ok"],
+    "skills/colon": ["ok", "name-only", "ok", "ok", "ok", "absent", "absent"],
+    "skills/hash": ["cut", "name-only", "cut", "cut", "cut", "cut", "cut"],
+    "skills/long": ["ok", "name-only", "ok", "cut", "ok", "absent", "ok"],
+    "skills/sound": ["ok", "name-only", "ok", "ok", "ok", "ok", "ok"],
   });
   expect(code).toBe(1);
   const [, , hash, , sound] = skills;
   expect(hash.hosts.claude).toMatchObject({ description: "Sorts the posts in", cut_at: 18, predicted: false });
   expect(hash.findings).toMatchObject([{ rule: "yaml-comment", file: "skills/hash/SKILL.md", line: 3 }]);
   expect(sound.findings).toEqual([]);
-  expect(Object.values(sound.hosts).map(({ body }) => body)).toEqual(Array(6).fill("same"));
+  expect(Object.values(sound.hosts).map(({ body }) => body)).toEqual(Array(7).fill("same"));
   expect(notes.filter((note) => note.includes("only the names"))).toHaveLength(1);
   expect((await check(one, "--static")).table).toEqual(table);
 });
@@ -278,9 +279,9 @@ test.each([
 
 test("after a sync, each host whose variable has moved its folder of skills lists the library's", async () => {
   const one = project({ "lib/skills/greet/SKILL.md": skillFile() });
-  const moves = ["CLAUDE_CONFIG_DIR", "CODEX_HOME", "XDG_CONFIG_HOME", "GROK_HOME", "GEMINI_CLI_HOME", "COPILOT_HOME"];
+  const moves = ["CLAUDE_CONFIG_DIR", "CODEX_HOME", "XDG_CONFIG_HOME", "GROK_HOME", "GEMINI_CLI_HOME", "COPILOT_HOME", "PI_CODING_AGENT_DIR"];
   const env = Object.fromEntries(moves.map((name) => [name, join(one.home, name.toLowerCase())]));
   await one.run(["skill", "sync", "--library", "lib"], env);
   const { skills } = JSON.parse((await one.run(["check", "--installed", "--json"], env)).stdout);
-  expect(skills.flatMap(({ hosts }) => Object.values(hosts).map(({ body }) => body))).toEqual(Array(6).fill("same"));
+  expect(skills.flatMap(({ hosts }) => Object.values(hosts).map(({ body }) => body))).toEqual(Array(7).fill("same"));
 });

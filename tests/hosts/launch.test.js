@@ -76,6 +76,17 @@ const USERS = {
       }),
     },
   }),
+  pi: (url) => ({
+    args: ["--offline", "--model", "mine/m", "-p", "Begin."],
+    files: {
+      "~/.pi/agent/APPEND_SYSTEM.md": THEIRS,
+      "~/.pi/agent/auth.json": JSON.stringify({ mine: { type: "api_key", key: KEY } }),
+      "~/.pi/agent/settings.json": JSON.stringify({ skills: ["~/.gemini/skills"] }),
+      "~/.pi/agent/models.json": JSON.stringify({
+        providers: { mine: { baseUrl: url, api: "openai-completions", models: [{ id: "m" }] } },
+      }),
+    },
+  }),
   opencode: (url, { home }) => ({
     args: ["run", "-m", "mine/m", "--title", "run", "Begin."],
     env: {
@@ -109,6 +120,7 @@ const FOLDERS = [
   ".gemini",
   ".opencode",
   ".config/opencode",
+  ".pi/agent",
 ];
 const OWN_SKILLS = Object.fromEntries(
   FOLDERS.map((folder) => [`~/${folder}/skills/diary/SKILL.md`, skillFile("diary")]),

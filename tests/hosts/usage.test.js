@@ -3,7 +3,7 @@ import { allHosts } from "../../src/hosts/registry.ts";
 import { plainRun } from "../support/plain.js";
 import { PATH, project, skillFile } from "../support/project.js";
 
-test.each(allHosts())("a plain run of $name is found in its home, and counts once beside its stream", async (host) => {
+test.each(allHosts().filter(({ saved }) => saved))("a plain run of $name is found in its home, and counts once beside its stream", async (host) => {
   const { home, dir, run, write } = project({
     [`~/${host.skills.folder}/greet/SKILL.md`]: skillFile("greet"),
     [`~/${host.skills.folder}/idle/SKILL.md`]: skillFile("idle"),

@@ -55,6 +55,9 @@ test.each(GROUPS)("on the real hosts: %s", { timeout: 300_000 }, async (_, cases
       expect.soft(wanted, where).toContain(status);
       if (wanted.length === 1 && !isFresh) expect.soft(guess.hosts[host].status, where).toBe(status);
     }
+    // The data has no recording of pi, so its prediction is compared with what it does now.
+    if (item.layout !== "plugin")
+      expect.soft(skill.hosts.pi, `${item.id} on pi`).toMatchObject({ status: guess.hosts.pi.status, predicted: false });
     const rules = skill.findings.map(({ rule }) => rule);
     expect
       .soft(

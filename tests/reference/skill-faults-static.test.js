@@ -31,7 +31,8 @@ describe.each(CASES)("$id", (item) => {
     if (faulty) expect(findings.map(({ rule }) => rule)).toContain(CAUSES[item.id]);
     const failing = findings.filter(({ severity }) => severity === "error").flatMap(({ hosts }) => hosts);
     // Of two namesakes, the other one fails wherever this one does not.
-    if (CAUSES[item.id] !== "duplicate-name") expect(item.faultOn).toEqual(expect.arrayContaining(failing));
+    if (CAUSES[item.id] !== "duplicate-name")
+      expect(item.faultOn).toEqual(expect.arrayContaining(failing.filter((host) => host in item.hosts)));
     if (!faulty) expect(findings.filter(({ severity }) => severity === "error")).toEqual([]);
   });
 

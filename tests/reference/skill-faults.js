@@ -125,6 +125,7 @@ function copy(from, to, omit = []) {
 
 function trust({ home, project }) {
   write(join(home, ".gemini/trustedFolders.json"), JSON.stringify({ [project]: "TRUST_FOLDER" }));
+  write(join(home, ".pi/agent/trust.json"), JSON.stringify({ [project]: true }));
   write(
     join(home, ".grok/trusted_folders.toml"),
     `[folders.${JSON.stringify(project)}]\ntrusted = true\ndecided_at = 1\n`,

@@ -7,25 +7,25 @@ import { explainPlugin, explainSkill, RULES } from "../../../src/listing/index.t
 import { examined, hostsWith, rulesOf, skillFile } from "../../support/examined.js";
 import { folder } from "../../support/folders.js";
 
-const ALL = "claude codex copilot gemini grok opencode";
+const ALL = "claude codex copilot gemini grok opencode pi";
 const one = (source, files = {}) => examined(join(folder({ "a/SKILL.md": source, ...files }), "a"))[0];
 const withBody = (body, files) => one(skillFile("a", undefined, body), files);
 const header = (text) => skillFile("a", text);
 
 test.each([
-  ["invalid-yaml", 3, "copilot", header("description: Use when: asked")],
-  ["invalid-yaml", 3, "claude codex copilot grok", header("description: Use when: asked\n  twice")],
-  ["invalid-yaml", 3, "codex copilot opencode", header("description: **Bold** words")],
-  ["invalid-yaml", 3, "claude codex copilot opencode", header('description: "Say "hi" back"')],
-  ["invalid-yaml", 4, "copilot opencode", header("description: Greets.\nargument-hint: [a] [b]")],
-  ["invalid-yaml", 4, "copilot opencode", header(`description: Greets.\ntags: ${"[".repeat(30_000)}`)],
-  ["yaml-comment", 3, "claude copilot gemini grok opencode", header("description: Fix issue #12 quickly")],
+  ["invalid-yaml", 3, "copilot pi", header("description: Use when: asked")],
+  ["invalid-yaml", 3, "claude codex copilot grok pi", header("description: Use when: asked\n  twice")],
+  ["invalid-yaml", 3, "codex copilot opencode pi", header("description: **Bold** words")],
+  ["invalid-yaml", 3, "claude codex copilot opencode pi", header('description: "Say "hi" back"')],
+  ["invalid-yaml", 4, "copilot opencode pi", header("description: Greets.\nargument-hint: [a] [b]")],
+  ["invalid-yaml", 4, "copilot opencode pi", header(`description: Greets.\ntags: ${"[".repeat(30_000)}`)],
+  ["yaml-comment", 3, "claude copilot gemini grok opencode pi", header("description: Fix issue #12 quickly")],
   ["field-type", 4, "copilot", header("description: Greets.\nallowed-tools:\n  a: b")],
-  ["field-type", 3, "copilot opencode", header("description: 123")],
+  ["field-type", 3, "copilot opencode pi", header("description: 123")],
   ["name-format", 2, "copilot", skillFile("a/b")],
-  ["text-before-frontmatter", 1, "claude codex copilot gemini opencode", `\n${skillFile("a")}`],
+  ["text-before-frontmatter", 1, "claude codex copilot gemini opencode pi", `\n${skillFile("a")}`],
   ["no-frontmatter", 1, ALL, "---\nname: a\ndescription: Greets.\n\nSay hello.\n"],
-  ["encoding", 1, "claude codex copilot grok opencode", Buffer.from(`\ufeff${skillFile("a")}`, "utf16le")],
+  ["encoding", 1, "claude codex copilot grok opencode pi", Buffer.from(`\ufeff${skillFile("a")}`, "utf16le")],
   ["encoding", 1, "codex grok", Buffer.from(skillFile("a", undefined, "caf\xe9"), "latin1")],
   ["binary-file", 1, ALL, Buffer.from([0x50, 0x4b, 3, 4, 0, 0, 0xff, 0])],
   ["huge-file", 1, "claude copilot", skillFile("a", undefined, "Text.\n".repeat(200_000))],
@@ -44,7 +44,7 @@ test.each([
   "summary: &text Greets people.\ndescription: *text",
 ])("sound frontmatter has no finding: %j", (text) => {
   const skill = one(header(text));
-  expect([rulesOf(skill), hostsWith(skill, "ok").length, hostsWith(skill, "name-only")]).toEqual([[], 5, ["codex"]]);
+  expect([rulesOf(skill), hostsWith(skill, "ok").length, hostsWith(skill, "name-only")]).toEqual([[], 6, ["codex"]]);
 });
 
 test("a pipe is reported, and never opened", () => {
@@ -62,7 +62,7 @@ test("a description within the specification that one host cuts is a warning", (
 test("hiding on purpose is no error", () => {
   const policy = { "a/agents/openai.yaml": "policy:\n  allow_implicit_invocation: false\n" };
   const skill = one(header("description: Deploys.\ndisable-model-invocation: true"), policy);
-  expect(skill.hiddenFrom.sort()).toEqual(["claude", "codex", "copilot", "grok"]);
+  expect(skill.hiddenFrom.sort()).toEqual(["claude", "codex", "copilot", "grok", "pi"]);
   expect(hostsWith(skill, "absent")).toEqual(skill.hiddenFrom);
   expect(skill.findings.map(({ severity }) => severity)).toEqual(["warning", "info"]);
 });

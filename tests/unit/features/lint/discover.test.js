@@ -97,8 +97,8 @@ test("identical copies do not shadow one another", () => {
   });
   const skills = examinedInstalled(root);
   expect(skills.map((skill) => [rulesOf(skill), hostsWith(skill, "ok").length])).toEqual([
-    [[], 5],
-    [[], 5],
+    [[], 6],
+    [[], 6],
   ]);
 });
 
@@ -111,11 +111,15 @@ test("a project's skills count on a wary host once it trusts the nearest folder"
     });
     return hostsWith(examinedInstalled(root, env)[0], "absent");
   };
-  expect(blind({})).toEqual(["gemini", "grok"]);
-  expect(blind({}, { GROK_FOLDER_TRUST: "0" })).toEqual(["gemini"]);
-  expect(blind({ "home/.gemini/trustedFolders.json": '{"/":"TRUST_FOLDER"}' })).toEqual(["grok"]);
-  expect(blind({ "home/.gemini/trustedFolders.json": '{"/":"DO_NOT_TRUST"}' })).toEqual(["gemini", "grok"]);
-  expect(blind({ "home/.grok/trusted_folders.toml": '[folders."/"]\ntrusted = true' })).toEqual(["gemini"]);
+  expect(blind({})).toEqual(["gemini", "grok", "pi"]);
+  expect(blind({}, { GROK_FOLDER_TRUST: "0" })).toEqual(["gemini", "pi"]);
+  expect(blind({ "home/.gemini/trustedFolders.json": '{"/":"TRUST_FOLDER"}' })).toEqual(["grok", "pi"]);
+  expect(blind({ "home/.gemini/trustedFolders.json": '{"/":"DO_NOT_TRUST"}' })).toEqual(["gemini", "grok", "pi"]);
+  expect(blind({ "home/.grok/trusted_folders.toml": '[folders."/"]\ntrusted = true' })).toEqual(["gemini", "pi"]);
+  const always = { "home/.pi/agent/settings.json": '{"defaultProjectTrust":"always"}' };
+  expect(blind(always)).toEqual(["gemini", "grok"]);
+  expect(blind({ "home/.pi/agent/trust.json": '{"/":true}' })).toEqual(["gemini", "grok"]);
+  expect(blind({ ...always, "home/.pi/agent/trust.json": '{"/":false}' })).toEqual(["gemini", "grok", "pi"]);
 });
 
 test("the snapshots in a results folder or a bundle are no skills", () => {
