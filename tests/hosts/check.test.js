@@ -279,7 +279,15 @@ test.each([
 
 test("after a sync, each host whose variable has moved its folder of skills lists the library's", async () => {
   const one = project({ "lib/skills/greet/SKILL.md": skillFile() });
-  const moves = ["CLAUDE_CONFIG_DIR", "CODEX_HOME", "XDG_CONFIG_HOME", "GROK_HOME", "GEMINI_CLI_HOME", "COPILOT_HOME", "PI_CODING_AGENT_DIR"];
+  const moves = [
+    "CLAUDE_CONFIG_DIR",
+    "CODEX_HOME",
+    "XDG_CONFIG_HOME",
+    "GROK_HOME",
+    "GEMINI_CLI_HOME",
+    "COPILOT_HOME",
+    "PI_CODING_AGENT_DIR",
+  ];
   const env = Object.fromEntries(moves.map((name) => [name, join(one.home, name.toLowerCase())]));
   await one.run(["skill", "sync", "--library", "lib"], env);
   const { skills } = JSON.parse((await one.run(["check", "--installed", "--json"], env)).stdout);

@@ -77,9 +77,8 @@ const USERS = {
     },
   }),
   pi: (url) => ({
-    args: ["--offline", "--model", "mine/m", "-p", "Begin."],
+    args: ["--offline", "--model", "mine/m", "--append-system-prompt", THEIRS, "-p", "Begin."],
     files: {
-      "~/.pi/agent/APPEND_SYSTEM.md": THEIRS,
       "~/.pi/agent/auth.json": JSON.stringify({ mine: { type: "api_key", key: KEY } }),
       "~/.pi/agent/settings.json": JSON.stringify({ skills: ["~/.gemini/skills"] }),
       "~/.pi/agent/models.json": JSON.stringify({

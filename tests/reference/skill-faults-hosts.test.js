@@ -57,7 +57,9 @@ test.each(GROUPS)("on the real hosts: %s", { timeout: 300_000 }, async (_, cases
     }
     // The data has no recording of pi, so its prediction is compared with what it does now.
     if (item.layout !== "plugin")
-      expect.soft(skill.hosts.pi, `${item.id} on pi`).toMatchObject({ status: guess.hosts.pi.status, predicted: false });
+      expect
+        .soft(skill.hosts.pi, `${item.id} on pi`)
+        .toMatchObject({ status: guess.hosts.pi.status, predicted: false });
     const rules = skill.findings.map(({ rule }) => rule);
     expect
       .soft(

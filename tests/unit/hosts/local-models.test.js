@@ -26,6 +26,7 @@ test.each([
   ["grok", ["inference_idle_timeout_secs = 86400"]],
   ["gemini", ['"requestTimeoutMs":86400000']],
   ["copilot", ["COPILOT_NATIVE_HTTP_TIMEOUT_MS=86400000"]],
+  ["pi", ['"httpIdleTimeoutMs":86400000']],
 ])("%s is told to wait for a base_url, and keeps its own limits with its own provider", (host, settings) => {
   for (const setting of settings) {
     expect(launchText(host, "http://127.0.0.1:8080")).toContain(setting);
