@@ -10,7 +10,7 @@ function launchText(host, base_url) {
   const arm = { hooks: [], mcp: {}, plugins: [], settings: {} };
   const rest = { prompt: "Hello.", login: { key: "made-up" }, user: null, witness: "true", confined: true };
   const { args, env, files } = getHost(host).launch({
-    entry: { host, model: "m", base_url },
+    entry: { host, model: "openai/m", base_url },
     places,
     ...arm,
     ...rest,
