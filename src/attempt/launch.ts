@@ -54,7 +54,7 @@ export function prepareHostCommand(context: AttemptContext, links: Launch["links
   }
   writeHomeFiles(dirs, { ...arm.files, ...launch.files, ...login?.files }, [...(launch.links ?? []), ...links]);
   const policy = machine.sandbox && buildPolicy(job, dirs, machine, installation, ownHome, network);
-  const argv = buildCommandLine(installation.program, launch);
+  const argv = buildCommandLine(installation, launch);
   const env = network.addVariables({
     ...buildRunEnv(dirs, machine),
     ...arm.env,
@@ -146,8 +146,9 @@ export function buildPrompt(host: Host, { prompt, output_schema }: Job): Pick<La
 }
 
 /** Builds the host's command line. Set-up steps run first, and one that fails ends the run with the host's message. */
-function buildCommandLine(program: string, { setup = [], nodeFlags, args }: Launch): string[] {
-  const start = nodeFlags && /\.[cm]?js$/.test(program) ? ["/usr/bin/env", "node", ...nodeFlags, program] : [program];
+function buildCommandLine({ program, node }: Installation, { setup = [], nodeFlags, args }: Launch): string[] {
+  const nodeOnPath = nodeFlags && /\.[cm]?js$/.test(program) ? ["/usr/bin/env", "node", ...nodeFlags] : [];
+  const start = [...(node ? [node, ...(nodeFlags ?? [])] : nodeOnPath), program];
   if (setup.length === 0) return [...start, ...args];
   const steps = setup.map((step) => `"$0" ${step.map(shellQuote).join(" ")} </dev/null >&2`);
   return ["/bin/sh", "-c", [...steps, 'exec "$@"'].join(" && "), program, ...start, ...args];

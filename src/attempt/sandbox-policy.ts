@@ -29,6 +29,7 @@ export function buildPolicy(
     ...system,
     ...machine.toolchains.paths,
     ...(installation ? listProgramPaths(installation.program, hidden) : []),
+    ...(installation?.node ? listProgramPaths(installation.node, hidden) : []),
     ...(installation?.unpacked ? [installation.unpacked] : []),
     // This is often a link to a file under /run, which is hidden.
     realPath("/etc/resolv.conf"),

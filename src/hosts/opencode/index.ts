@@ -1,5 +1,6 @@
 // The adapter for OpenCode.
 import type { Host } from "../host.ts";
+import { refuseMoreThanSkills } from "../launch.ts";
 import { invoke, launch } from "./launch.ts";
 import { installedSetUp, listed, traits } from "./listing.ts";
 import { findLogin, findRoute, ownHome } from "./login.ts";
@@ -29,10 +30,7 @@ export const opencode: Host = {
     retryAfter: true,
   },
   instructions: ["AGENTS.md", "CLAUDE.md", "CONTEXT.md", "AGENTS.md"],
-  refusePlugin(read) {
-    const part = ["hooks/hooks.json", ".mcp.json"].find((path) => read(path) !== null);
-    return part ? `it takes only a plugin's skills, and would leave out ${part}` : null;
-  },
+  refusePlugin: refuseMoreThanSkills,
   skills: {
     folder: ".agents/skills",
     builtIn: [],

@@ -5,9 +5,11 @@ import type { WireTraits } from "../wire-traits.ts";
 
 const formatMcpName = (server: string, tool = ""): string => `mcp__${server}__${tool}`.replace(/\W/g, "_");
 
-export const parseAction: WireTraits["parseAction"] = ({ name, input }, servers) => {
-  const server = servers.find((one) => name.startsWith(formatMcpName(one)));
-  if (server) return { kind: "mcp", server, tool: name.slice(formatMcpName(server).length) };
+export const parseAction: WireTraits["parseAction"] = ({ name: given, input }, servers) => {
+  const server = servers.find((one) => given.startsWith(formatMcpName(one)));
+  if (server) return { kind: "mcp", server, tool: given.slice(formatMcpName(server).length) };
+  // On a subscription to Claude, the names begin with a capital.
+  const name = given.toLowerCase();
   const { path, command, server: named } = fields(input);
   if (name === "read") return { kind: "read", path: text(path) };
   if (name === "bash") return { kind: "shell", command: text(command) };
