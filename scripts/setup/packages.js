@@ -60,7 +60,8 @@ function installPi() {
   const [source, folder] = [join(PROGRAMS, "pi"), join(PROGRAMS, "node_modules/.pi")];
   const [node, pi] = ["node", "pi"].map((name) => join(folder, "node_modules/.bin", name));
   const [launcher, link] = [join(folder, "pi"), join(PROGRAMS, "node_modules/.bin/pi")];
-  const script = `#!/bin/sh\nexec ${[node, pi].map(quote).join(" ")} "$@"\n`;
+  // Node 22 warns of its own support for proxies. skilltrial silences that only for the Node on PATH.
+  const script = `#!/bin/sh\nexec ${quote(node)} --disable-warning=UNDICI-EHPA ${quote(pi)} "$@"\n`;
   const isCurrent = isInstalled(folder, true, source);
   if (isCurrent && existsSync(link) && readFileSync(link, "utf8") === script) return;
   refuseLink(PROGRAMS);
