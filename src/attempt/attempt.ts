@@ -1,18 +1,21 @@
 // Makes one attempt at a job: sets up its folders, runs its host in the sandbox, and saves the evidence. Every run
 // goes through attempt(), whether it is local or queued, real or rehearsed.
 import { join } from "node:path";
-import type { Launch } from "../hosts/host.ts";
+import type { Launch, User } from "../hosts/host.ts";
 import { getHost } from "../hosts/registry.ts";
 import type { Job, Places } from "../model/job.ts";
+import { removeFolder } from "../snapshot/tree.ts";
 import type { StandIn } from "../stand-in/server.ts";
 import { type EditHook, openEditHook } from "./edit-hook.ts";
 import { saveEvidence } from "./evidence.ts";
 import { prepareHostCommand } from "./launch.ts";
-import { listLoginSecrets, resolveAccess, STAND_IN_LOGIN } from "./login.ts";
+import { listLoginSecrets } from "./login.ts";
 import { Looks } from "./looks.ts";
 import type { Machine } from "./machine.ts";
 import { connectToModel } from "./model-access.ts";
 import type { RunNetwork } from "./network.ts";
+import { findProviderPath, type ProviderPath } from "./provider-path.ts";
+import { ProxyProbe } from "./proxy-fallback.ts";
 import { Recorder } from "./recorder.ts";
 import { type StandInOptions, startJobStandIn } from "./rehearse.ts";
 import { resolveArm } from "./resolve-arm.ts";
@@ -37,12 +40,44 @@ export interface AttemptOutput {
 export async function attempt(given: Job, machine: Machine, options: AttemptOptions = {}): Promise<AttemptOutput> {
   const job = given.bare ? removeEquipment(given) : given;
   const host = getHost(job.host.host);
+  const path = findProviderPath(job, host, machine);
+  const run = (fallsBack: boolean, probe?: ProxyProbe): Promise<AttemptOutput> => {
+    const signals = [options.signal, fallsBack ? null : probe?.signal].flatMap((signal) => signal ?? []);
+    return runHost({ job, path, fallsBack, probe }, machine, { ...options, signal: AbortSignal.any(signals) });
+  };
+  if (!path.isProxied || !path.provider?.fallback) return run(false);
+  const installation = await machine.getInstallation(host);
+  if (path.provider.avoidsProxy) machine.fallbacks.add(host, installation, job.home);
+  if (machine.fallbacks.has(host, installation, job.home)) return run(true);
+
+  // If no request arrives, nothing has been spent, and the host is tried with a base URL in place of the proxy.
+  const [proxied, direct] = [new ProxyProbe(), new ProxyProbe()];
+  const first = await run(false, proxied);
+  if (proxied.hasArrived || options.signal?.aborted || !(proxied.wasUntrusted || job.script)) return first;
+  removeFolder(first.evidence);
+  const second = await run(true, direct);
+  if (direct.hasArrived) machine.fallbacks.add(host, installation, job.home);
+  return second;
+}
+
+interface HostRun {
+  job: Job;
+  path: ProviderPath;
+  fallsBack: boolean;
+  probe?: ProxyProbe;
+}
+
+async function runHost(
+  { job, path, fallsBack, probe }: HostRun,
+  machine: Machine,
+  options: AttemptOptions,
+): Promise<AttemptOutput> {
+  const host = getHost(job.host.host);
   const { user, scratch } = machine;
 
-  // 1. Choose the login. Its secrets are listed both before and after the run, because the host may renew it.
-  const access = job.script ? { login: STAND_IN_LOGIN, route: null } : resolveAccess(job.host, host, user, job.home);
+  // 1. List the login's secrets. They are listed again after the run, because the host may renew it.
   const ownLogins = (job.home === "own" && host.ownHome?.(user).logins) || [];
-  const secretsBefore = listLoginSecrets(access.login, ownLogins, user);
+  const secretsBefore = listLoginSecrets(path.login, ownLogins, user);
 
   await scratch.waitForRemovals();
   const folder = scratch.newFolder();
@@ -53,9 +88,9 @@ export async function attempt(given: Job, machine: Machine, options: AttemptOpti
   let network: RunNetwork | null = null;
   try {
     // 2. Make the run's home and workspace, and start the stand-in if the job has a script.
-    const dirs = await prepareRunDirs(folder, job, host, machine);
+    const dirs = await prepareRunDirs(folder, openCredentials(job, path, user), host, machine);
     const looks = new Looks(dirs, host, machine.getTemplate(job).whole);
-    standIn = await startJobStandIn(job, host, dirs.seen, options);
+    standIn = await startJobStandIn(job, host, dirs.seen, options, path.rehearsal?.serve);
     editHook = host.wire ? null : await openEditHook(dirs, scratch);
 
     // 3. Open the run's way through the gateway, and build the host's command line with the arm and the sandbox.
@@ -64,7 +99,8 @@ export async function attempt(given: Job, machine: Machine, options: AttemptOpti
     const ownHome = job.home === "own" ? findOwnHome(host, user) : null;
     const supervisor = new Supervisor(job, host, recorder, looks, options);
     const run = { job, host, machine, installation, ownHome, dirs, arm, standIn, editHook, looks };
-    const connection = await connectToModel({ ...run, access }, supervisor.watcher);
+    const watcher = probe?.watch(supervisor.watcher) ?? supervisor.watcher;
+    const connection = await connectToModel({ ...run, path, fallsBack }, watcher);
     network = connection.network;
     const context = { ...run, ...connection };
     const command = prepareHostCommand(context, options.links);
@@ -78,7 +114,7 @@ export async function attempt(given: Job, machine: Machine, options: AttemptOpti
     options.onEnd?.(dirs.real);
     return {
       evidence,
-      secrets: [...arm.secrets, ...secretsBefore, ...listLoginSecrets(access.login, ownLogins, user)],
+      secrets: [...arm.secrets, ...secretsBefore, ...listLoginSecrets(path.login, ownLogins, user)],
     };
   } finally {
     network?.close();
@@ -87,6 +123,12 @@ export async function attempt(given: Job, machine: Machine, options: AttemptOpti
     await standIn?.close();
     scratch.discard(folder);
   }
+}
+
+/** A bare run has no `sandbox.read` of its own, and no tools with which to misuse its login's files. */
+function openCredentials(job: Job, { login }: ProviderPath, user: User): Job {
+  const files = job.bare ? (login?.credentialFiles ?? []).filter((file) => user.read(file) !== null) : [];
+  return { ...job, sandbox: { ...job.sandbox, read: [...job.sandbox.read, ...files] } };
 }
 
 /** A bare run has no tools with which to use any of these, and a host would still show its model some of them. */

@@ -1,6 +1,7 @@
 // Turns a job into the command that starts its host: the adapter's launch, with ambient skills, inside the sandbox.
 import { join, relative } from "node:path";
 import type { Host, Launch, LaunchSpec, OwnHome, Transcripts } from "../hosts/host.ts";
+import { pickVariables } from "../hosts/login.ts";
 import type { Job } from "../model/job.ts";
 import { buildAmbientPrompt } from "../skill/ambient.ts";
 import { SKILL_FILE } from "../skill/skill-file.ts";
@@ -17,6 +18,7 @@ import { RUN_FOLDER } from "./layout.ts";
 import type { Looks } from "./looks.ts";
 import type { Machine } from "./machine.ts";
 import type { ModelConnection } from "./model-access.ts";
+import { coversEntry, PACKAGES } from "./network-list.ts";
 import type { ResolvedArm } from "./resolve-arm.ts";
 import { buildRunEnv, type RunDirs, writeHomeFiles } from "./run-dirs.ts";
 import { buildPolicy, confineCommand, findOutsidePath } from "./sandbox-policy.ts";
@@ -90,6 +92,8 @@ function buildLaunch(context: AttemptContext): Launch {
     unpacked: installation.unpacked,
     confined: machine.sandbox !== null,
     scripted: standIn !== null,
+    proxyEnv: pickVariables(context.network.addVariables({}), /^((https?|no)_proxy|node_extra_ca_certs)$/i),
+    reachesPackages: !machine.sandbox || (job.sandbox.network ?? []).some((entry) => coversEntry(entry, PACKAGES)),
   });
 }
 

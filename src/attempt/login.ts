@@ -48,6 +48,15 @@ export function resolveAccess(entry: HostEntry, host: Host, user: User, home: "f
   return { login: home === "own" && found?.lent ? null : found, kind: "usual", route: entry.base_url ? null : route };
 }
 
+/** Finds the login and route that a real run of this entry would have. Unlike `resolveAccess`, it needs no login. */
+export function findIntendedAccess(entry: HostEntry, host: Host, user: User): Pick<Access, "login" | "route"> {
+  const { api_key_env: name } = entry;
+  if (name && user.env[name]) return resolveAccess(entry, host, user, "fresh");
+  if (name) return { login: { ...STAND_IN_LOGIN, source: name }, route: null };
+  const login = host.login.find(user);
+  return { login, route: findRoute(host, user, login) };
+}
+
 /** Whether the entry names no key, and has a `base_url` that the user's usual login must not be sent to. */
 export function sendsDummy({ base_url, api_key_env }: HostEntry, host: Host, user: User, home: Job["home"]): boolean {
   if (!base_url || api_key_env) return false;

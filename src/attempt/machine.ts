@@ -19,6 +19,7 @@ import { realPath } from "../util/paths.ts";
 import { findInstallation, type Installation } from "./installation.ts";
 import { buildWorkspaceKey, buildWorkspaceTree } from "./layout.ts";
 import { LoginRenewals } from "./login.ts";
+import { ProxyFallbacks } from "./proxy-fallback.ts";
 import { decideReadable, type Readable } from "./readable.ts";
 import { findMirrors, type Mirrors } from "./registries.ts";
 import { buildRlimitPrefix, type ResourceLimits, readResourceLimits } from "./resource-limits.ts";
@@ -34,6 +35,8 @@ export interface MachineOptions {
   hidden: readonly string[];
   /** Set to false if no results are recorded, so that hosts need not be asked for their versions. */
   versions?: boolean;
+  /** Tells the user what attempts find out about this machine. */
+  note?(message: string): void;
 }
 
 export class Machine {
@@ -44,6 +47,7 @@ export class Machine {
   readonly path: readonly string[];
   readonly toolchains: Toolchains;
   readonly renewals: LoginRenewals;
+  readonly fallbacks: ProxyFallbacks;
   readonly limits: ResourceLimits;
   readonly rlimits: readonly string[];
   readonly scratch: Scratch;
@@ -54,7 +58,7 @@ export class Machine {
   #gateway: Promise<Gateway> | undefined;
   #mirrors: Mirrors | undefined;
 
-  constructor({ env, inputs, sandbox, hidden, versions = true }: MachineOptions) {
+  constructor({ env, inputs, sandbox, hidden, versions = true, note }: MachineOptions) {
     // A bad limit throws, so the limits are read before anything is made that would need closing.
     this.limits = readResourceLimits(env);
     this.rlimits = buildRlimitPrefix(this.limits);
@@ -62,6 +66,7 @@ export class Machine {
     this.#versions = versions;
     this.user = createUser(env);
     this.renewals = new LoginRenewals(this.user);
+    this.fallbacks = new ProxyFallbacks(this.user, note);
     this.inputs = inputs;
     this.sandbox = sandbox;
     this.readable = decideReadable(this.user, sandbox, this.scratch, hidden);

@@ -1,17 +1,15 @@
-// Decides how a run reaches its model through the gateway: which addresses are the model's, and which dummies the host
-// is given in place of API keys.
+// Connects a run to its model through the gateway: says which addresses are the model's, and gives the host dummies in
+// place of API keys.
 import { randomBytes } from "node:crypto";
-import type { Host, Login, OwnHome, Route } from "../hosts/host.ts";
+import type { Host, Login, Route } from "../hosts/host.ts";
 import { pickVariables } from "../hosts/login.ts";
-import { readSettings } from "../hosts/user.ts";
 import type { Job } from "../model/job.ts";
 import type { StandIn } from "../stand-in/server.ts";
 import { mapValues } from "../util/json.ts";
 import { distinct } from "../util/lists.ts";
-import { flattenSettings, isAddressSetting, listWorkspaceSettings } from "./host-settings.ts";
-import type { Access } from "./login.ts";
 import type { Machine } from "./machine.ts";
 import { type ModelAccess, openNetwork, type RunNetwork } from "./network.ts";
+import { type ProviderPath, parseOrigin } from "./provider-path.ts";
 import type { ResolvedArm } from "./resolve-arm.ts";
 import type { RunDirs } from "./run-dirs.ts";
 
@@ -21,7 +19,7 @@ const KEY_VARIABLE = /(API_KEY|AUTH_TOKEN|BEARER_TOKEN_BEDROCK)$/;
 const KEY_KIND = /^(sk-ant-[a-z]{3,5}\d\d-|sk-or-v1-|sk-|xai-|gsk_|AIza|github_pat_|gh[a-z]_)/;
 
 /** How a run's host reaches its model. Nothing here holds an API key. */
-export interface ModelConnection extends Pick<Access, "login" | "route"> {
+export interface ModelConnection extends Pick<ProviderPath, "login" | "route"> {
   /** The address to give the host in place of its provider's. Null if it goes there through the gateway as a proxy. */
   baseUrl: string | null;
   network: RunNetwork;
@@ -32,38 +30,59 @@ interface RunSetUp {
   host: Host;
   machine: Machine;
   dirs: RunDirs;
-  access: Pick<Access, "login" | "route">;
+  path: ProviderPath;
+  /** Whether the host reaches its own provider by a base URL, because it cannot use the proxy. */
+  fallsBack: boolean;
   arm: ResolvedArm;
-  ownHome: OwnHome | null;
   standIn: StandIn | null;
 }
 
 export async function connectToModel(run: RunSetUp, watcher: ModelAccess["watcher"]): Promise<ModelConnection> {
-  const { job, host, machine, dirs, access, arm, standIn } = run;
-  const { route } = access;
-  const routed = route && !route.env && !route.settings ? route.address : null;
-  const address = standIn ? standIn.origin + host.dialect.basePath : (job.host.base_url ?? routed);
+  const { job, host, machine, dirs, path, fallsBack, arm, standIn } = run;
+  const { route, provider, rehearsal, named } = path;
+  const scripted = standIn && !rehearsal ? standIn.origin + host.dialect.basePath : null;
+  const address = standIn ? scripted : (job.host.base_url ?? findBaseUrl(route));
   // An adapter with no `wire` traits does not say where its host goes, so that host must be left to go anywhere.
-  if (!host.wire && address === null)
-    return { ...access, baseUrl: null, network: await openNetwork({ entries: ["open"] }, dirs, machine) };
+  if (!provider && address === null) {
+    const network = await openNetwork({ entries: ["open"] }, dirs, machine);
+    return { login: path.login, route, baseUrl: null, network };
+  }
 
-  const { login, keys } = disguiseLogin(access.login);
+  const { login, keys } = disguiseLogin(path.login);
   // A key that belongs to another address must not reach the host's own provider, even by a request on the side.
   const isKeyForOther = (address !== null || route?.env !== undefined) && keys.length > 0;
-  const named = standIn ? [address] : [address, route?.address, ...listConfiguredAddresses(run)];
-  const origins = distinct([...named.flatMap(parseOrigin), ...(isKeyForOther ? [] : (host.wire?.origins ?? []))]);
+  const own = isKeyForOther ? null : provider;
+  const [known, issuers] = [host.wire?.origins ?? [], provider?.issuers ?? []];
+  const origins = distinct([...(standIn ? parseOrigin(scripted) : named), ...((!fallsBack && own?.origins) || [])]);
+  const findKeyOrigins = (key: string): string[] | undefined => {
+    const owners = address === null ? own?.keyOrigins?.get(key) : undefined;
+    return owners && [...owners, ...(route ? named : [])];
+  };
   const model: ModelAccess = {
     origins,
-    keys,
-    standIn: null,
+    paths: pickLimitedPaths(own?.paths ?? {}, standIn ? [] : named),
+    denied: standIn ? [...known, ...(provider?.origins ?? []), ...issuers, ...named] : [],
+    unreported: [...known, ...issuers],
+    keys: keys.map((one) => ({ ...one, origins: findKeyOrigins(one.key) })),
+    standIn: standIn?.origin ?? null,
     caVariables: host.wire?.caVariables ?? [],
     needsCa: origins.some((origin) => origin.startsWith("https:") && origin !== parseOrigin(address)[0]),
     watcher,
   };
-  const urls = Object.values(arm.mcp).flatMap((server) => ("url" in server ? [server.url] : []));
+  const servers = Object.values(arm.mcp).flatMap((server) => ("url" in server ? [server.url] : []));
+  const urls = [...servers, ...((!standIn && own?.issuers) || [])];
   const network = await openNetwork({ entries: job.sandbox.network ?? [], urls, model }, dirs, machine);
+  const fallback = fallsBack ? provider?.fallback?.(network.toBaseUrl) : undefined;
+  if (fallback) return { login, route: fallback, baseUrl: findBaseUrl(fallback), network };
   return { login, route: route && reroute(route, network), baseUrl: address && network.toBaseUrl(address), network };
 }
+
+const findBaseUrl = (route: Route | null): string | null =>
+  route && !route.env && !route.settings ? route.address : null;
+
+/** An origin that the user has named as their model's is that in all of its paths. */
+const pickLimitedPaths = (paths: Record<string, RegExp>, named: readonly string[]): Record<string, RegExp> =>
+  Object.fromEntries(Object.entries(paths).filter(([origin]) => !named.includes(origin)));
 
 /** Hosts do not all use a proxy for plain HTTP or for loopback, so such an address is replaced by the gateway's. */
 function reroute(route: Route, network: RunNetwork): Route {
@@ -91,21 +110,4 @@ export function disguiseLogin(login: Login | null): { login: Login | null; keys:
     login: { ...login, key: key && disguise(key), env: mapValues(env, disguise), files: mapValues(files, disguise) },
     keys,
   };
-}
-
-/** Lists the addresses in the host's settings. Those that a trial sets have been agreed to before any run. */
-function listConfiguredAddresses({ job, host, machine, access, arm, ownHome }: RunSetUp): string[] {
-  const { login, route } = access;
-  const settings = [
-    ...flattenSettings({ env: { ...arm.env, ...login?.env, ...route?.env } }),
-    ...[job.settings, route?.settings ?? {}].flatMap((given) => flattenSettings(given)),
-    ...job.workspace.flatMap((hash) => listWorkspaceSettings(machine.inputs.get(hash), host)),
-    ...(ownHome?.logins ?? []).flatMap((path) => flattenSettings(readSettings(machine.user, path))),
-  ];
-  return settings.filter(({ name }) => isAddressSetting(name, host)).map(({ value }) => value);
-}
-
-function parseOrigin(address: string | null | undefined): string[] {
-  const url = address?.replace(/^["']|["']$/g, "") ?? "";
-  return /^https?:\/\//i.test(url) && URL.canParse(url) ? [new URL(url).origin] : [];
 }

@@ -8,15 +8,15 @@ import { spawnWithServers } from "../sandbox/listener.ts";
 import type { ClosedNetwork } from "../sandbox/policy.ts";
 import { distinct } from "../util/lists.ts";
 import type { Machine } from "./machine.ts";
-import { listLoopbackPorts, OPEN, PACKAGES, toEntry } from "./network-list.ts";
+import { coversEntry, listLoopbackPorts, OPEN, PACKAGES, toEntry } from "./network-list.ts";
 import { type NetworkSettings, prepareNetworkSettings } from "./network-settings.ts";
 import { PUBLIC_REGISTRIES } from "./registries.ts";
 import type { RunDirs } from "./run-dirs.ts";
 
-export interface ModelAccess {
+export interface ModelAccess extends Pick<SessionSpec, "keys" | "standIn" | "paths" | "denied"> {
   origins: string[];
-  keys: SessionSpec["keys"];
-  standIn: string | null;
+  /** The origins that the host calls by itself. A refusal of one is not reported, since no trial should allow it. */
+  unreported?: readonly string[];
   /** The variables, besides NODE_EXTRA_CA_CERTS, by which the host is told of a CA. */
   caVariables: string[];
   /** Whether the host reaches its model by TLS through the proxy, and so must trust the gateway's CA. */
@@ -65,16 +65,18 @@ export async function openNetwork(
   const ca = model?.needsCa ? { certificate: await gateway.getCaCertificate(), variables: model.caVariables } : null;
 
   const blocked = new Set<string>();
+  const unreported = (model?.unreported ?? []).map((origin) => origin.replace(/^\w+:\/\//, ""));
   const watcher = model?.watcher ?? NO_MODEL;
   const session = gateway.openSession({
     ...{ models: model?.origins ?? [], keys: model?.keys ?? [], standIn: model?.standIn ?? null },
-    ...{ allow, trusted, isShared },
+    ...{ paths: model?.paths, denied: model?.denied, allow, trusted, isShared },
     watcher: {
       onRequest: (request) => watcher.onRequest(request),
       onBadRequest: (message) => watcher.onBadRequest(message),
       onUntrusted: (host) => watcher.onUntrusted(host),
       onBlocked(address) {
-        if (blocked.size < MOST_BLOCKED) blocked.add(address);
+        const isHostsOwn = unreported.some((entry) => coversEntry(entry, address));
+        if (!isHostsOwn && blocked.size < MOST_BLOCKED) blocked.add(address);
       },
     },
   });

@@ -3,7 +3,7 @@ import { posix } from "node:path";
 import type { Host } from "../hosts/host.ts";
 import type { Job, Places } from "../model/job.ts";
 import { type PlayContext, play } from "../stand-in/play.ts";
-import { type ModelRequest, type StandIn, startStandIn } from "../stand-in/server.ts";
+import { type ModelRequest, type OtherResponder, type StandIn, startStandIn } from "../stand-in/server.ts";
 import type { Reply } from "../stand-in/wire.ts";
 import { findSkillPlace } from "./layout.ts";
 
@@ -20,6 +20,7 @@ export async function startJobStandIn(
   host: Host,
   places: Places,
   { onRequest, direct }: StandInOptions,
+  serveOther?: OtherResponder,
 ): Promise<StandIn | null> {
   if (!script) return null;
   const context: PlayContext = {
@@ -35,5 +36,5 @@ export async function startJobStandIn(
   return startStandIn((request) => {
     onRequest?.(request);
     return direct?.(request, places) ?? play(script, request, host.dialect, context);
-  });
+  }, serveOther);
 }

@@ -82,13 +82,17 @@ export type AddressFilter = (addresses: readonly string[]) => readonly string[];
 
 export class Access {
   readonly #models: readonly (Entry & { isSecure: boolean })[];
+  readonly #paths: readonly (readonly [origin: string, paths: RegExp])[];
+  readonly #denied: readonly string[];
   readonly #allow: readonly Entry[];
   readonly #trusted: readonly Entry[];
   readonly #isOpen: boolean;
 
-  constructor({ models, allow, trusted }: SessionSpec) {
+  constructor({ models, paths = {}, denied = [], allow, trusted }: SessionSpec) {
     // If one port is named with both schemes, TLS wins, so that a key is not sent in the clear.
     this.#models = models.flatMap(parseModel).sort((a, b) => Number(b.isSecure) - Number(a.isSecure));
+    this.#paths = Object.entries(paths);
+    this.#denied = denied;
     this.#allow = allow.flatMap((text) => parseEntry(text) ?? []);
     this.#trusted = trusted.flatMap((text) => parseEntry(text) ?? []);
     this.#isOpen = allow.includes(EVERYTHING) || trusted.includes(EVERYTHING);
@@ -100,10 +104,20 @@ export class Access {
     return model === undefined ? null : { host, port, isSecure: model.isSecure };
   }
 
+  /** Whether `path` is the model's. Where only some are, a path that a server could read as another is not. */
+  isModelPath(target: Target, path: string): boolean {
+    const [pathname = ""] = path.split("?");
+    const isPlain = /^(\/[\w~:@-][\w.~:@-]*)*\/?$/.test(pathname);
+    return this.#paths.every(([origin, paths]) => !isAmong(target, [origin]) || (isPlain && paths.test(pathname)));
+  }
+
   /** Throws a `Refusal` unless `target` is listed. Returns the filter for its addresses, or null if any will do. */
   admit(target: Target): AddressFilter | null {
     const matches = (entry: Entry): boolean => matchesEntry(entry, target);
-    if (this.#isOpen || this.#trusted.some(matches)) return null;
+    if (this.#trusted.some(matches)) return null;
+    if (isAmong(target, this.#denied))
+      throw new Refusal(target, "a scripted run reaches no provider, even one that is listed");
+    if (this.#isOpen) return null;
     if (!this.#allow.some(matches)) throw new Refusal(target, "it is not listed");
     if (target.host === "localhost" || isIP(target.host) !== 0) return null;
     return (addresses) => this.#filter(target, addresses);
@@ -120,6 +134,11 @@ export class Access {
     if (listed.length > 0) return listed;
     throw new Refusal({ host: first, port }, `${host} resolves to the private address ${first}, which is not listed`);
   }
+}
+
+/** Whether `target` is one of `origins`, whose hosts may begin with `*.`. */
+export function isAmong(target: Target, origins: readonly string[]): boolean {
+  return origins.flatMap(parseModel).some((entry) => matchesEntry(entry, target));
 }
 
 function parseModel(address: string): (Entry & { isSecure: boolean })[] {

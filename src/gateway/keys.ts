@@ -1,6 +1,8 @@
 // Puts real keys into requests in place of their dummies, and takes them out of responses again.
 import { escapeRegExp } from "../util/text.ts";
+import { isAmong } from "./access.ts";
 import type { Chunks } from "./compression.ts";
+import type { Target } from "./entries.ts";
 import type { SessionSpec } from "./session-spec.ts";
 
 /** A shorter key is a placeholder for a local server, such as `ollama`. Replacing it would change what a model says. */
@@ -25,11 +27,13 @@ class Replacements {
 }
 
 export class Keys {
+  readonly #keys: SessionSpec["keys"];
   readonly #inHeaders: Replacements;
   readonly #inQuery: Replacements;
   readonly #inResponses: Replacements;
 
   constructor(keys: SessionSpec["keys"]) {
+    this.#keys = keys;
     const swapped = keys.filter(({ dummy, key }) => dummy !== "" && dummy !== key);
     this.#inHeaders = new Replacements(swapped.map(({ dummy, key }) => [dummy, key]));
     this.#inQuery = new Replacements(
@@ -48,6 +52,12 @@ export class Keys {
         .filter(({ key }) => key.trim().length >= SHORTEST_SECRET)
         .flatMap(({ dummy, key }) => spellings.map((spell) => [spell(key.trim()), spell(dummy)])),
     );
+  }
+
+  /** The keys that may be sent to `target`. */
+  pickFor(target: Target): Keys {
+    const own = this.#keys.filter(({ origins }) => !origins || isAmong(target, origins));
+    return own.length === this.#keys.length ? this : new Keys(own);
   }
 
   swapHeader(value: string): string {

@@ -67,7 +67,8 @@ export class ModelRequests {
     signal: AbortSignal,
     claim: Claim,
   ): Promise<Exchange | null> {
-    const { watcher, keys, standIn } = this.#settings;
+    const { watcher, standIn } = this.#settings;
+    const keys = this.#settings.keys.pickFor(call.origin);
     const { method = "GET" } = request;
     const place = formatOrigin(call.origin);
     if (/websocket/i.test(request.headers.upgrade ?? "")) {

@@ -8,14 +8,24 @@ export interface SessionSpec {
    */
   models: readonly string[];
   /**
+   * For a model's origin that serves other things too, the paths that are the model's. Any other path is ordinary
+   * traffic, which must be allowed as such and is sent no key.
+   */
+  paths?: Readonly<Record<string, RegExp>>;
+  /** Origins like those of `models`, which are refused whatever `allow` says. */
+  denied?: readonly string[];
+  /**
    * The entries of `sandbox.network`, with presets expanded: `NAME`, `*.NAME` or an IP address, and maybe `:PORT`.
    * A lone `*` allows every host and port, private ones too.
    */
   allow: readonly string[];
   /** Entries like those of `allow`, from the user's own settings. They may resolve to private addresses. */
   trusted: readonly string[];
-  /** In requests to a model's address, each dummy is replaced by its key. The run is never shown the key. */
-  keys: readonly { dummy: string; key: string }[];
+  /**
+   * In requests to a model's address, each dummy is replaced by its key. The run is never shown the key. A key that has
+   * `origins` is sent only to those.
+   */
+  keys: readonly { dummy: string; key: string; origins?: readonly string[] }[];
   /** If set, requests to a model's address go to this origin on loopback instead, with their Host header unchanged. */
   standIn: string | null;
   /** Whether other programs can reach the session's port. Each request must then carry the session's token. */

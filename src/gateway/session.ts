@@ -55,6 +55,7 @@ export class Session {
   readonly #watcher: Watcher;
   readonly #access: Access;
   readonly #basePaths: BasePaths;
+  readonly #isScripted: boolean;
   readonly #pool: Pool;
   readonly #models: ModelRequests;
   /** It parses the connections that it is given, and listens on nothing. */
@@ -76,6 +77,7 @@ export class Session {
     this.#watcher = guardWatcher(spec.watcher);
     this.#access = new Access(spec);
     this.#basePaths = new BasePaths(this.token);
+    this.#isScripted = standIn !== null;
     this.#pool = new Pool(services.dialer);
     this.#models = new ModelRequests({
       watcher: this.#watcher,
@@ -250,10 +252,15 @@ export class Session {
     const { url = "", headers } = request;
     const absolute = splitAddress(url);
     const path = absolute?.path ?? url;
-    const serve = (call: ModelCall): Promise<void> =>
-      this.#models.serve(call, request, response, signal).catch((error) => {
+    const serve = async (call: ModelCall): Promise<void> => {
+      if (!this.#access.isModelPath(call.origin, call.path)) {
+        const filter = this.#access.admit(call.origin);
+        if (!this.#isScripted) return relayRequest(this.#pool, { ...call, filter }, request, response, signal);
+      }
+      await this.#models.serve(call, request, response, signal).catch((error) => {
         sendAnswer(response, toJsonAnswer(500, "failed", `The request could not be taken: ${errorMessage(error)}`));
       });
+    };
     const callOn = (origin: Origin): ModelCall => {
       const host = headers.host !== undefined && namesTarget(headers.host, origin) ? headers.host : formatHost(origin);
       return { origin, path, host, login: null };

@@ -148,6 +148,8 @@ export interface Login {
   env?: Record<string, string>;
   /** Files by path under the run's home. They hold no refresh token, since the user loses one that a run rotates. */
   files?: Record<string, string>;
+  /** The user's files that hold its credentials. A bare run, which has no tools, may read them. */
+  credentialFiles?: string[];
   /** Any other values in `env` and `files` that must not reach the results. */
   secrets?: string[];
 }
@@ -221,8 +223,12 @@ export interface LaunchSpec {
   unpacked: string | null;
   /** Whether the host runs inside skilltrial's sandbox. */
   confined: boolean;
-  /** Whether `entry.base_url` is the stand-in's. Nothing else may then be contacted. */
+  /** Whether the stand-in plays the model. `login` is then made up, and the user's own must not be used or changed. */
   scripted: boolean;
+  /** The variables that name the gateway and its CA. The host is given them, and no setting may override them. */
+  proxyEnv: Record<string, string>;
+  /** Whether the run can reach the package registries. */
+  reachesPackages: boolean;
 }
 
 export interface Launch {

@@ -1,7 +1,13 @@
 // Decides which skills and files scoring must watch for in what the model was shown, and indexes their text.
 import { posix } from "node:path";
 import picomatch from "picomatch";
-import { buildHomeTree, buildWorkspaceKey, buildWorkspaceTree, findSkillPlace, SCRIPTS_FOLDER } from "../attempt/layout.ts";
+import {
+  buildHomeTree,
+  buildWorkspaceKey,
+  buildWorkspaceTree,
+  findSkillPlace,
+  SCRIPTS_FOLDER,
+} from "../attempt/layout.ts";
 import type { FileWatch } from "../checks/context.ts";
 import type { Host } from "../hosts/host.ts";
 import { getHost } from "../hosts/registry.ts";

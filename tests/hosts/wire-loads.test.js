@@ -8,7 +8,9 @@ const EDIT = { shell: "echo x > new.txt" };
 const SKILL = skillFile();
 
 test("a skill that its plugin's hook adds to every session has fired, and preflight allows for that", async () => {
-  const hooks = { SessionStart: [{ hooks: [{ type: "command", command: 'cat "$CLAUDE_PLUGIN_ROOT"/skills/*/*.md' }] }] };
+  const hooks = {
+    SessionStart: [{ hooks: [{ type: "command", command: 'cat "$CLAUDE_PLUGIN_ROOT"/skills/*/*.md' }] }],
+  };
   const files = {
     "kit/.claude-plugin/plugin.json": JSON.stringify({ name: "kit" }),
     "kit/hooks/hooks.json": JSON.stringify({ hooks }),

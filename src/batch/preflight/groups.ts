@@ -1,5 +1,6 @@
 // Groups the cells that a host cannot tell apart before it reads the prompt, so that one proof serves them all.
 import type { Machine } from "../../attempt/machine.ts";
+import { findProviderPath } from "../../attempt/provider-path.ts";
 import { getHost } from "../../hosts/registry.ts";
 import type { Job } from "../../model/job.ts";
 import { listMatchingPages } from "../../score/tracked-texts.ts";
@@ -22,6 +23,11 @@ export interface CellGroup {
 const isSetting = ({ path }: TreeEntry): boolean =>
   /^\.|^[^/]*\.jsonc?$|^[A-Z]+(\.override)?\.md$/.test(path) || path.endsWith(SKILL_FILE);
 
+/** Names the kind of login that the job's plays have, which decides their path. It is empty for a base URL. */
+function findLoginKind(job: Job, machine: Machine): string {
+  return findProviderPath({ ...job, script: [] }, getHost(job.host.host), machine).rehearsal?.login.source ?? "";
+}
+
 /** `toPlayed` turns a cell's job into the one that is played, and only what it keeps tells groups apart. */
 export async function groupCells(
   cells: readonly Cell[],
@@ -30,6 +36,7 @@ export async function groupCells(
 ): Promise<CellGroup[]> {
   const groups = new Map<string, CellGroup>();
   const settings = new Map<string, string>();
+  const loginKinds = new Map<string, string>();
   const hashSettings = (input: string): string =>
     cached(settings, input, () => {
       const files = machine.inputs.get(input).entries.filter(isSetting);
@@ -39,10 +46,11 @@ export async function groupCells(
     const job = toPlayed(cell.job);
     const { prompt, expectation, checks, observe, output_schema, claim, early_stop, timeout, script, ...given } = job;
     const { host, workspace, skills, subject, ambient, instructions, stubs, ...equipment } = given;
-    const { version } = await machine.getInstallation(getHost(host.host));
+    const { version, program } = await machine.getInstallation(getHost(host.host));
+    const loginKind = cached(loginKinds, hashJson([host, equipment, workspace]), () => findLoginKind(job, machine));
     const environment = [
       [VERSION, machine.sandbox?.name],
-      [host.host, version, host.model, host.effort, host.base_url !== null],
+      [host.host, version, program, host.model, host.effort, host.base_url !== null, loginKind],
       workspace.map(hashSettings).filter(Boolean),
       equipment,
     ];

@@ -31,7 +31,7 @@ export async function serveQueue(options: WorkerOptions): Promise<void> {
   const hosts = chooseServedHosts(options, user);
   const sandbox = requireWorkerSandbox(user);
   const newMachine = (inputs: Inputs): Machine =>
-    new Machine({ env, inputs, sandbox, hidden: listHiddenUserFolders(user) });
+    new Machine({ env, inputs, sandbox, hidden: listHiddenUserFolders(user), note });
   const scrub = createScrubber([...address.secrets, ...allowed.env.map((variable) => env[variable] ?? "")]);
   const connection = await Connection.open(address, note);
   // The input cache lives in this machine's scratch space, which agents cannot see, and which a kill also removes.

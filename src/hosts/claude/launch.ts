@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { type Fields, fields, isFields, list, mapValues, mergeFields } from "../../util/json.ts";
 import type { Launch, LaunchSpec } from "../host.ts";
 import { formatHooks, listPluginInstalls, SERVER_WAIT_MS } from "../launch.ts";
+import { pickVariables } from "../login.ts";
 import { BASIC_KEYWORDS, fitsAnArgument } from "../output-schema.ts";
 
 const OUTPUT_FLAGS = [
@@ -26,8 +27,9 @@ const WAIT_FOR_SERVER = {
   CLAUDE_ENABLE_BYTE_WATCHDOG: "0",
 };
 
-/** Switches off the logins in the user's own settings, which would otherwise be sent to the entry's `base_url` too. */
+/** Switches off the logins in the user's own settings, which would otherwise be sent to a `base_url` or the stand-in. */
 const NO_OWN_LOGIN = {
+  ANTHROPIC_API_KEY: "",
   ANTHROPIC_AUTH_TOKEN: "",
   ANTHROPIC_CUSTOM_HEADERS: "",
   CLAUDE_CODE_OAUTH_TOKEN: "",
@@ -44,15 +46,17 @@ export function launch(spec: LaunchSpec): Launch {
     ...(login?.key && { ANTHROPIC_API_KEY: login.key }),
   };
   // The user's settings.json outranks the environment; only --settings outranks that.
-  const hasOtherKey = user !== null && entry.base_url !== null && login?.key !== undefined;
+  const hasOtherKey = user !== null && (scripted || (entry.base_url !== null && login?.key !== undefined));
   const settings = {
     hooks: formatHooks(spec.hooks),
-    ...(user && { env: { ...(hasOtherKey && NO_OWN_LOGIN), ...provider } }),
+    ...(user && { env: { ...(hasOtherKey && { ...NO_OWN_LOGIN, ...login?.env }), ...provider } }),
     ...(hasOtherKey && { apiKeyHelper: "" }),
     // With permissions bypassed, Claude Code (2.1.358) works out what each shell command changed, to show a person.
     // That takes about 20 ms a command, and changes nothing in what its model is sent.
     ...(!user && { bashEditDiffEnabled: false }),
   };
+  // No setting of the user's, the workspace's or the arm's may take the host off the gateway.
+  const gateway = { env: user ? spec.proxyEnv : pickVariables(spec.proxyEnv, /_proxy$/i) };
   const mcpServers = mapValues(spec.mcp, (server) => ("url" in server ? { type: "http", ...server } : server));
   const servers = Object.keys(mcpServers).map((name) => `mcp__${name}`);
   return {
@@ -90,7 +94,10 @@ export function launch(spec: LaunchSpec): Launch {
       ...(hasOtherKey && { CLAUDE_SECURESTORAGE_CONFIG_DIR: places.home }),
     },
     stdin: `${JSON.stringify({ type: "user", message: { role: "user", content: prompt } })}\n`,
-    files: { [SETTINGS]: JSON.stringify(mergeFields(settings, spec.settings)), [MCP]: JSON.stringify({ mcpServers }) },
+    files: {
+      [SETTINGS]: JSON.stringify(mergeFields(mergeFields(settings, spec.settings), gateway)),
+      [MCP]: JSON.stringify({ mcpServers }),
+    },
   };
 }
 

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { count, type Fields, fields, parseJson, text } from "../../util/json.ts";
 import type { Login, OwnHome, Route } from "../host.ts";
 import { findEnvRoute, pickVariables, TOKEN_MARGIN_MS } from "../login.ts";
+import { findGoogleFile, listAwsFiles } from "../providers.ts";
 import { readSettings, type User } from "../user.ts";
 
 /** The variables that hold a token, in Claude Code's own order of precedence. */
@@ -29,13 +30,21 @@ const SETTINGS = [
 
 export const findFolder = (user: User): string => user.env.CLAUDE_CONFIG_DIR || join(user.home, ".claude");
 export const findStateFile = (user: User): string => join(user.env.CLAUDE_CONFIG_DIR || user.home, ".claude.json");
-const findCredentials = (user: User): string => join(findFolder(user), ".credentials.json");
+export const findCredentials = (user: User): string => join(findFolder(user), ".credentials.json");
 export const readConfig = (user: User, name = "settings.json"): Fields =>
   readSettings(user, join(findFolder(user), name));
 
+export const isOn = (value: string | undefined): boolean => /^(1|true)$/i.test(value ?? "");
+
+function listCloudFiles(cloud: string, user: User): string[] {
+  if (cloud === "CLAUDE_CODE_USE_BEDROCK") return listAwsFiles(user);
+  return cloud === "CLAUDE_CODE_USE_VERTEX" ? [findGoogleFile(user.env.GOOGLE_APPLICATION_CREDENTIALS, user)] : [];
+}
+
 export function findLogin(user: User): Login | null {
   for (const [name, variables] of Object.entries(CLOUDS)) {
-    if (/^(1|true)$/i.test(user.env[name] ?? "")) return { source: name, env: pickVariables(user.env, variables) };
+    if (isOn(user.env[name]))
+      return { source: name, env: pickVariables(user.env, variables), credentialFiles: listCloudFiles(name, user) };
   }
   for (const name of TOKENS) {
     const token = user.env[name];

@@ -1,10 +1,12 @@
 // Where Claude Code sends its model traffic, and how that traffic is read.
 import { fields } from "../../util/json.ts";
 import type { WireTraits } from "../wire-traits.ts";
+import { API, findProvider, ISSUER } from "./provider.ts";
 import { ANSWER_TOOL, parseAction } from "./tools.ts";
 
 export const wire: WireTraits = {
-  origins: ["https://api.anthropic.com", "https://platform.claude.com"],
+  origins: [API, ISSUER, "https://mcp-proxy.anthropic.com", "https://downloads.claude.ai"],
+  findProvider,
   parseAction: ({ name, input }) => parseAction(name, fields(input)),
   answerTool: ANSWER_TOOL,
   findThread({ "x-claude-code-session-id": session, "x-claude-code-agent-id": agent }) {

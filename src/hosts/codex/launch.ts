@@ -16,13 +16,16 @@ const FEATURES = [
 
 export function launch(spec: LaunchSpec): Launch {
   const { entry, prompt, places, login, user, plugins, bare, confined, scripted } = spec;
-  const home = user ? findFolder(user) : join(places.home, ".codex");
+  // Codex reads a ChatGPT login only from its folder. So a made-up one gets a folder that mirrors the user's.
+  const mirrored = user && scripted && !login?.key ? findFolder(user) : null;
+  const home = user && !mirrored ? findFolder(user) : join(places.home, ".codex");
   const settings = {
     approval_policy: "never",
     check_for_update_on_startup: false,
     "analytics.enabled": false,
     // These two call github.com and chatgpt.com at start.
     ...((!user || scripted) && { "features.plugins": plugins.length > 0, "features.apps": false }),
+    ...(mirrored && { cli_auth_credentials_store: "file" }),
     // Otherwise Codex retries a closed port for ever.
     "features.unbounded_connection_retries": false,
     // A login shell's profile resets PATH.
@@ -62,11 +65,14 @@ export function launch(spec: LaunchSpec): Launch {
     stdin: prompt,
     files: {
       // CODEX_HOME must exist.
-      ".codex/config.toml": "",
+      [mirrored ? ".codex/sessions/.keep" : ".codex/config.toml"]: "",
       ...marketplace.files,
       ...(spec.schema && { [SCHEMA]: JSON.stringify(spec.schema) }),
     },
-    links: user && !bare ? [{ from: join(user.home, ".agents/skills"), into: ".agents/skills" }] : [],
+    links: [
+      ...(user && !bare ? [{ from: join(user.home, ".agents/skills"), into: ".agents/skills" }] : []),
+      ...(mirrored ? [{ from: mirrored, into: ".codex" }] : []),
+    ],
     transcripts: {
       folder: join(home, "sessions"),
       pattern: /rollout-[^/]*\.jsonl$/,

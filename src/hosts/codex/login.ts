@@ -41,18 +41,18 @@ function parseSavedLogin(file: string): Login | null {
   }
   const claims = fields(parseJson(Buffer.from(text(access_token).split(".")[1] ?? "", "base64url").toString()));
   if ((count(claims.exp) ?? Number.POSITIVE_INFINITY) < (Date.now() + TOKEN_MARGIN_MS) / 1000) return null;
-  // In this mode Codex (0.177.3) never refreshes, so the run needs neither the refresh token nor the user's folder.
-  const lent = {
-    auth_mode: "chatgptAuthTokens",
-    tokens: { id_token, access_token, account_id, refresh_token: "" },
-    last_refresh: saved.last_refresh,
-  };
   return {
     source: "the ChatGPT login",
     lent: true,
-    files: { ".codex/auth.json": JSON.stringify(lent) },
+    files: formatLentLogin({ id_token, access_token, account_id }, saved.last_refresh),
     secrets: [access_token, id_token, account_id].map(text),
   };
+}
+
+/** In this mode Codex (0.177.3) never refreshes, so the run needs neither the refresh token nor the user's folder. */
+export function formatLentLogin(tokens: Fields, last_refresh: unknown): Record<string, string> {
+  const lent = { auth_mode: "chatgptAuthTokens", tokens: { ...tokens, refresh_token: "" }, last_refresh };
+  return { ".codex/auth.json": JSON.stringify(lent) };
 }
 
 export function ownHome(user: User): OwnHome {

@@ -8,7 +8,7 @@ import { findRefusedAction, parseAction, parseNestedAction, parseOutcome } from 
 const BYTES_PER_TOKEN = 4;
 const IGNORED = /^(world_state|compacted|inter_agent_communication\w*)$/;
 const IGNORED_ITEMS =
-  /^(additional_tools|agent_message|(context_)?compaction|ghost_snapshot|(web_search|image_generation)_call|tool_search_(call|output))$/;
+  /^(additional_tools|configuration_update|agent_message|(context_)?compaction|ghost_snapshot|(web_search|image_generation)_call|tool_search_(call|output))$/;
 /** The kinds of `event_msg`. Most repeat an item for the screen. They are named so that a new kind is counted. */
 const MESSAGES = new Set([
   ...["task_started", "task_complete", "turn_aborted", "token_count", "item_completed", "error", "warning"],

@@ -1,10 +1,13 @@
 // Where Codex sends its model traffic, and how that traffic is read.
 import { text } from "../../util/json.ts";
+import { CHATGPT, OPENAI_ISSUER } from "../providers.ts";
 import type { WireTraits } from "../wire-traits.ts";
+import { API, findProvider } from "./provider.ts";
 import { parseAction, parseOutcome } from "./tools.ts";
 
 export const wire: WireTraits = {
-  origins: ["https://api.openai.com", "https://chatgpt.com", "https://auth.openai.com"],
+  origins: [API, CHATGPT, OPENAI_ISSUER, "https://ab.chatgpt.com"],
+  findProvider,
   caVariables: ["CODEX_CA_CERTIFICATE"],
   parseAction: ({ name, namespace = "", input }) => parseAction(name, namespace, input),
   parseOutcome: ({ output }) => parseOutcome(output),

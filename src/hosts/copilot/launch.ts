@@ -8,6 +8,7 @@ import { shellQuote } from "../../util/text.ts";
 import type { Launch, LaunchSpec, User } from "../host.ts";
 import { buildBridge, listPluginInstalls, SERVER_WAIT_MS } from "../launch.ts";
 import { findFolder, readConfig } from "./login.ts";
+import { MADE_UP_MODEL } from "./provider.ts";
 
 const HOOKS_FOLDER = ".run/copilot-hooks";
 
@@ -38,7 +39,7 @@ export const buildUnpackEnv = (folder: string): Record<string, string> => ({
 export function launch(spec: LaunchSpec): Launch {
   const { entry, prompt, places, user, plugins, settings, unpacked, bare, confined, scripted } = spec;
   // Copilot has no default model for another provider.
-  const model = entry.model ?? (scripted ? "stand-in" : null);
+  const model = entry.model ?? (scripted ? MADE_UP_MODEL : null);
   if (entry.base_url && !model) throw new BlockedError(`${entry.name}: with a base_url it needs a model. Name one.`);
   if (user) validateOwnHome(spec, user);
   const home = user ? findFolder(user) : join(places.home, ".copilot");

@@ -18,7 +18,11 @@ export function findLogin(user: User): Login | null {
     const token = user.env[name];
     // Copilot accepts no classic token, so one that is set for other tools is not handed to the run.
     if (token && !token.startsWith("ghp_"))
-      return { source: name, env: { COPILOT_GITHUB_TOKEN: token, ...(host && { COPILOT_GH_HOST: host }) } };
+      return {
+        source: name,
+        keys: [token],
+        env: { COPILOT_GITHUB_TOKEN: token, ...(host && { COPILOT_GH_HOST: host }) },
+      };
   }
   return parseSavedLogin(readConfig(user, "config.json"));
 }

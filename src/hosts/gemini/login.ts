@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { count, type Fields, fields, parseJson, text } from "../../util/json.ts";
 import type { Launch, Login, OwnHome, Route } from "../host.ts";
 import { findEnvRoute, pickVariables, TOKEN_MARGIN_MS } from "../login.ts";
+import { findGoogleFile } from "../providers.ts";
 import { readSettings, type User } from "../user.ts";
 
 export const AUTH = { key: "gemini-api-key", google: "oauth-personal", vertex: "vertex-ai" } as const;
@@ -20,7 +21,8 @@ export function findLogin(user: User): Login | null {
   if (chosen === AUTH.vertex) {
     const keys = pickVariables(env, /^GOOGLE_(API_KEY|APPLICATION_CREDENTIALS)$/);
     if (!keys.GOOGLE_API_KEY && !(project.GOOGLE_CLOUD_PROJECT && project.GOOGLE_CLOUD_LOCATION)) return null;
-    return { source: "Vertex AI", env: { GOOGLE_GENAI_USE_VERTEXAI: "true", ...project, ...keys } };
+    const credentialFiles = keys.GOOGLE_API_KEY ? [] : [findGoogleFile(keys.GOOGLE_APPLICATION_CREDENTIALS, user)];
+    return { source: "Vertex AI", env: { GOOGLE_GENAI_USE_VERTEXAI: "true", ...project, ...keys }, credentialFiles };
   }
   return env.GEMINI_API_KEY ? { source: "GEMINI_API_KEY", key: env.GEMINI_API_KEY } : null;
 }

@@ -1,12 +1,13 @@
 // Where Gemini CLI sends its model traffic, and how that traffic is read.
 import { fields } from "../../util/json.ts";
+import { GOOGLE_APIS, GOOGLE_ISSUER } from "../providers.ts";
 import type { WireTraits } from "../wire-traits.ts";
+import { API, CODE_ASSIST, findProvider } from "./provider.ts";
 import { hasFailed, parseAction, parseErrorOutcome } from "./tools.ts";
 
 export const wire: WireTraits = {
-  origins: ["generativelanguage", "cloudcode-pa", "aiplatform", "oauth2"].map(
-    (name) => `https://${name}.googleapis.com`,
-  ),
+  origins: [API, CODE_ASSIST, GOOGLE_ISSUER, GOOGLE_APIS, "https://play.googleapis.com"],
+  findProvider,
   parseAction: ({ name, input }) => parseAction(name, fields(input)),
   parseOutcome({ output, isError }, action) {
     if (isError) return parseErrorOutcome(action, output);

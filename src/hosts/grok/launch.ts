@@ -48,7 +48,7 @@ export function launch(spec: LaunchSpec): Launch {
     mcp_servers: spec.mcp,
     plugins: { paths: plugins.map(({ folder }) => folder) },
     ...(gateway && { model: { [gateway]: buildProvider(spec) } }),
-    ...(scripted && { features: { remote_fetch: false, managed_config: false } }),
+    ...(scripted && gateway && { features: { remote_fetch: false, managed_config: false } }),
   };
   // The user's own entry for the model may hold a key or headers that are not meant for this address.
   const theirs = { ...(scripted ? offline : mirror.config), ...(gateway && { model: {} }) };

@@ -32,7 +32,7 @@ export function launch(spec: LaunchSpec): Launch {
   const own = user && borrowHome(user, scripted);
   const startEnv = {
     // A workspace's .opencode folder starts an install too.
-    ...(scripted && { npm_config_offline: "true" }),
+    ...((scripted || !spec.reachesPackages) && { npm_config_offline: "true" }),
     ...own?.env,
   };
   const options: BridgeOptions = {
@@ -101,12 +101,15 @@ interface Provider {
   env: Record<string, string>;
 }
 
-export function buildProvider({ entry, login, user }: LaunchSpec): Provider {
+export function buildProvider({ entry, login, user, scripted }: LaunchSpec): Provider {
   const { base_url, model, effort } = entry;
   const key = login?.key ?? (base_url ? login?.env?.OPENAI_API_KEY : undefined);
   const auth = key ? { apiKey: `{env:${KEY}}` } : {};
   const named = model?.includes("/") ? model.slice(0, model.indexOf("/")) : null;
-  const env = { ...restrictLogin(login, base_url ? CUSTOM : named, user !== null), ...(key && { [KEY]: key }) };
+  const env = {
+    ...restrictLogin(login, base_url ? CUSTOM : named, user !== null && !scripted),
+    ...(key && { [KEY]: key }),
+  };
   if (!base_url) {
     // If the model names no provider, the key is for OpenCode's own provider.
     const config = key ? { provider: { [named ?? "opencode"]: { options: auth } } } : {};

@@ -7,7 +7,7 @@ import { TOKEN_MARGIN_MS } from "../login.ts";
 import { readSettings, type User } from "../user.ts";
 
 /** The usual key variables, and the providers that each serves. OpenCode's hundred others need `api_key_env`. */
-const KEYS: Readonly<Record<string, readonly string[]>> = {
+export const KEYS: Readonly<Record<string, readonly string[]>> = {
   OPENCODE_API_KEY: ["opencode", "opencode-go"],
   ANTHROPIC_API_KEY: ["anthropic"],
   OPENAI_API_KEY: ["openai"],
@@ -20,17 +20,18 @@ const KEYS: Readonly<Record<string, readonly string[]>> = {
 };
 
 /** OpenCode reads this variable in place of auth.json. */
-const SAVED = "OPENCODE_AUTH_CONTENT";
+export const SAVED = "OPENCODE_AUTH_CONTENT";
 
 export const CONFIG_FILES = ["opencode.json", "opencode.jsonc", "config.json"];
 export const SKILLS = ["skills", "skill"];
 const PARTS = ["agent", "command", "mode", "plugin", "tool"].flatMap((name) => [name, `${name}s`]);
 
 export const findDataHome = (user: User): string => user.env.XDG_DATA_HOME || join(user.home, ".local/share");
-const findAuthFile = (user: User): string => join(findDataHome(user), "opencode/auth.json");
+export const findAuthFile = (user: User): string => join(findDataHome(user), "opencode/auth.json");
 export const findFolder = (user: User): string =>
   join(user.env.XDG_CONFIG_HOME || join(user.home, ".config"), "opencode");
-const findCacheFolder = (user: User): string => join(user.env.XDG_CACHE_HOME || join(user.home, ".cache"), "opencode");
+export const findCacheFolder = (user: User): string =>
+  join(user.env.XDG_CACHE_HOME || join(user.home, ".cache"), "opencode");
 
 /** Collects the logins of all providers, since the model decides which one is used. */
 export function findLogin(user: User): Login | null {
@@ -51,12 +52,13 @@ export function findLogin(user: User): Login | null {
       ...Object.fromEntries(keys),
       ...(saved.length > 0 && { [SAVED]: JSON.stringify(Object.fromEntries(saved)) }),
     },
+    keys: saved.flatMap(([, one]) => (one.type === "api" ? [text(one.key)] : [])),
     secrets: saved.flatMap(([, one]) => [one.key, one.access, one.refresh, one.accountId].map(text)).filter(Boolean),
   };
 }
 
 /** Lists the providers for which a login holds a key or a token. */
-function listProviders(login: Login | null): string[] {
+export function listProviders(login: Login | null): string[] {
   const { [SAVED]: saved = "", ...keys } = login?.env ?? {};
   return distinct([...Object.keys(keys).flatMap((name) => KEYS[name] ?? []), ...Object.keys(fields(parseJson(saved)))]);
 }
