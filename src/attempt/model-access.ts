@@ -92,7 +92,7 @@ function reroute(route: Route, network: RunNetwork): Route {
 }
 
 /** Replaces each API key of a login with a dummy, which the gateway swaps back. */
-export function disguiseLogin(login: Login | null): { login: Login | null; keys: ModelAccess["keys"] } {
+function disguiseLogin(login: Login | null): { login: Login | null; keys: ModelAccess["keys"] } {
   if (!login) return { login, keys: [] };
   const inVariables = Object.values(pickVariables(login.env ?? {}, KEY_VARIABLE));
   const keys = distinct([login.key, ...inVariables, ...(login.keys ?? [])]).map((key) => ({

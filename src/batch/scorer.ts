@@ -6,6 +6,7 @@ import { checkRun } from "../checks/check-run.ts";
 import type { GradingContext } from "../checks/grading.ts";
 import { getJudgeRefusal } from "../checks/judge/ask.ts";
 import { listLeaves } from "../model/check.ts";
+import { hasSameNetwork } from "../model/job.ts";
 import type { RunRecord, Spend } from "../model/record.ts";
 import type { Trial } from "../model/trial.ts";
 import { listJudgeConditions } from "../results/calibration.ts";
@@ -52,7 +53,7 @@ export async function createScorer(
 }
 
 interface ScoredRun {
-  /** The record is that of the last attempt that was not interrupted, and null if all were. */
+  /** The record is that of the last attempt that was not interrupted and had the trial's network, if any did. */
   record: RunRecord | null;
   /** The other fields are those of the very last attempt. */
   failure: Failure | null;
@@ -74,7 +75,9 @@ export async function scoreRun(run: PlannedRun, scorer: Scorer): Promise<ScoredR
     spent: sumAttemptSpend(cell.job, [last], listPrices),
     wasInterrupted: last.outcome.ending === "interrupted",
   };
-  const evidence = attempts.findLast(({ outcome }) => outcome.ending !== "interrupted");
+  const evidence = attempts.findLast(
+    ({ outcome, job }) => outcome.ending !== "interrupted" && (!outcome.gateway || hasSameNetwork(job, cell.job)),
+  );
   if (!evidence) return { ...latest, record: null };
 
   const inspection = inspectAttempt(cell.job, evidence, indexes, listPrices);
@@ -98,10 +101,11 @@ export async function scoreRun(run: PlannedRun, scorer: Scorer): Promise<ScoredR
 
 /** Hashes all that could turn the same evidence into another record. A record with another hash is scored again. */
 export function hashScoring(cell: Cell, { judge }: Trial): string {
-  const { subject, expectation, checks, observe, host } = cell.job;
+  const { subject, expectation, checks, observe, host, sandbox } = cell.job;
   const hasJudgeCheck = listLeaves([...checks, ...observe]).some(({ kind }) => kind === "judge");
   const judgeIdentity = hasJudgeCheck && [judge?.host, judge?.model, judge?.effort];
-  return hashJson([VERSION, cell.case, cell.arm, subject, expectation, checks, observe, host.price, judgeIdentity]);
+  const scoring = [VERSION, cell.case, cell.arm, subject, expectation, checks, observe, host.price, judgeIdentity];
+  return hashJson([...scoring, ...(sandbox.network?.toSorted() ?? [])]);
 }
 
 /** Says why stored runs were left unjudged, for a batch that made no run of its own. */

@@ -4,7 +4,8 @@ import type { Action, CallOutcome } from "../model/event.ts";
 import type { HostEntry } from "../model/trial.ts";
 import type { Fields } from "../util/json.ts";
 import type { WireCall } from "../wire/format.ts";
-import type { Login, Route, User } from "./host.ts";
+import type { Login, Route } from "./credentials.ts";
+import type { User } from "./user.ts";
 
 export interface WireTraits {
   /**

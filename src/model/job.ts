@@ -83,6 +83,11 @@ export function listJobVariables({ env, mcp }: Job): string[] {
   return distinct(names).filter((name) => name !== "CLAUDE_PROJECT_DIR");
 }
 
+export function hasSameNetwork(a: Pick<Job, "sandbox">, b: Pick<Job, "sandbox">): boolean {
+  const [first, second] = [a, b].map(({ sandbox }) => sandbox.network?.toSorted().join() ?? "");
+  return first === second;
+}
+
 /** Lists the snapshots that an attempt reads. Hidden tests are not among them. */
 export function listJobInputs({ workspace, scripts, skills, plugins, subject, ambient }: Job): string[] {
   const named = [...skills, ...plugins, subject, ...(ambient?.skills ?? [])];

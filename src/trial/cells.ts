@@ -95,7 +95,8 @@ export function withSkipped(trial: Trial): Trial {
 /**
  * Returns what the agent is given, under the names that messages use. It is hashed into the cell's key, so it omits
  * what may change without making the run a different one: labels, expectations, paths, API keys, ports, prices and
- * the host's version.
+ * the host's version. It also omits the network, so that a trial which has to gain a list keeps the runs that were
+ * stored before there were lists. Scoring passes over any other attempt that was made with another list.
  */
 export function pickAgentInputs(job: Job): Fields {
   const { prompt, workspace, skills, host, home, sandbox, script } = job;
@@ -104,7 +105,6 @@ export function pickAgentInputs(job: Job): Fields {
     prompt,
     output_schema: job.output_schema,
     workspace: [workspace, sandbox.workspace === "read-only", job.stubs],
-    network: sandbox.network?.toSorted(),
     skill: skills.toSorted((a, b) => (a.name < b.name ? -1 : 1)),
     arm: [job.plugins, job.instructions, job.hooks, job.mcp, job.env, job.settings],
     model: [host.name, host.host, host.model, host.effort, address],

@@ -62,17 +62,19 @@ test.each([
   expect(plan).not.toThrow("sesame");
 });
 
-test("the list is part of what the agent is given, in any order, unless it is empty", () => {
+test("the list changes no run id, so that a trial which gains one keeps the runs of an earlier release", () => {
   const { trial, plan } = withTask();
-  const cellWith = (network) => {
+  const cells = [undefined, [], ["packages", "[::1]:8080"], "open"].map((network) => {
     trial({ network });
     return plan().cells[0];
-  };
-  const lists = [undefined, [], ["packages", "[::1]:8080"], ["[::1]:8080", "packages"], "open"];
-  const [none, empty, listed, turned, open] = lists.map(cellWith);
-  expect([empty.key, turned.key]).toEqual([none.key, listed.key]);
-  expect(new Set([none.key, listed.key, open.key]).size).toBe(3);
-  expect([Object.hasOwn(empty.job.sandbox, "network"), open.job.sandbox.network]).toEqual([false, ["open"]]);
+  });
+  expect(new Set(cells.map(({ key }) => key)).size).toBe(1);
+  expect(cells.map(({ job }) => job.sandbox.network)).toEqual([
+    undefined,
+    undefined,
+    ["packages", "[::1]:8080"],
+    ["open"],
+  ]);
 });
 
 test("each entry and each MCP url is a grant, and nothing runs before the user agrees", async () => {

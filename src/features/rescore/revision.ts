@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import { basename, relative, resolve } from "node:path";
 import type { User } from "../../hosts/host.ts";
+import { hasSameNetwork } from "../../model/job.ts";
 import { runId } from "../../model/record.ts";
 import type { Trial } from "../../model/trial.ts";
 import type { PlannedCell } from "../../results/manifest.ts";
@@ -32,7 +33,7 @@ const formatCellName = (cell: PlannedCell): string => JSON.stringify([cell.case,
 
 /** Throws if the agent would now be given something else, because the old evidence says nothing about that. */
 export function reviseTrial(
-  { folder, manifest }: Results,
+  { folder, manifest, records }: Results,
   results: ResultsWriter,
   user: User,
   { trial: given, judge: wanted }: { trial?: string; judge?: string },
@@ -59,12 +60,14 @@ export function reviseTrial(
   const today = buildCells(trial, false, results.inputs);
   const byKey = new Map(today.map((cell) => [cell.key, cell]));
   const byName = new Map(today.map((cell) => [formatCellName(cell), cell]));
+  const hasOtherNetwork = !hasSameNetwork(manifest.trial, trial) && records.some(({ evidence }) => evidence);
   const cells: Cell[] = [];
   const refused: { what: string; cell: PlannedCell }[] = [];
   for (const stored of manifest.cells) {
     const old = then.get(formatCellName(stored));
     const [same, namesake] = [old && byKey.get(old.key), byName.get(formatCellName(stored))];
-    if (same) {
+    if (same && hasOtherNetwork) refused.push({ what: "network", cell: stored });
+    else if (same) {
       const job = { ...same.job, script: manifest.rehearsal ? [] : null };
       cells.push({ ...same, key: stored.key, repeats: stored.repeats, job });
     } else if (old && namesake && results.listAttempts(runId(stored.key, 1)).length > 0) {

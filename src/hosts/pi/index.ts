@@ -4,6 +4,7 @@ import { refuseMoreThanSkills } from "../launch.ts";
 import { launch } from "./launch.ts";
 import { listed, traits } from "./listing.ts";
 import { findLogin, findRoute, ORIGINS, ownHome } from "./login.ts";
+import { findProvider } from "./provider.ts";
 import { ambient, roleHome } from "./role.ts";
 import { dialect, parseAction, parseOutcome } from "./tools.ts";
 
@@ -40,7 +41,7 @@ export const pi: Host = {
   bareTools: [],
   launch,
   reportsCost: false,
-  wire: { origins: ORIGINS, parseAction, parseOutcome },
+  wire: { origins: ORIGINS, findProvider, parseAction, parseOutcome },
   dialect,
   traits,
 };

@@ -27,7 +27,7 @@ export const LENT = "PI_LENT_LOGINS";
 export const FOLDER = ".pi/agent";
 
 export const findFolder = ({ env, home }: User): string => expandHome(env.PI_CODING_AGENT_DIR || `~/${FOLDER}`, home);
-const readSaved = (user: User): Fields => readSettings(user, join(findFolder(user), "auth.json"));
+export const readSaved = (user: User): Fields => readSettings(user, join(findFolder(user), "auth.json"));
 
 /** Collects the logins of all providers, since the model decides which one is used. A saved one comes first. */
 export function findLogin(user: User): Login | null {
