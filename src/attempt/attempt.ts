@@ -15,12 +15,11 @@ import type { Machine } from "./machine.ts";
 import { connectToModel } from "./model-access.ts";
 import type { RunNetwork } from "./network.ts";
 import { findProviderPath, type ProviderPath } from "./provider-path.ts";
-import { ProxyProbe } from "./proxy-fallback.ts";
 import { Recorder } from "./recorder.ts";
 import { type StandInOptions, startJobStandIn } from "./rehearse.ts";
 import { resolveArm } from "./resolve-arm.ts";
 import { prepareRunDirs } from "./run-dirs.ts";
-import { Supervisor, type SupervisorOptions } from "./supervise.ts";
+import { type Contact, Supervisor, type SupervisorOptions } from "./supervise.ts";
 import { findOwnHome } from "./user.ts";
 
 export interface AttemptOptions extends StandInOptions, SupervisorOptions {
@@ -41,37 +40,30 @@ export async function attempt(given: Job, machine: Machine, options: AttemptOpti
   const job = given.bare ? removeEquipment(given) : given;
   const host = getHost(job.host.host);
   const path = findProviderPath(job, host, machine);
-  const run = (fallsBack: boolean, probe?: ProxyProbe): Promise<AttemptOutput> => {
-    const signals = [options.signal, fallsBack ? null : probe?.signal].flatMap((signal) => signal ?? []);
-    return runHost({ job, path, fallsBack, probe }, machine, { ...options, signal: AbortSignal.any(signals) });
-  };
+  const run = (fallsBack: boolean): Promise<HostOutput> => runHost({ job, path, fallsBack }, machine, options);
   if (!path.isProxied || !path.provider?.fallback) return run(false);
   const installation = await machine.getInstallation(host);
   if (path.provider.avoidsProxy) machine.fallbacks.add(host, installation, job.home);
   if (machine.fallbacks.has(host, installation, job.home)) return run(true);
 
   // If no request arrives, nothing has been spent, and the host is tried with a base URL in place of the proxy.
-  const [proxied, direct] = [new ProxyProbe(), new ProxyProbe()];
-  const first = await run(false, proxied);
-  if (proxied.hasArrived || options.signal?.aborted || !(proxied.wasUntrusted || job.script)) return first;
+  const first = await run(false);
+  if (first.contact === "made" || options.signal?.aborted || (first.contact === "none" && !job.script)) return first;
   removeFolder(first.evidence);
-  const second = await run(true, direct);
-  if (direct.hasArrived) machine.fallbacks.add(host, installation, job.home);
+  const second = await run(true);
+  if (second.contact === "made") machine.fallbacks.add(host, installation, job.home);
   return second;
 }
 
-interface HostRun {
-  job: Job;
-  path: ProviderPath;
-  fallsBack: boolean;
-  probe?: ProxyProbe;
+interface HostOutput extends AttemptOutput {
+  contact: Contact;
 }
 
 async function runHost(
-  { job, path, fallsBack, probe }: HostRun,
+  { job, path, fallsBack }: { job: Job; path: ProviderPath; fallsBack: boolean },
   machine: Machine,
   options: AttemptOptions,
-): Promise<AttemptOutput> {
+): Promise<HostOutput> {
   const host = getHost(job.host.host);
   const { user, scratch } = machine;
 
@@ -99,8 +91,7 @@ async function runHost(
     const ownHome = job.home === "own" ? findOwnHome(host, user) : null;
     const supervisor = new Supervisor(job, host, recorder, looks, options);
     const run = { job, host, machine, installation, ownHome, dirs, arm, standIn, editHook, looks };
-    const watcher = probe?.watch(supervisor.watcher) ?? supervisor.watcher;
-    const connection = await connectToModel({ ...run, path, fallsBack }, watcher);
+    const connection = await connectToModel({ ...run, path, fallsBack }, supervisor.watcher);
     network = connection.network;
     const context = { ...run, ...connection };
     const command = prepareHostCommand(context, options.links);
@@ -114,6 +105,7 @@ async function runHost(
     options.onEnd?.(dirs.real);
     return {
       evidence,
+      contact: supervisor.contact,
       secrets: [...arm.secrets, ...secretsBefore, ...listLoginSecrets(path.login, ownLogins, user)],
     };
   } finally {

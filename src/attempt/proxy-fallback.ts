@@ -1,7 +1,6 @@
-// Finds out and remembers which hosts cannot use the gateway as a proxy, as when they will not trust its CA. Such a host
+// Remembers which hosts cannot use the gateway as a proxy, as when they will not trust its CA. Such a host
 // reaches its own provider through its base URL setting instead.
 import { statSync } from "node:fs";
-import type { Watcher } from "../gateway/session-spec.ts";
 import type { Host, User } from "../hosts/host.ts";
 import type { Job } from "../model/job.ts";
 import { hashJson } from "../util/json.ts";
@@ -51,42 +50,4 @@ export class ProxyFallbacks {
 /** The version is not always asked for, so the program's file tells when the host has changed. */
 function buildKey({ program }: Installation, home: Job["home"]): string {
   return hashJson([VERSION, program, statSync(program, { throwIfNoEntry: false })?.mtimeMs, home]);
-}
-
-/** One failed handshake may be a connection that the host no longer needed. */
-const MOST_FAILED_HANDSHAKES = 4;
-
-/** Watches one attempt for the signs that its host cannot use the proxy. */
-export class ProxyProbe {
-  readonly #giveUp = new AbortController();
-  #hasArrived = false;
-  #failedHandshakes = 0;
-
-  /** Aborted once it is useless to wait for the host's retries. */
-  get signal(): AbortSignal {
-    return this.#giveUp.signal;
-  }
-
-  /** Whether any request has reached the gateway. Until one has, nothing has been spent. */
-  get hasArrived(): boolean {
-    return this.#hasArrived;
-  }
-
-  get wasUntrusted(): boolean {
-    return this.#failedHandshakes > 0;
-  }
-
-  watch<W extends Pick<Watcher, "onRequest" | "onUntrusted">>(watcher: W): W {
-    const own: Pick<Watcher, "onRequest" | "onUntrusted"> = {
-      onRequest: (request) => {
-        this.#hasArrived = true;
-        return watcher.onRequest(request);
-      },
-      onUntrusted: (name) => {
-        if (++this.#failedHandshakes >= MOST_FAILED_HANDSHAKES && !this.#hasArrived) this.#giveUp.abort();
-        watcher.onUntrusted(name);
-      },
-    };
-    return { ...watcher, ...own };
-  }
 }

@@ -30,11 +30,15 @@ export interface SupervisorOptions {
   onTrace?(trace: Trace): void;
 }
 
+/** Whether any request reached the gateway, or else whether the host would not trust the gateway's certificate. */
+export type Contact = "made" | "untrusted" | "none";
+
+/** One failed handshake may be a connection that the host no longer needed. */
+const MOST_FAILED_HANDSHAKES = 4;
+
 export class Supervisor {
   /** What the gateway shows the run's model traffic to. */
   readonly watcher: Omit<Watcher, "onBlocked">;
-  /** The first of the model's addresses for which a client would not trust the gateway's certificate. */
-  untrusted: string | null = null;
   readonly #job: Job;
   readonly #recorder: Recorder;
   readonly #looks: Looks;
@@ -47,6 +51,8 @@ export class Supervisor {
   #error: unknown = null;
   #hasExited = false;
   #requests = 0;
+  #hasArrived = false;
+  readonly #untrusted: string[] = [];
 
   constructor(job: Job, host: Host, recorder: Recorder, looks: Looks, options: SupervisorOptions) {
     this.#job = job;
@@ -58,9 +64,14 @@ export class Supervisor {
       onRequest: (request) => this.#holdRequest(request),
       onBadRequest: (message) => this.#stop("limit", message),
       onUntrusted: (name) => {
-        this.untrusted ??= name;
+        if (this.#untrusted.push(name) >= MOST_FAILED_HANDSHAKES && !this.#hasArrived)
+          this.#stop("harness", describeDistrust(name));
       },
     };
+  }
+
+  get contact(): Contact {
+    return this.#hasArrived ? "made" : this.#untrusted.length > 0 ? "untrusted" : "none";
   }
 
   /** No process is left when this returns, and no request is under way. */
@@ -102,6 +113,8 @@ export class Supervisor {
     network.close();
     const [excess] = await Promise.all([resources.finish(), processTree.cleanUp()]);
     if (excess && this.#ending !== "interrupted") [this.#ending, this.#detail] = ["limit", excess];
+    else if (this.#ending === null && this.contact === "untrusted")
+      [this.#ending, this.#detail] = ["harness", describeDistrust(this.#untrusted[0] ?? "")];
 
     this.#guard(() => {
       // A host that we killed may have been in the middle of a line.
@@ -128,6 +141,7 @@ export class Supervisor {
   }
 
   async #holdRequest(request: HeldRequest): Promise<ResponseWatcher | null> {
+    this.#hasArrived = true;
     if (this.#isOver) return null;
     if (request.method !== "POST") return UNWATCHED;
     const recorded = this.#guard(() => this.#wire?.record(request));
@@ -209,4 +223,9 @@ export class Supervisor {
 function describeRequestLimit(most: number): string {
   const cause = `The agent made more than ${most} requests to its model, the limit for a run, so it is probably in a loop.`;
   return `${cause} If the task needs more, raise the trial's max_requests.`;
+}
+
+function describeDistrust(address: string): string {
+  const cause = `The host would not trust the gateway's certificate for ${address}, so it sent no request.`;
+  return `${cause} Give its entry a "base_url" and an "api_key_env", with which it needs no certificate of ours.`;
 }

@@ -14,6 +14,8 @@ export interface WorkLeft {
   pending: PlannedRun[];
   /** By host entry, the host versions that the finished runs used. */
   versions: Map<string, Set<string>>;
+  /** How many finished runs no longer count, because they were made with another `sandbox.network`. */
+  withOtherNetwork: number;
   /** The folder's results, if no run is left and no record had to change, so that they need not be read again. */
   unchanged: Results | null;
 }
@@ -49,11 +51,14 @@ export async function findWorkLeft(
   const orderRuns = (ids: ReadonlySet<string>, from: readonly Cell[]): PlannedRun[] =>
     ids.size === 0 ? [] : interleave(from, plan.trial.seed).filter(({ id }) => ids.has(id));
   // Stale runs are scored in a batch's order, so that a judge whose budget runs out has treated the arms alike.
-  await inParallel(orderRuns(stale, cells), jobs, async (run) =>
-    classify(run.id, run.cell, await renewRecord(run, scorer)),
-  );
+  let withOtherNetwork = 0;
+  await inParallel(orderRuns(stale, cells), jobs, async (run) => {
+    const record = await renewRecord(run, scorer);
+    if (!record && records.get(run.id)?.evidence) withOtherNetwork++;
+    classify(run.id, run.cell, record);
+  });
   const pending = orderRuns(unfinished, plan.cells);
-  return { pending, versions, unchanged: pending.length + stale.size === 0 ? stored : null };
+  return { pending, versions, withOtherNetwork, unchanged: pending.length + stale.size === 0 ? stored : null };
 }
 
 /** Whether every run of the plan has a finished record, and none is an error that the next batch would try again. */

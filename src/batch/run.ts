@@ -125,6 +125,8 @@ async function runBatch(
     const cause = "their prompt, workspace, skill or host entry has changed";
     note(`${plural(setAside, "earlier run")} set aside: ${cause}. They stay on disk, in no report.`);
   }
+  if (work.withOtherNetwork > 0)
+    note(`sandbox.network has changed, so ${plural(work.withOtherNetwork, "finished run")} must be made again.`);
   // With a queue, the hosts that matter are installed on the workers, not on this machine.
   if (!options.runner) for (const message of await noteOutdatedRuns(plan, work, machine)) note(message);
   if (work.pending.length === 0)

@@ -1,13 +1,9 @@
 import { mkdirSync, realpathSync, symlinkSync } from "node:fs";
-import { createServer } from "node:http";
-import { connect } from "node:net";
 import { dirname, join } from "node:path";
-import { pipeline } from "node:stream";
-import { TLSSocket } from "node:tls";
 import { expect, onTestFinished, test } from "vitest";
 import { MCP_SERVER } from "../../src/features/conformance/fixture.ts";
 import { startStandIn } from "../../src/stand-in/server.ts";
-import { listen, PROVIDERS, writeTemporary } from "../support/gateway.js";
+import { corporateProxy } from "../support/corporate-proxy.js";
 import { KEY } from "../support/provider.js";
 import { positive, realHost, trial } from "../support/trial.js";
 
@@ -72,13 +68,7 @@ async function startProviders() {
     return { parts: [request.turn === 0 ? { call } : { text: "Done." }] };
   });
   onTestFinished(() => standIn.close());
-  const proxy = createServer().on("connect", ({ url }, socket) => {
-    socket.write("HTTP/1.1 200 OK\r\n\r\n");
-    const secure = new TLSSocket(socket, { isServer: true, secureContext: PROVIDERS.getContext(url.split(":")[0]) });
-    pipeline(secure, connect(new URL(standIn.origin).port, "127.0.0.1"), secure, () => {});
-  });
-  const { port } = await listen(proxy);
-  const env = { HTTPS_PROXY: `http://127.0.0.1:${port}`, NODE_EXTRA_CA_CERTS: writeTemporary(PROVIDERS.certificate) };
+  const { env } = await corporateProxy(standIn.origin);
   return { requests, env };
 }
 

@@ -7,7 +7,7 @@ export const KEY = "sk-made-up-4f9c2b7e1d8a4c6f9b3e";
 export const LOAD = [[{ load: "greet" }]];
 
 /** Where a confined agent sees its folders. */
-const STAGE = {
+export const STAGE = {
   home: "/run/agent/home",
   workspace: "/run/agent/workspace",
   skill: (name = "greet") => `/run/agent/home/.agents/skills/${name}`,
