@@ -120,7 +120,7 @@ export interface Abilities {
   hooks: HookEvent[];
   mcp: ("stdio" | "http")[];
   effort: boolean;
-  /** Whether its output shows the provider's `retry-after`. If not, only our own back-off applies. */
+  /** Whether its output shows the provider's `retry-after`. This matters only where the wire cannot be read. */
   retryAfter: boolean;
 }
 

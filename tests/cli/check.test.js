@@ -7,7 +7,7 @@ const COLON = "---\r\nname: colon\r\ndescription: Sorts cups. Use when: asked to
 test("a sound skill passes, and the next step is named", async () => {
   const { code, stdout } = await project({ "SKILL.md": skillFile("project") }).run(["check", "--static"]);
   expect(code).toBe(0);
-  expect(stdout).toMatch(/^project +~ok +~name-only +~ok +~ok +~ok +~ok$/m);
+  expect(stdout).toMatch(/^project +~ok +~name-only +(~ok +){4}~ok$/m);
   expect(stdout).toContain("skilltrial init .");
 });
 
@@ -15,7 +15,7 @@ test("an error exits 1 with its place and fix, and --fix mends only that", async
   const { run, read } = project({ "colon/SKILL.md": COLON });
   const { code, stdout } = await run(["check", "--static"]);
   expect(code).toBe(1);
-  expect(stdout).toMatch(/^colon\/SKILL.md:3 error invalid-yaml on copilot \(predicted\)\n.*\n {2}Fix: .*--fix/m);
+  expect(stdout).toMatch(/^colon\/SKILL.md:3 error invalid-yaml on copilot, pi \(predicted\)\n.*\n {2}Fix: .*--fix/m);
   expect((await run(["check", "--static", "--fix"])).code).toBe(0);
   expect(read("colon/SKILL.md")).toBe(COLON.replace(/(description: )(.*to\.)/, '$1"$2"'));
 });

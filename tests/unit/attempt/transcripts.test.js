@@ -15,13 +15,13 @@ test("a transcript that is replaced is read to its end, and then the new one fro
   });
 
   writeFileSync(file, "first\n");
-  follower.poll(true);
+  follower.readNew();
   appendFileSync(file, "last of the old\n");
   writeFileSync(`${file}.new`, "summary\n");
   renameSync(`${file}.new`, file);
-  follower.poll();
+  follower.readNew();
   appendFileSync(file, "next\n");
-  follower.poll();
+  follower.readNew();
 
   expect(lines).toEqual(["first", "last of the old", "summary", "next"]);
 });

@@ -27,7 +27,7 @@ function launch(entry, login, more = {}) {
 test("variables outrank the saved login in Copilot's order, and reach a run under its own name alone", () => {
   const env = { COPILOT_GITHUB_TOKEN: "github_pat_1", GH_TOKEN: "gho_2", GITHUB_TOKEN: "gho_3" };
   for (const [source, token] of Object.entries({ ...env })) {
-    expect(find(env, { [CONFIG]: SAVED })).toEqual({ source, env: { COPILOT_GITHUB_TOKEN: token } });
+    expect(find(env, { [CONFIG]: SAVED })).toEqual({ source, keys: [token], env: { COPILOT_GITHUB_TOKEN: token } });
     delete env[source];
   }
 });

@@ -18,7 +18,6 @@ const ROWS = {
   "`mcp`": ({ can }) => can.mcp.join(", ") || "no",
   "`effort`": ({ can }) => yes(can.effort),
   "`home: own`": ({ ownHome }) => yes(ownHome),
-  "Shows `retry-after`": ({ can }) => yes(can.retryAfter),
   "Always reports a whole run's cost": ({ reportsCost }) => yes(reportsCost),
   "`base_url` speaks": ({ dialect }) => dialect.wire,
   "New instructions go to": ({ instructions }) => `\`${instructions.at(-1)}\``,

@@ -7,7 +7,7 @@ import { traceOf } from "../../support/traces.js";
 
 function launchText(host, base_url) {
   const places = { home: "/home", workspace: "/workspace", tmp: "/tmp" };
-  const arm = { hooks: [], mcp: {}, plugins: [], settings: {} };
+  const arm = { hooks: [], mcp: {}, plugins: [], settings: {}, proxyEnv: {} };
   const rest = { prompt: "Hello.", login: { key: "made-up" }, user: null, witness: "true", confined: true };
   const { args, env, files } = getHost(host).launch({
     entry: { host, model: "openai/m", base_url },

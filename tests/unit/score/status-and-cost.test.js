@@ -27,7 +27,7 @@ describe("status", () => {
     ["exit 0 in the middle of a turn", EXIT, [running], "host"],
     ["a crash after the answer", { ...EXIT, exit_code: 1 }, [turn(10), END], "host"],
     ["a crash while retrying", { ...EXIT, exit_code: 1 }, [notice("provider")], "provider"],
-    ["too much output", ended("limit", { detail: "too much" }), [running], "host"],
+    ["too much output", ended("limit", { detail: "too much" }), [running], "limit"],
     ["an interruption", ended("interrupted"), [running], "harness"],
     ["time out while working", ended("timeout"), [turn(10, [shell()])], "timeout"],
     ["time out in a long command", SILENT, [running], "timeout"],
