@@ -21,6 +21,15 @@ const STOP_REASONS: Record<Finish, string | null> = {
 export const anthropicMessages: Wire = {
   serves: (path) => path.endsWith("/v1/messages"),
 
+  restore(body, kept, id) {
+    if (!body.thread) return body;
+    const earlier = kept.get(text(fields(body.thread).previous_message_id));
+    const messages = earlier && [...list(earlier.messages), { role: "assistant" }, ...list(body.messages)];
+    const whole = messages ? { ...earlier, ...body, messages } : body;
+    kept.set(`msg_${id}`, whole);
+    return whole;
+  },
+
   read(body) {
     const messages = list(body.messages).map(fields);
     const others = messages.filter(({ role }) => role !== "assistant");

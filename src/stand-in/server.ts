@@ -54,8 +54,9 @@ export interface StandIn {
 /** `respond` decides each reply from the request alone, so retries and parallel conversations need no bookkeeping. */
 export async function startStandIn(respond: Responder, serveOther?: OtherResponder): Promise<StandIn> {
   let replies = 0;
+  const kept = new Map<string, Fields>();
   const server = createServer((request, response) => {
-    serve(request, response, respond, serveOther, String(++replies)).catch(() => response.destroy());
+    serve(request, response, respond, serveOther, { id: String(++replies), kept }).catch(() => response.destroy());
   });
   // Codex tries a WebSocket first, and on this status falls back to HTTP at once.
   server.on("upgrade", (_, socket) => {
@@ -79,7 +80,7 @@ async function serve(
   response: ServerResponse,
   respond: Responder,
   serveOther: OtherResponder | undefined,
-  id: string,
+  { id, kept }: { id: string; kept: Map<string, Fields> },
 ): Promise<void> {
   const { method, ...received } = await receive(request);
   const { path, body } = received;
@@ -89,7 +90,7 @@ async function serve(
     return sendJson(response, status, json);
   }
 
-  const conversation = wire.read(body, path);
+  const conversation = wire.read(wire.restore?.(body, kept, id) ?? body, path);
   const reply = await respond({ ...conversation, ...received, wire: name as WireName });
   if (reply.refusal) return sendJson(response, reply.refusal.status, wire.error(reply.refusal), reply.refusal.headers);
 

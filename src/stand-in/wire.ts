@@ -75,6 +75,8 @@ export type TokenCounts = Omit<Tokens, "cacheWrite">;
 /** One provider's API. `begin`, `content` and `end` build server-sent events, each named by its `type` if any. */
 export interface Wire {
   serves(path: string): boolean;
+  /** Puts back what a request leaves out because the provider keeps it. `kept` has earlier bodies, by their reply's id. */
+  restore?(body: Fields, kept: Map<string, Fields>, id: string): Fields;
   read(body: Fields, path: string): Conversation;
   begin(reply: ReplyContext): Fields[];
   content(content: Content, index: number, reply: ReplyContext): Fields[];

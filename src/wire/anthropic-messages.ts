@@ -23,6 +23,7 @@ export const anthropicMessages: WireFormat = {
     forcesTool: /^(any|tool)$/.test(text(fields(body.tool_choice).type)),
     wantsJson: isFields(fields(body.output_config).format ?? body.output_format),
     streams: body.stream === true,
+    ...(text(fields(body.thread).previous_message_id) && { continues: true }),
     items: [{ role: "system", content: body.system }, ...list(body.messages).map(fields)].flatMap(({ role, content }) =>
       listBlocks(content).flatMap((block) => parseBlock(block, role)),
     ),

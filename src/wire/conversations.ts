@@ -30,15 +30,17 @@ export interface ConversationRules {
 export class Conversations {
   readonly #rules: ConversationRules;
   readonly #all: Conversation[] = [];
+  #lastAnswered: Conversation | undefined;
 
   constructor(rules: ConversationRules) {
     this.#rules = rules;
   }
 
   add(request: WireRequest, thread: string | null): NewPart {
-    if (this.#isSideRequest(request)) return this.#addSideRequest(request);
-    const conversation = this.#find(request, thread) ?? this.#begin(request, thread);
-    const tools = request.tools.join();
+    const continued = request.continues && this.#findContinued(request, thread);
+    if (!continued && this.#isSideRequest(request)) return this.#addSideRequest(request);
+    const conversation = continued ?? this.#find(request, thread) ?? this.#begin(request, thread);
+    const tools = continued && request.tools.length === 0 ? continued.tools : request.tools.join();
     const part = { ...(tools !== conversation.tools && { tools: request.tools }), ...takeNew(conversation, request) };
     Object.assign(conversation, { tools, open: [], isAwaitingResponse: true, hasHadSideRequest: false });
     return { agent: conversation.agent, ...part };
@@ -47,6 +49,7 @@ export class Conversations {
   noteResponse(agent: string, calls: WireCall[]): void {
     const conversation = this.#all.find((one) => one.agent === agent);
     if (conversation) Object.assign(conversation, { open: calls, isAwaitingResponse: false });
+    this.#lastAnswered = conversation ?? this.#lastAnswered;
   }
 
   /** A host asks for titles, summaries and routing with no tools, or with one that it forces. A bare run has none. */
@@ -63,6 +66,12 @@ export class Conversations {
     conversation.open = [];
     const items = request.items.filter(({ kind }) => kind === "result");
     return { agent: conversation.agent, side: true, ...takeNew(conversation, { ...request, items }) };
+  }
+
+  /** Finds the conversation of a request that does not repeat it. One that answers no call follows the last response. */
+  #findContinued(request: WireRequest, thread: string | null): Conversation | undefined {
+    if (thread !== null) return this.#find(request, thread);
+    return this.#all.find((one) => answersCalls(request, one)) ?? this.#lastAnswered;
   }
 
   #find(request: WireRequest, thread: string | null): Conversation | undefined {
@@ -124,11 +133,11 @@ const buildKey = (item: Exclude<RequestItem, { kind: "call" }>): string =>
   item.kind === "text" ? item.text : `${item.id}\0${item.output}`;
 
 /** Returns the items that the conversation has not had. Equal items are counted, since a call may get the same twice. */
-function takeNew(conversation: Conversation, { items }: WireRequest): Pick<NewPart, "texts" | "results"> {
+function takeNew(conversation: Conversation, { items, continues }: WireRequest): Pick<NewPart, "texts" | "results"> {
   const { counts, systemLines } = conversation;
   const texts: string[] = [];
   const results: CallResult[] = [];
-  const inRequest = new Map<string, number>();
+  const inRequest = new Map<string, number>(continues && counts);
   const newLines: string[] = [];
   for (const item of items) {
     if (item.kind === "call") continue;

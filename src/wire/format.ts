@@ -30,6 +30,8 @@ export interface WireRequest {
   /** Whether the request asks for JSON, with a schema or without. */
   wantsJson: boolean;
   streams: boolean;
+  /** Set if the provider keeps the conversation, so that the request holds only what is new, and may omit the tools. */
+  continues?: true;
   /** The system prompt, and then the conversation, in order. */
   items: RequestItem[];
 }

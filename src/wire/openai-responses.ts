@@ -22,6 +22,7 @@ export const openaiResponses: WireFormat = {
       forcesTool: !isCompaction && isToolForced(body.tool_choice),
       wantsJson: isJsonFormat(fields(body.text).format),
       streams: body.stream === true,
+      ...(!isCompaction && text(body.previous_response_id) && { continues: true }),
       items: [...listItems(body.instructions, "system"), ...input].flatMap(parseItem),
     };
   },

@@ -1,12 +1,12 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, inject, onTestFinished, test } from "vitest";
-import { buildLoopbackEnv } from "../../src/attempt/rehearse.ts";
 import { getHost } from "../../src/hosts/registry.ts";
 import { isSideRequest, play } from "../../src/stand-in/play.ts";
 import { startStandIn } from "../../src/stand-in/server.ts";
 import { git } from "../support/git.js";
 import { subscription } from "../support/logins.js";
+import { buildLoopbackEnv } from "../support/plain.js";
 import { CLI, skillFile } from "../support/project.js";
 import { team } from "../support/team.js";
 import { positive, trial } from "../support/trial.js";

@@ -75,7 +75,13 @@ test.each([
     {},
     /never shown/,
   ],
-  ["claude", "hooks that are off", {}, { "workspace/.claude/settings.json": '{"disableAllHooks":true}' }, /hook/],
+  [
+    "claude",
+    "an arm's hooks that are off",
+    { arms: { one: { skills: ["./greet"], hooks: { PreToolUse: [{ hooks: [{ command: "true" }] }] } } } },
+    { "workspace/.claude/settings.json": '{"disableAllHooks":true}' },
+    /hook/,
+  ],
   [
     "claude",
     "a skill tool that is denied",

@@ -23,7 +23,7 @@ function serveAccounts(request) {
   const endpoints = { api: "https://api.githubcopilot.com" };
   if (host === "api.github.com" && path.endsWith("/user"))
     return { json: { login: "made-up", id: 1, chat_enabled: true, cli_enabled: true, endpoints } };
-  return host.endsWith("githubcopilot.com") ? serveCopilotModels("gpt-4.1")(request) : undefined;
+  return host.endsWith("githubcopilot.com") ? serveCopilotModels("claude-sonnet-4.6")(request) : undefined;
 }
 
 /** All providers, behind the user's proxy. `requests` are the agent's, and `others` those to any other endpoint. */
@@ -84,10 +84,10 @@ const PATHS = [
   ["gemini", undefined, GOOGLE, "cloudcode-pa.googleapis.com", "gemini"],
   [
     "copilot",
-    "gpt-4.1",
+    "claude-sonnet-4.6",
     key("COPILOT_GITHUB_TOKEN", "github_pat_made_up_5b8e1c7a"),
     "api.githubcopilot.com",
-    "openai-chat",
+    "anthropic-messages",
   ],
 ].map(([host, model, login, address, wire]) => ({ host, model, ...login, address, wire }));
 

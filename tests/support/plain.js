@@ -3,7 +3,6 @@ import { execFile } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
-import { buildLoopbackEnv } from "../../src/attempt/rehearse.ts";
 import { getHost } from "../../src/hosts/registry.ts";
 import { play } from "../../src/stand-in/play.ts";
 import { startStandIn } from "../../src/stand-in/server.ts";
@@ -97,4 +96,10 @@ export async function plainRun(name, { home, dir, PATH, prompt, script, more = [
   } finally {
     await standIn.close();
   }
+}
+
+/** Sends all else that a host asks for to the stand-in, which forwards nothing. */
+export function buildLoopbackEnv({ origin }) {
+  const direct = "127.0.0.1,localhost";
+  return { HTTPS_PROXY: origin, https_proxy: origin, NO_PROXY: direct, no_proxy: direct };
 }

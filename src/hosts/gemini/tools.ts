@@ -8,6 +8,8 @@ import { parseCwd } from "../tool-calls.ts";
 const HOUSEKEEPING =
   /^(write_todos|update_topic|complete_task|(enter|exit)_plan_mode|tracker_\w+|list_mcp_resources|list_background_processes)$/;
 
+export const formatMcpName = (server: string, tool = ""): string => `mcp_${server}_${tool}`.replace(/[^\w.:-]/g, "_");
+
 /** `title` is the tool's display name. Only it shows where the name of an MCP server with an underscore ends. */
 export function parseAction(tool: string, input: Fields, title = ""): Action {
   if (tool.startsWith("mcp_")) {
@@ -68,6 +70,6 @@ export const dialect: Dialect = {
     path.includes("/workspace/") ? { name: "read_file", input: { file_path: path } } : shell(`cat ${shellQuote(path)}`),
   write: (path, content) => ({ name: "write_file", input: { file_path: path, content } }),
   shell,
-  mcp: (server, tool, input) => ({ name: `mcp_${server}_${tool}`.replace(/[^\w.:-]/g, "_"), input }),
+  mcp: (server, tool, input) => ({ name: formatMcpName(server, tool), input }),
   delegate: (prompt) => [{ name: "invoke_agent", input: { agent_name: "generalist", prompt } }],
 };

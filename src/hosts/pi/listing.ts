@@ -49,7 +49,7 @@ const ITEM = /^ {2}<skill>\n {4}<name>([^<]*)<\/name>\n {4}<description>([^<]*)<
 
 export function listed(request: string): Listed[] {
   // The listing follows the instruction files, which might quote one.
-  const [system = ""] = request.split("\f", 1);
+  const system = request.split("\f").find((part) => part.includes("\n<skills>\n")) ?? "";
   const start = system.lastIndexOf("\n<skills>\n");
   const items = start < 0 ? [] : [...system.slice(start).matchAll(ITEM)];
   return items.map(([, name = "", description = ""]) => ({
