@@ -103,10 +103,12 @@ async function runHost(
     // 5. Save how the attempt ended and what the agent changed, before the run's folders are removed.
     saveEvidence(evidence, context, result, recorder.tracer.trace(result));
     options.onEnd?.(dirs.real);
+    // A dummy is scrubbed too, since a reader could take it for their key.
+    const dummies = listLoginSecrets(connection.login, [], user);
     return {
       evidence,
       contact: supervisor.contact,
-      secrets: [...arm.secrets, ...secretsBefore, ...listLoginSecrets(path.login, ownLogins, user)],
+      secrets: [...arm.secrets, ...secretsBefore, ...dummies, ...listLoginSecrets(path.login, ownLogins, user)],
     };
   } finally {
     network?.close();

@@ -14,7 +14,7 @@ import type { ResolvedArm } from "./resolve-arm.ts";
 import type { RunDirs } from "./run-dirs.ts";
 
 /** The variables that hold an API key, as opposed to a subscription's token, which the host must send by itself. */
-const KEY_VARIABLE = /(API_KEY|AUTH_TOKEN|BEARER_TOKEN_BEDROCK)$/;
+const KEY_VARIABLE = /(API_KEY|_AUTH_TOKEN|BEARER_TOKEN_BEDROCK)$/;
 /** A host may tell the kind of a key by how it begins, so the dummy begins in the same way. */
 const KEY_KIND = /^(sk-ant-[a-z]{3,5}\d\d-|sk-or-v1-|sk-|xai-|gsk_|AIza|github_pat_|gh[a-z]_)/;
 

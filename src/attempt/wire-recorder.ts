@@ -5,7 +5,7 @@ import { type Fault, MAIN } from "../model/event.ts";
 import type { Job } from "../model/job.ts";
 import { isFields, parseJson } from "../util/json.ts";
 import { Conversations } from "../wire/conversations.ts";
-import type { WireFormat } from "../wire/format.ts";
+import type { WireFormat, WireRequest } from "../wire/format.ts";
 import { findFormat } from "../wire/formats.ts";
 import type { RequestEntry, ResponseEntry, WireEntry } from "../wire/log.ts";
 import { ResponseParser } from "../wire/response.ts";
@@ -59,7 +59,9 @@ export class WireRecorder {
     const format = findFormat(url.pathname);
     const value = format && parseJson(body.toString());
     if (!format || !isFields(value)) return this.hasParsed ? null : this.#recordUnparsed();
-    const request = format.parseRequest(value, url.pathname);
+    const parsed = format.parseRequest(value, url.pathname);
+    // With no tools it is a side request, so that the summary is not taken for the agent's answer.
+    const request = this.#asksForSummary(parsed) ? { ...parsed, tools: [], continues: undefined } : parsed;
     const part = this.#conversations.add(request, this.#traits.findThread?.(headers, value) ?? null);
     const [number, at] = [++this.#requests, this.#tick()];
     const entry: RequestEntry = { type: "request", number, at, format: format.name, model: request.model, ...part };
@@ -67,6 +69,11 @@ export class WireRecorder {
     const { agent, side } = part;
     if (!side) this.#hasJustAnswered = false;
     return { at, forward: (onRecorded) => this.#watchResponse({ number, agent, side }, format, onRecorded) };
+  }
+
+  #asksForSummary({ items }: WireRequest): boolean {
+    const last = items.findLast((item) => item.kind !== "text" || item.role === "user");
+    return this.hasParsed && last?.kind === "text" && this.#traits.summaryPrompt?.test(last.text) === true;
   }
 
   /** A provider whose format we cannot read, such as Bedrock, is still asked once a turn. */

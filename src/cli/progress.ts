@@ -60,7 +60,9 @@ export class ProgressView {
         break;
       case "retry":
         this.#active.delete(progress.run);
-        this.#printLine(`${progress.run}: ${progress.reason}. Trying again in ${formatDuration(progress.seconds)}.`);
+        this.#printLine(
+          `${progress.run}: ${progress.reason.replace(/\.$/, "")}. Trying again in ${formatDuration(progress.seconds)}.`,
+        );
         break;
       case "run":
         this.#showFinishedRun(progress);

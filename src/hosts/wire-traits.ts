@@ -23,6 +23,8 @@ export interface WireTraits {
   parseOutcome?(result: { output: string; isError: boolean }, action: Action): CallOutcome;
   /** The tool whose input is the structured answer. A call to it counts as the reply's text. */
   answerTool?: string;
+  /** Matches the message with which it asks for a summary of a long conversation, if that request still offers tools. */
+  summaryPrompt?: RegExp;
   /** Finds the host's own id for the agent that a request is from. Without one, agents are told apart by content. */
   findThread?(headers: IncomingHttpHeaders, body: Fields): string | null;
 }

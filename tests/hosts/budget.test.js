@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { LOAD, provider, refuse } from "../support/provider.js";
+import { LOAD, provider } from "../support/provider.js";
 import { positive, trial } from "../support/trial.js";
 
 /** A dollar a token, so that the cost can be checked against the usage. */
@@ -16,7 +16,7 @@ test("runs that are stopped early count towards --max-tokens, and a higher cap g
 });
 
 test("failed attempts count towards --max-cost, at the entry's price", async () => {
-  const model = await provider(({ turn }) => (turn === 0 ? [STEP] : refuse(400)));
+  const model = await provider(() => ({ parts: [{ text: "I will" }], filtered: true }));
   const p = trial({ hosts: [model.entry("codex", { price: PRICE })], repeats: 5 });
   expect((await p.run(3, ["--jobs", "1", "--max-cost", "1"])).stderr).toContain("--max-cost 1 is reached");
   const [{ usage, status, cost_source, spent }, ...others] = p.records();

@@ -4,9 +4,10 @@ import { readFileSync } from "node:fs";
 import { createServer, request as forward } from "node:http";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { corporateProxy } from "../support/corporate-proxy.js";
 import { skillFile } from "../support/project.js";
 import { provider, refuse } from "../support/provider.js";
-import { positive, realHost, trial } from "../support/trial.js";
+import { positive, trial } from "../support/trial.js";
 
 const TOKEN = "gho_MadeUp4f9c2b7e";
 const call = (name, input) => ({ call: { name, input } });
@@ -15,7 +16,7 @@ const LOAD = call("skill", { skill: "greet" });
 /** One list of calls a turn. */
 const calling = (...turns) => provider(({ turn }) => ({ parts: turns[turn] ?? [{ text: "Done." }] }));
 
-/** GitHub's API on loopback, for one token, with `model` behind it. The project's `copilot` is pointed at it. */
+/** GitHub's API, for one token, with `model` behind it. The project's user has a proxy that leads there. */
 async function github(project, model) {
   const capabilities = { type: "chat", supports: { tool_calls: true, streaming: true }, limits: {} };
   const models = [{ id: "claude-sonnet-4.6", name: "Model", model_picker_enabled: true, capabilities }];
@@ -25,19 +26,15 @@ async function github(project, model) {
       response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
     if (!headers.authorization?.endsWith(TOKEN)) return send(401, { message: "Bad credentials" });
     if (url === "/models") return send(200, { data: models });
-    if (url === "/copilot_internal/user") return send(200, { login: "someone", endpoints: { api: origin } });
+    if (url === "/copilot_internal/user")
+      return send(200, { login: "someone", endpoints: { api: "https://api.githubcopilot.com" } });
     if (url !== "/chat/completions") return send(404, {});
     const answered = (answer) => answer.pipe(response.writeHead(answer.statusCode, answer.headers));
     request.pipe(forward(model.origin + url, { method, headers }, answered));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => void server.close().closeAllConnections());
-  const origin = `http://127.0.0.1:${server.address().port}`;
-  const variables = [
-    `COPILOT_DEBUG_GITHUB_API_URL=${origin} COPILOT_API_URL=${origin}`,
-    `HTTPS_PROXY=${model.origin} https_proxy=${model.origin} NO_PROXY=127.0.0.1 no_proxy=127.0.0.1`,
-  ];
-  project.program("copilot", `export ${variables.join(" ")}\nexec '${realHost("copilot")}' "$@"`);
+  Object.assign(project.env, (await corporateProxy(`http://127.0.0.1:${server.address().port}`)).env);
 }
 
 test("a GitHub token logs in but is not in the agent's shell, and one that is refused is an auth error", async () => {

@@ -26,7 +26,10 @@ async function runOn(host, decide, code, cases = [negative("one")]) {
 }
 
 test.each(["claude", "codex", "opencode"])("on %s, an empty last reply gives no verdict", async (host) => {
-  const { records } = await runOn(host, () => ({ parts: [] }), 0, [negative("no"), positive("yes")]);
+  const { records } = await runOn(host, (request) => (request.turn === 0 ? listing(host, request) : { parts: [] }), 0, [
+    negative("no"),
+    positive("yes"),
+  ]);
   const expected = { status: "ok", trigger: "unknown", reason: "the model's last reply was empty" };
   expect(records).toMatchObject([expected, expected]);
 });
@@ -34,18 +37,15 @@ test.each(["claude", "codex", "opencode"])("on %s, an empty last reply gives no 
 test.each(["claude", "opencode", "copilot", "grok"])(
   "on %s, a reply that is cut off at the output limit is an error, and is not tried again",
   async (host) => {
-    const { records } = await runOn(host, () => ({ ...DONE, capped: true }), 3);
-    expect(records).toMatchObject([{ status: "error", trigger: null, attempts: 1, error: { kind: "provider" } }]);
+    const { records } = await runOn(host, () => ({ ...DONE, capped: true }), 0);
+    expect(records).toMatchObject([{ status: "error", trigger: null, attempts: 1, error: { kind: "output-cap" } }]);
   },
 );
 
-test.each([
-  ["grok", true],
-  ["gemini", false],
-])("a loop that %s breaks off gives no verdict", async (host, usage_complete) => {
+test.each(["grok", "gemini"])("a loop that %s breaks off gives no verdict", async (host) => {
   const { records } = await runOn(host, (request) => listing(host, request), 0);
   expect(records).toMatchObject([
-    { trigger: "unknown", reason: expect.stringContaining("still making calls"), usage_complete },
+    { trigger: "unknown", reason: expect.stringContaining("still making calls"), usage_complete: true },
   ]);
 });
 

@@ -69,7 +69,7 @@ test.each(HOSTS.flatMap((host) => ["fresh", "own"].map((home) => [host, home])))
       apiKeyHelper: `echo ${KEY}`,
     };
     const p = trial({ hosts: [model.keyless(host)], home }, { "~/.claude/settings.json": JSON.stringify(settings) });
-    logIn(p, host, login, paired.origin);
+    await logIn(p, host, login, paired.origin);
     const { stderr } = await p.run(3);
     expect(model.requests.length).toBeGreaterThan(0);
     for (const secret of [login.access, KEY]) expect(headersOf(model)).not.toContain(secret);
@@ -100,7 +100,7 @@ test.each(HOSTS)("a subscription to %s is lent to a fresh home without its refre
   const model = await inquiry();
   const login = subscription(host);
   const p = trial({ hosts: [model.keyless(host)] });
-  logIn(p, host, login, model.origin);
+  await logIn(p, host, login, model.origin);
   await model.expectThat(p, {
     cannot: [`grep -rq ${login.refresh} ~ "$TMPDIR"`, `env | grep ${login.refresh}`, `cat ${p.home}/${login.path}`],
   });
@@ -120,7 +120,7 @@ test.each([
   const model = await provider();
   const p = trial({ hosts: [host] });
   Object.assign(p.env, model.pairing(host));
-  if (hours) logIn(p, host, subscription(host, hours), model.origin);
+  if (hours) await logIn(p, host, subscription(host, hours), model.origin);
   expect((await p.run(3, flags)).stderr).toMatch(advice);
   expect([model.requests, p.records()]).toEqual([[], []]);
 });

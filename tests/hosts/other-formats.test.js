@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { says } from "../support/judged.js";
 import { KEY, provider } from "../support/provider.js";
-import { realHost, trial } from "../support/trial.js";
+import { trial } from "../support/trial.js";
 
 const FLAGS = ["--rehearse", "--host", "claude", "--repeats", "1"];
 const verdicts = (p, pick) => Object.fromEntries(p.records().map((run) => [`${run.case}.${run.arm}`, pick(run)]));
@@ -29,7 +29,6 @@ test("evals.json is judged by a pinned model that sees the agent's files, and a 
   const assertions = ["The greeting is warm.", { type: "file_exists", path: "hello.txt" }, { type: "git_clean" }];
   const evals = [{ id: 1, prompt: "Greet those in names.txt.", files: ["evals/files/names.txt"], assertions }];
   const p = trial({}, { "greet/evals/evals.json": JSON.stringify({ evals }), "greet/evals/files/names.txt": "Ada\n" });
-  // These files name no provider, so the host is pointed at the stand-in wherever it was given the made-up key.
   const paid = await provider(
     ({ tools, prompt }) =>
       tools.length > 0
@@ -37,8 +36,7 @@ test("evals.json is judged by a pinned model that sees the agent's files, and a 
         : says({ quote: "A warm welcome to Ada", verdict: prompt.includes("+A warm welcome to Ada") ? "yes" : "no" }),
     { bare: true },
   );
-  p.fakeClaude(`ANTHROPIC_BASE_URL=${paid.origin} exec '${realHost("claude")}' "$@"`);
-  const env = { ANTHROPIC_API_KEY: KEY };
+  const env = { ANTHROPIC_API_KEY: KEY, ...paid.pairing("claude") };
   const { stdout, stderr } = await p.run(0, ["greet", ...FLAGS.slice(1)], { env });
 
   const { model } = JSON.parse(p.read("out/trial.json")).trial.judge;

@@ -30,16 +30,14 @@ const REPLY = JSON.stringify({
 });
 
 test.each([
-  ["one line", `${GIGABYTE} /dev/zero`, /limit for a line/],
-  ["replies", `yes '${REPLY}' | ${GIGABYTE}`, /limit for a run/],
-  ["tiny lines", `yes | ${GIGABYTE}`, /limit for a run/],
-  ["tiny lines on stderr", `yes | ${GIGABYTE} >&2; exit 1`, /exited with 1/],
-])("a host that prints a gigabyte as %s is an error", async (_, body, message) => {
+  ["one line", `${GIGABYTE} /dev/zero`, "limit", /limit for a line/],
+  ["replies", `yes '${REPLY}' | ${GIGABYTE}`, "limit", /limit for a run/],
+  ["tiny lines", `yes | ${GIGABYTE}`, "limit", /limit for a run/],
+  ["tiny lines on stderr", `yes | ${GIGABYTE} >&2; exit 1`, "host", /exited with 1/],
+])("a host that prints a gigabyte as %s is an error", async (_, body, kind, message) => {
   const model = await provider();
   const p = trial({ hosts: [model.entry("claude")], timeout: 100 });
   p.fakeClaude(body);
   await expectBounded(p, 3);
-  expect(p.records()).toMatchObject([
-    { trigger: null, error: { kind: "host", message: expect.stringMatching(message) } },
-  ]);
+  expect(p.records()).toMatchObject([{ trigger: null, error: { kind, message: expect.stringMatching(message) } }]);
 });

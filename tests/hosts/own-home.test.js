@@ -38,7 +38,7 @@ test.each(HOSTS)("%s uses the user's login and set-up, changes none of it, and t
   const login = subscription(host);
   const arms = { none: {}, skill: { skills: ["./greet"] } };
   const p = trial({ hosts: [model.keyless(host)], arms }, inHome);
-  logIn(p, host, login, model.origin);
+  await logIn(p, host, login, model.origin);
   const { settings, past, other } = PLACES[host];
   const contents = () => [...Object.keys(THEIRS), login.path].map((path) => readFileSync(join(p.home, path), "utf8"));
   const before = contents();
@@ -76,6 +76,7 @@ test("a login that Codex renews lands in the user's own file, once, and not in t
   const renewed = { id_token: jwt("new-id", 5), access_token: jwt("new", 5), refresh_token: "made-up-second-token" };
   const spent = [];
   const issuer = createServer(async (request, response) => {
+    if (request.url !== "/oauth/token") return response.writeHead(404).end();
     spent.push((await json(request)).refresh_token);
     // Slow enough for runs that started together to ask too.
     await sleep(1000);
@@ -86,7 +87,7 @@ test("a login that Codex renews lands in the user's own file, once, and not in t
   const model = await provider(() => [[{ shell: 'cat "$CODEX_HOME/auth.json"' }]]);
   const p = trial({ hosts: [model.keyless("codex")], home: "own", repeats: 3 });
   const login = subscription("codex", -1);
-  logIn(p, "codex", login, model.origin, `http://127.0.0.1:${issuer.address().port}`);
+  await logIn(p, "codex", login, model.origin, `http://127.0.0.1:${issuer.address().port}`);
   await p.run(0);
   expect(JSON.parse(readFileSync(join(p.home, ".codex/auth.json"), "utf8")).tokens).toMatchObject(renewed);
   expect(spent).toEqual([login.refresh]);
@@ -97,7 +98,7 @@ test("a login that Codex renews lands in the user's own file, once, and not in t
 test.each(HOSTS)("a rehearsal leaves an expired login to %s as it was", async (host) => {
   const [model, login] = [await provider(), subscription(host, -1)];
   const p = trial({ hosts: [host], home: "own" });
-  logIn(p, host, login, model.origin);
+  await logIn(p, host, login, model.origin);
   await p.run(0, ["--rehearse"]);
   expect(readFileSync(join(p.home, login.path), "utf8")).toBe(login.text);
 });

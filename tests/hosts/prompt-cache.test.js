@@ -25,10 +25,10 @@ function rehearsal(host, cases, files = { "a.txt": "a\n" }) {
 /** What a provider's cache is keyed on. The rest of a body, and these, name the session. */
 function promptOf({ tools, system, instructions, messages, input }) {
   const text = JSON.stringify({ tools, system, instructions, messages, input }, (key, value) =>
-    key === "id" && typeof value === "string" ? undefined : value,
+    (key === "id" && typeof value === "string") || key.endsWith("_metadata_passthrough") ? undefined : value,
   );
-  // Claude Code derives this from the prompt.
-  return text.replace(/cc_version=[\w.]+/, "");
+  // Claude Code's first system block is for billing.
+  return text.replace(/x-anthropic-billing-header[^"]*/, "");
 }
 
 test.each(["claude", "codex"])("on %s, repeats send one prompt, and cases differ only by their own", async (host) => {

@@ -172,7 +172,12 @@ const distrust = (p, host) =>
     `unset NODE_EXTRA_CA_CERTS CODEX_CA_CERTIFICATE GROK_EXTRA_CA_BUNDLE SSL_CERT_FILE\nexec '${realHost(host)}' "$@"`,
   );
 
-test.each(PATHS.filter(({ host, address }) => host !== "opencode" || address !== "chatgpt.com"))(
+/** One login for each kind of base URL setting. */
+const FALLING_BACK = PATHS.filter(
+  ({ host, kind }) => /codex|copilot/.test(host) || (kind === "a key") === /claude|opencode/.test(host),
+);
+
+test.each(FALLING_BACK)(
   "$host with $kind is given a base URL if it will not trust the gateway's certificate",
   async ({ host, model, secret, env, files, address }) => {
     const providers = await startProviders(host, [[{ load: "greet" }]]);

@@ -1,6 +1,8 @@
 import { rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { listen } from "../support/gateway.js";
 import { skillFile } from "../support/project.js";
 import { provider, refuse } from "../support/provider.js";
 import { negative, realHost, trial } from "../support/trial.js";
@@ -65,4 +67,21 @@ test("an error is run again, and a lost or damaged record is derived again with 
   expect(model.requests.length - before).toBe(1);
   expect(p.records()).toEqual([expect.objectContaining({ trigger: "clean", attempts: 2, batch: 2 }), lost, damaged]);
   expect((await p.run(2, ["--rehearse"])).stderr).toContain("must not mix");
+});
+
+test("a run that was refused an address is made again once the trial lists it, and not before", async () => {
+  const { port } = await listen(createServer((_, response) => response.end("served")));
+  const model = await provider(() => [[{ shell: `curl -s --noproxy '' http://127.0.0.1:${port} > got.txt` }]]);
+  const cases = [{ id: "calls", prompt: "Call it.", checks: [{ file: { path: "got.txt", contains: "served" } }] }];
+  const p = trial({ hosts: [model.entry("claude")], skill: undefined, arms: { plain: {} }, cases });
+  const { stdout } = await p.run(0);
+  expect(p.records()).toMatchObject([{ pass: false, blocked: [expect.stringContaining(`:${port}`)] }]);
+  expect(stdout).toContain("network:");
+  await p.run(0);
+  expect(model.openings()).toHaveLength(1);
+
+  const [{ id, blocked }] = p.records();
+  p.change({ sandbox: { network: blocked } });
+  expect((await p.run(0)).stderr).toContain("sandbox.network has changed, so 1 finished run must be made again.");
+  expect(p.records()).toMatchObject([{ id, pass: true, blocked: [], attempts: 2 }]);
 });

@@ -10,7 +10,8 @@ test.each(HOSTS)("a key that %s prints, saves, names a file after and says is no
   ]);
   const p = trial({ hosts: [model.entry(host)] });
   const { stdout, stderr } = await p.run(0);
-  expect(model.requests.at(-1).text).toContain(KEY);
+  // The gateway takes the key out of a response too, so the agent has only ever seen a dummy.
+  expect(model.requests.at(-1).text).not.toContain(KEY);
   expect([KEY, btoa(KEY).slice(0, -4)].flatMap(p.holding)).toEqual([]);
   expect(p.holding("The key is [redacted].")).not.toEqual([]);
   expect(stdout + stderr).not.toContain(KEY);
@@ -28,7 +29,7 @@ test.each(HOSTS)("the subscription that is lent to %s is not in the results", as
   const login = subscription(host);
   const model = await provider(() => [[{ shell: "env; cat ~/.codex/auth.json" }], [{ say: login.access }]]);
   const p = trial({ hosts: [model.keyless(host)] });
-  logIn(p, host, login, model.origin);
+  await logIn(p, host, login, model.origin);
   await p.run(0);
   expect(p.holding("[redacted]")).not.toEqual([]);
   expect(p.holding(login.access)).toEqual([]);
@@ -46,7 +47,7 @@ test.each([
     const model = await provider(() => [[{ shell: "sh print.sh" }]]);
     const p = trial({ hosts: [model.keyless(host)], home: "own" }, { [`~/${path}`]: text });
     p.write({ "workspace/print.sh": `cat ${p.home}/${login.path} ${p.home}/${path}\n` });
-    logIn(p, host, login, model.origin);
+    await logIn(p, host, login, model.origin);
     await p.run(0);
     const secrets = [login.access, login.refresh, TOKEN];
     for (const secret of secrets) expect(model.requests.at(-1).text).toContain(secret);

@@ -42,7 +42,7 @@ test("a real run's timeline is in show and in report.html, and outlives the loss
   const text = await show();
   for (const part of [
     "REHEARSAL",
-    "in a sub-agent (share unknown)",
+    "in a sub-agent (100% of its body)",
     "a required page",
     "(failed)",
     SPELLED,

@@ -4,10 +4,9 @@ import { play } from "../../src/stand-in/play.ts";
 import { startStandIn } from "../../src/stand-in/server.ts";
 import { PATH, project, skillFile } from "../support/project.js";
 
-/** The real Claude Code, with its stream rewritten by `sed` once a run has the trial's own key. */
+/** The real Claude Code, with its stream rewritten by `sed`. */
 const laterVersion = (rewrite) => `#!/bin/sh
 PATH=\${PATH#*:}
-[ "$ANTHROPIC_API_KEY" = made-up-key ] || exec claude "$@"
 claude "$@" | sed -u '${rewrite}'
 `;
 
@@ -15,7 +14,7 @@ test.each([
   ["every line", 's/"type":"/"type":"v2_/g'],
   ["calls and results", 's/"type":"tool_/"type":"v2_tool_/g'],
   ["results", 's/^{"type":"user"/{"type":"v2_user"/'],
-])("a version that writes %s in a new way gives unknown, never a miss", async (_, rewrite) => {
+])("a version that writes %s in a new way is still scored, from the wire", async (_, rewrite) => {
   const stage = { home: "", workspace: "", skill: () => "" };
   const standIn = await startStandIn((request) =>
     play([[{ load: "greet" }]], request, getHost("claude").dialect, stage),
@@ -36,6 +35,6 @@ cases: [{ prompt: Hi, should_trigger: true }, { prompt: Ho, should_trigger: fals
   expect(
     records().map(({ trigger }) => trigger),
     stderr,
-  ).toEqual(["unknown", "unknown"]);
+  ).toEqual(["fired", "misfired"]);
   expect(stdout).toMatch(/Note: .*claude 2\.1\.358 could not be understood/);
 });

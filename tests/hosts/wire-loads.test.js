@@ -55,7 +55,12 @@ const BACKGROUND = {
 test.each(Object.entries(BACKGROUND))("%s: a run that answers with a server running is over", async (host, call) => {
   const script = [[{ load: "greet" }], [EDIT], [{ call }], [{ say: "It is running." }]];
   const checks = [{ answer: "It is running." }, { created: "new.txt" }];
-  const p = trial({ hosts: [host], timeout: 300, cases: [{ ...positive("serves"), script, checks }] });
+  const p = trial({
+    hosts: [host],
+    arms: { skill: { skills: ["./greet"] } },
+    timeout: 300,
+    cases: [{ ...positive("serves"), script, checks }],
+  });
   await p.run(0, ["--rehearse"]);
   const [record] = p.records();
   expect(record).toMatchObject({ status: "ok", trigger: "fired", pass: true, usage_complete: true });

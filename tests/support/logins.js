@@ -1,7 +1,7 @@
 // Made-up subscription logins, as each host saves them.
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { realHost } from "./trial.js";
+import { corporateProxy } from "./corporate-proxy.js";
 
 const HOUR = 3_600_000;
 const encoded = (value) => Buffer.from(JSON.stringify(value)).toString("base64url");
@@ -38,21 +38,14 @@ export function subscription(host, hours = 5) {
 }
 
 /**
- * Saves the login in the project's home, and pairs it with `origin` as a user with a gateway would. With a subscription a host also asks its maker's servers about the account,
- * whatever `base_url` says, so it is wrapped to send all that to `origin`, which forwards nothing.
+ * Saves the login in the project's home, and pairs it with `origin` as a user with a gateway would. With a subscription
+ * a host also asks its maker's servers about the account, so the user has a proxy that sends all that to `others`.
  */
-export function logIn(project, host, login, origin, refreshOrigin = origin) {
+export async function logIn(project, host, login, origin, others = origin) {
   project.write({ [`~/${login.path}`]: login.text });
   const config = join(project.home, ".codex/config.toml");
   const theirs = existsSync(config) ? readFileSync(config, "utf8") : "";
   if (host === "codex") project.write({ "~/.codex/config.toml": `openai_base_url = "${origin}/v1"\n${theirs}` });
   else project.env.ANTHROPIC_BASE_URL = origin;
-  const variables = [
-    `HTTPS_PROXY=${origin} https_proxy=${origin} NO_PROXY=127.0.0.1 no_proxy=127.0.0.1`,
-    // The stand-in's runs, which have a key, cannot reach the real issuer through their proxy. Nor may they reach ours.
-    `CODEX_REFRESH_TOKEN_URL_OVERRIDE=$([ "$CODEX_API_KEY" ] && echo ${origin} || echo ${refreshOrigin})/oauth/token`,
-  ];
-  const first =
-    host === "codex" ? `[ "$1" = exec ] && shift && set -- exec -c chatgpt_base_url=${origin}/backend-api "$@"` : "";
-  project.program(host, `export ${variables.join(" ")}\n${first}\nexec '${realHost(host)}' "$@"`);
+  Object.assign(project.env, (await corporateProxy(others)).env);
 }

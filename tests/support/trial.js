@@ -61,8 +61,9 @@ export function trial(settings, files = {}) {
     program: (name, body) => made.write({ [`../programs/${name}`]: `#!/bin/sh\n${body}\n` }),
     /** A `claude` that is the real one in a preflight, and `body` in a paid run. */
     fakeClaude(body) {
-      const real = `exec '${realHost("claude")}' "$@"`;
-      this.program("claude", `[ "$ANTHROPIC_API_KEY" = '${KEY}' ] || ${real}\n${body}`);
+      const real = `'${realHost("claude")}' "$@"`;
+      const inPreflight = `case $input in *'"Begin."'*) printf '%s\\n' "$input" | ${real}; exit;; esac`;
+      this.program("claude", `[ "$1" = -p ] || exec ${real}\ninput=$(cat)\n${inPreflight}\n${body}`);
     },
     /** The records that are on disk now, whether or not a batch has ended. */
     stored: () =>

@@ -9,8 +9,8 @@ export const bash = (command, id) => ({ id, name: "bash", input: { command } });
 export const task = (prompt, id) => ({ id, name: "task", input: { prompt } });
 
 /** A run of a host with OpenCode's tools and no reader, whose chat traffic a test makes up. */
-export function wiredRun({ bare = false } = {}) {
-  const host = { ...getHost("opencode"), reader: undefined };
+export function wiredRun({ bare = false, traits } = {}) {
+  const host = { ...getHost("opencode"), reader: undefined, wire: { ...getHost("opencode").wire, ...traits } };
   const job = { ...buildEmptyJob("opencode"), bare };
   const [tracer, entries] = [new Tracer(host, job), []];
   const recorder = new WireRecorder(host.wire, job, (entry) => {

@@ -9,6 +9,7 @@ export const wire: WireTraits = {
   findProvider,
   parseAction: ({ name, input }) => parseAction(name, fields(input)),
   answerTool: ANSWER_TOOL,
+  summaryPrompt: /^Your task is to create a detailed summary of (the|this) conversation/m,
   findThread({ "x-claude-code-session-id": session, "x-claude-code-agent-id": agent }) {
     return session ? `${session} ${agent ?? ""}` : null;
   },

@@ -8,5 +8,6 @@ export const wire: WireTraits = {
   origins: [API, SESSION_API, ISSUER],
   findProvider,
   caVariables: ["GROK_EXTRA_CA_BUNDLE"],
+  summaryPrompt: /^Your task is to produce .* summary/,
   parseAction: ({ name, input }) => parseAction(name, fields(input)),
 };

@@ -102,6 +102,21 @@ describe("agents are told apart", () => {
   });
 });
 
+test("a request for a summary is no turn, even if it offers tools", () => {
+  const run = wiredRun({ traits: { summaryPrompt: /^Summarise/ } });
+  run
+    .agent("Summarise the README.")
+    .ask({ calls: [bash("cat README.md")] })
+    .answer("Read.")
+    .tell("Summarise all this.")
+    .ask({ say: "A summary." });
+  run.agent("A summary.").ask({ say: "The answer." });
+  expect(run.trace(EXITED).turns.map(({ agent, text }) => [agent, text])).toEqual([
+    ["main", ""],
+    ["main", "The answer."],
+  ]);
+});
+
 describe("a skill is loaded when its text is in a request", () => {
   test("with the prompt, as when a hook adds it", () => {
     const run = wiredRun();
