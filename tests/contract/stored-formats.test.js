@@ -90,6 +90,15 @@ test("runs of all six hosts open, resume and rescore unchanged", async () => {
   await expectUnchanged(own, "six-hosts");
 });
 
+test("a trial that gains a list for its network keeps the runs that were stored before there were lists", async () => {
+  const { read, write, json, records } = withFixtures({ "six-hosts": "." });
+  const pickRuns = () => records().map(({ id, attempts, trigger }) => [id, attempts, trigger]);
+  const before = pickRuns();
+  write({ "trial.yaml": `${read("trial.yaml")}\nsandbox: { network: [packages] }\n` });
+  expect(await json("run", "--rehearse", "--yes", "--out", "out")).toMatchObject({ complete: true, stops: [] });
+  expect(pickRuns()).toEqual(before);
+});
+
 test("a workspace that was stored as one .tar file opens, resumes and rescores unchanged", async () => {
   const own = withFixtures({});
   execFileSync("tar", ["-xzf", join(ROOT, "tests/fixtures/format-1/tar-input.tar.gz"), "--no-same-owner"], {

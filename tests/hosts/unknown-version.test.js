@@ -28,7 +28,7 @@ repeats: 1
 hosts: [{ host: claude, base_url: "${standIn.origin}", api_key_env: KEY }]
 cases: [{ prompt: Hi, should_trigger: true }, { prompt: Ho, should_trigger: false }]`,
   });
-  const { stdout, stderr } = await run(["run", "--out", "out", "--yes"], {
+  const { stdout, stderr } = await run(["run", "--out", "out", "--yes", "--no-early-stop"], {
     KEY: "made-up-key",
     PATH: `${dir}/bin:${PATH}`,
   });
