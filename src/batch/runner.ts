@@ -1,4 +1,5 @@
 // The Runner, which is where a batch's attempts are made: on this machine, or on the workers of a queue.
+
 import { type AttemptOutput, attempt } from "../attempt/attempt.ts";
 import { isHopeless } from "../attempt/failure.ts";
 import type { Machine } from "../attempt/machine.ts";
@@ -9,6 +10,7 @@ import type { Metered } from "../trace/cost.ts";
 import type { Trace } from "../trace/trace.ts";
 import type { Cell } from "../trial/cells.ts";
 import type { Plan } from "../trial/plan.ts";
+import { loadForBatch } from "../util/on-demand.ts";
 import { chooseJobs } from "./concurrency.ts";
 import { type PreflightResult, runPreflight } from "./preflight/index.ts";
 import type { Progress } from "./progress.ts";
@@ -80,6 +82,9 @@ export function toUsageUpdate(job: Job, trace: Trace): UsageUpdate {
   };
 }
 
+/** By then a run's sandbox has been connected to the gateway, and its host is still starting. */
+const HOST_START_MS = 100;
+
 export function createLocalRunner(context: RunnerContext): Runner {
   const { plan, machine, indexes, jobs = chooseJobs(plan.trial), signal, tell } = context;
   return {
@@ -91,6 +96,7 @@ export function createLocalRunner(context: RunnerContext): Runner {
     attempt: async (job, control) => ({
       ...(await attempt(job, machine, {
         signal: control.signal,
+        onStart: () => setTimeout(loadForBatch, HOST_START_MS).unref(),
         isSettled: buildEarlyStop(job, indexes),
         maySpend: control.maySpend,
         onTrace: (trace) => control.onUsage(toUsageUpdate(job, trace)),

@@ -19,7 +19,7 @@ export function makeLinePainter(colour: boolean): Paint {
   return (text, style) => paint(text.replaceAll("\n", " "), style);
 }
 
-const stringWidth = loadOnDemand<typeof import("string-width")>("string-width");
+const stringWidth = loadOnDemand<typeof import("string-width")>("string-width", { isNeededByBatches: true });
 const measureWidth = (painted: string): number => stringWidth().default(painted);
 
 /** Lays out painted cells in columns, two spaces apart. A column that is empty below its heading is left out. */

@@ -27,7 +27,7 @@ next();
 export function listenInside(ports: readonly number[], argv: readonly string[]): string[] {
   const { LD_LIBRARY_PATH } = process.env;
   const steps = [
-    `/usr/bin/env -i NODE_CHANNEL_FD=3 \${1:+"LD_LIBRARY_PATH=$1"} "$2" -e "$3" ${ports.join(" ")} </dev/null`,
+    `/usr/bin/env -i NODE_CHANNEL_FD=3 \${1:+"LD_LIBRARY_PATH=$1"} "$2" --v8-pool-size=1 -e "$3" ${ports.join(" ")} </dev/null`,
     "shift 3",
     "unset NODE_CHANNEL_FD NODE_CHANNEL_SERIALIZATION_MODE",
     'exec "$@" 3>&-',

@@ -1,4 +1,5 @@
 // A sandbox policy, and the command lines that enforce one: with bubblewrap on Linux, and with Seatbelt on macOS.
+import { isWithin } from "../util/paths.ts";
 import { listenInside } from "./listener.ts";
 
 /** What a confined program may touch. The rest of the machine can be read, but not written. */
@@ -57,7 +58,8 @@ export function bubblewrap(program: string): Sandbox {
     hasOwnLoopback: true,
     wrap(policy, argv) {
       const { flags, command, programs } = closeNetwork(program, policy.network, [...(policy.rlimits ?? []), ...argv]);
-      const rules = sortRules([...programs.map((path) => ({ path, access: "read" as const })), ...policy.rules]);
+      const all = sortRules([...programs.map((path) => ({ path, access: "read" as const })), ...policy.rules]);
+      const rules = all.filter((rule, index) => !isHiddenAlready(rule, all.slice(0, index)));
       // Hidden folders become read-only last, after the mount points in them are made. Otherwise writes there would
       // seem to succeed.
       const remounts = rules.filter(({ access }) => access === "none").flatMap(({ path }) => ["--remount-ro", path]);
@@ -86,6 +88,11 @@ function closeNetwork(
     command: listenInside(exits, [bwrap, ...asUser.split(" "), "--", ...argv]),
     programs: [process.execPath, bwrap],
   };
+}
+
+/** Each mount slows the start of a run, so a folder that lies in a hidden one gets none. */
+function isHiddenAlready({ path, access }: PathRule, earlier: readonly PathRule[]): boolean {
+  return access === "none" && earlier.findLast((rule) => isWithin(path, rule.path))?.access === "none";
 }
 
 function buildMount({ path, access, source = path }: PathRule): string[] {

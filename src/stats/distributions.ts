@@ -8,7 +8,7 @@ interface JStat {
   gammaln(x: number): number;
 }
 
-const jStat = loadOnDemand<JStat>("jstat");
+const jStat = loadOnDemand<JStat>("jstat", { isNeededByBatches: true });
 
 /** The normal quantile for a 95% interval. */
 export const Z = 1.959963984540054;

@@ -14,7 +14,9 @@ export interface Cost {
 /** Prices a model's tokens by the public price list. Returns null for a model that the list lacks. */
 export type ListPrices = (model: string, tokens: Tokens) => number | null;
 
-const priceList = loadOnDemand<typeof import("@pydantic/genai-prices")>("@pydantic/genai-prices");
+const priceList = loadOnDemand<typeof import("@pydantic/genai-prices")>("@pydantic/genai-prices", {
+  isNeededByBatches: true,
+});
 
 export const LIST_PRICES: ListPrices = (model, { input, cached, cacheWrite, output }) => {
   const { calcPrice } = priceList();

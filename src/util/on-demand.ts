@@ -2,7 +2,16 @@
 // to start, and most commands never use them.
 import { createRequire } from "node:module";
 
-export function loadOnDemand<T>(name: string): () => T {
+const neededByBatches: (() => unknown)[] = [];
+
+export function loadOnDemand<T>(name: string, { isNeededByBatches = false } = {}): () => T {
   let loaded: T | undefined;
-  return () => (loaded ??= createRequire(import.meta.url)(name) as T);
+  const load = (): T => (loaded ??= createRequire(import.meta.url)(name) as T);
+  if (isNeededByBatches) neededByBatches.push(load);
+  return load;
+}
+
+/** Loads what every batch needs in the end. It is called while the first host starts, when we would only wait. */
+export function loadForBatch(): void {
+  for (const load of neededByBatches) load();
 }
