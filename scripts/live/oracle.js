@@ -95,6 +95,8 @@ export function readResponse({ status, response }) {
     hasFailed: (status !== null && status !== 200) || objects.some((one) => one.error),
     hasEnded,
     tokens: hasEnded ? tokensIn(usage) : null,
+    // Anthropic's format gives the input's count as a reply begins.
+    tokensSoFar: tokensIn(usage),
   };
 }
 
@@ -109,7 +111,7 @@ function tokensIn(usage) {
 
 /** Returns null if none of these responses has a count. */
 export function sumTokens(exchanges) {
-  const counts = exchanges.flatMap((exchange) => readResponse(exchange).tokens ?? []);
+  const counts = exchanges.flatMap((exchange) => readResponse(exchange).tokensSoFar ?? []);
   const total = (key) => counts.reduce((sum, tokens) => sum + tokens[key], 0);
   return counts.length > 0 ? { input: total("input"), cached: total("cached"), output: total("output") } : null;
 }

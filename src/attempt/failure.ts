@@ -52,8 +52,11 @@ function findSilence({ seconds, silent_seconds }: AttemptOutcome, trace: Trace):
   const isRunning = ({ outcome, action }: Call): boolean =>
     outcome === null && !(seesChildren && action.kind === "delegate");
   const open = trace.turns.filter(({ endedAt, dropped, awaited }) => endedAt === null && !dropped && !awaited);
-  if (open.some(({ calls }) => calls.some(isRunning))) return null;
-  if (trace.turns.length > 0 && silent_seconds < seconds / 2) return null;
+  const hasWaitedLong = silent_seconds >= seconds / 2;
+  // On the wire, that wait is a request's. The calls of a reply that never ends are then not the agent's work.
+  const mayBeWorking = !(hasWaitedLong && trace.evidence === "wire");
+  if (mayBeWorking && open.some(({ calls }) => calls.some(isRunning))) return null;
+  if (trace.turns.length > 0 && !hasWaitedLong) return null;
   // Most hosts show nothing of a reply until it is whole, so a model that writes on and on looks like a silent one.
   const message =
     trace.turns.length === 0
@@ -84,8 +87,9 @@ const ERROR_KINDS: Record<Failure["kind"], RunError["kind"]> = {
 const ADVICE_ON_SILENCE =
   " It may be stuck, or repeating itself. If it is only slow, raise the trial's timeout, or lower --jobs.";
 
-export function toRunError({ kind, message }: Failure): RunError {
-  return { kind: ERROR_KINDS[kind], message: clip(kind === "silent" ? message + ADVICE_ON_SILENCE : message, 500) };
+export function toRunError({ kind, message }: Failure, advice: string | null = null): RunError {
+  const said = clip(kind === "silent" ? message + ADVICE_ON_SILENCE : message, 500);
+  return { kind: ERROR_KINDS[kind], message: advice ? `${said.replace(/(?<![.!?…])$/, ".")} ${advice}` : said };
 }
 
 /** A host is allowed to wait this long before a retry, so that the turns already paid for are not lost. */

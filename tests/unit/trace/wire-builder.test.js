@@ -102,6 +102,16 @@ describe("agents are told apart", () => {
   });
 });
 
+test("a reply that makes calls until the time runs out is the model's failure, and a long command is not", () => {
+  const run = wiredRun();
+  run.agent("Begin.").ask({ calls: [bash("sleep 900")] });
+  const findKind = (silent_seconds) => {
+    const outcome = { ending: "timeout", seconds: 180, silent_seconds };
+    return findFailure(outcome, run.trace(outcome), "")?.kind;
+  };
+  expect([findKind(179), findKind(0)]).toEqual(["silent", undefined]);
+});
+
 test("a request for a summary is no turn, even if it offers tools", () => {
   const run = wiredRun({ traits: { summaryPrompt: /^Summarise/ } });
   run
