@@ -108,7 +108,7 @@ runs:
 
     - name: Upload the HTML reports
       if: ${{ always() && steps.skilltrial.outputs.reports != '' && inputs.artifact-name != '' }}
-      uses: actions/upload-artifact@v4
+      uses: actions/upload-artifact@v7
       with:
         name: ${{ inputs.artifact-name }}
         path: ${{ steps.skilltrial.outputs.reports }}

@@ -119,7 +119,9 @@ export class Batches {
 
 /** No host is installed on a fresh runner, so the keys in the environment say which hosts the workflow means. */
 function findHostsWithKeys(): string[] | undefined {
-  const user = createUser(process.env);
+  // Workflows set these for `gh`, forks too, and they reach Copilot only with a permission that few workflows give.
+  const { GITHUB_TOKEN, GH_TOKEN, ...env } = process.env;
+  const user = createUser(env);
   const names = listLoggedIn(allHosts(), user).map(({ name }) => name);
   return names.length > 0 ? names : undefined;
 }

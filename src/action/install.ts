@@ -1,34 +1,44 @@
 // Installs the hosts and the sandbox that a runner lacks. Those that it has already are used as they are.
 import { spawnSync } from "node:child_process";
-import { mkdtempSync } from "node:fs";
+import { mkdtempSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { isHostInstalled } from "../attempt/installation.ts";
-import { allHosts, BlockedError } from "../index.ts";
+import { allHosts, BlockedError, type Host } from "../index.ts";
 import { buildAppArmorProfile } from "../sandbox/detect.ts";
 import { findProgram } from "../sandbox/toolchains.ts";
 import { log } from "./github.ts";
 
-const APT_PACKAGES: Record<string, string> = { bwrap: "bubblewrap", rg: "ripgrep" };
+/** The packages of apt and Homebrew, by the program that they bring. */
+const PACKAGES: Record<string, string> = { bwrap: "bubblewrap", rg: "ripgrep" };
 
 export const createScratchFolder = (): string => mkdtempSync(join(process.env.RUNNER_TEMP || tmpdir(), "skilltrial-"));
 
 export function installHosts(names: readonly string[]): void {
   const { env } = process;
   const hosts = allHosts().filter(({ name }) => names.includes(name));
-  if (process.platform === "linux")
-    installPrograms(["bwrap", ...hosts.flatMap((one) => Object.keys(one.requires ?? {}))]);
+  const required = hosts.flatMap((one) => Object.keys(one.requires ?? {}));
+  if (process.platform === "linux") installWithApt(["bwrap", ...required]);
+  else if (listMissing(required).length > 0) runInstaller(["brew", "install", ...listMissing(required)]);
   const missing = hosts.filter((host) => !isHostInstalled(host, env));
   if (missing.length === 0) return;
   const folder = createScratchFolder();
-  const packages = missing.map((host) => `${host.install.split(" ").at(-1)}@${host.tested}`);
+  const packages = missing.map((host) => `${getPackageName(host)}@${host.tested}`);
+  // Since version 12, npm runs only the install scripts that are allowed here. Some hosts are stubs until theirs has run.
+  const allowScripts = Object.fromEntries(missing.map((host) => [getPackageName(host), true]));
+  writeFileSync(join(folder, "package.json"), JSON.stringify({ private: true, allowScripts }));
   runInstaller(["npm", "install", "--prefix", folder, "--no-audit", "--no-fund", "--loglevel=error", ...packages]);
   env.PATH = [join(folder, "node_modules/.bin"), env.PATH].join(delimiter);
 }
 
-function installPrograms(programs: readonly string[]): void {
+const getPackageName = ({ install }: Host): string => install.split(" ").at(-1) ?? "";
+
+const listMissing = (programs: readonly string[]): string[] =>
+  programs.filter((one) => !findProgram(one, process.env)).map((one) => PACKAGES[one] ?? one);
+
+function installWithApt(programs: readonly string[]): void {
   const asRoot = process.getuid?.() === 0 ? [] : ["sudo", "-n"];
-  const missing = programs.filter((one) => !findProgram(one, process.env)).map((one) => APT_PACKAGES[one] ?? one);
+  const missing = listMissing(programs);
   if (missing.length > 0) {
     runInstaller([...asRoot, "apt-get", "update", "-qq"]);
     runInstaller([...asRoot, "apt-get", "install", "-y", "-qq", "--no-install-recommends", ...missing]);

@@ -7,6 +7,7 @@ import type { Job } from "../model/job.ts";
 import type { StandIn } from "../stand-in/server.ts";
 import { mapValues } from "../util/json.ts";
 import { distinct } from "../util/lists.ts";
+import { mendBaseUrl } from "./base-url.ts";
 import type { Machine } from "./machine.ts";
 import { type ModelAccess, openNetwork, type RunNetwork } from "./network.ts";
 import { type ProviderPath, parseOrigin } from "./provider-path.ts";
@@ -41,7 +42,8 @@ export async function connectToModel(run: RunSetUp, watcher: ModelAccess["watche
   const { job, host, machine, dirs, path, fallsBack, arm, standIn } = run;
   const { route, provider, rehearsal, named } = path;
   const scripted = standIn && !rehearsal ? standIn.origin + host.dialect.basePath : null;
-  const address = standIn ? scripted : (job.host.base_url ?? findBaseUrl(route));
+  const given = job.host.base_url && mendBaseUrl(job.host.base_url, host);
+  const address = standIn ? scripted : (given ?? findBaseUrl(route));
   // An adapter with no `wire` traits does not say where its host goes, so that host must be left to go anywhere.
   if (!provider && address === null) {
     const network = await openNetwork({ entries: ["open"] }, dirs, machine);

@@ -37,6 +37,8 @@ export function addTrialFlags(command: Command) {
     .option("--case <ids>", "only these cases", parseList)
     .option("--tag <tags>", "only cases with one of these tags", parseList)
     .option("--model <name>", "the model for every host, or host=model,host=model", parseModel)
+    .option("--base-url <url>", "the address of the model's provider, such as a local server", parseText)
+    .option("--api-key-env <name>", "the variable that holds its key", parseText)
     .option("--against <ref>", "compare the skill with itself at this branch, tag or commit: the arm base", parseText)
     .option("--repeats <n>", "runs of each case, arm and host", parseCount)
     .option("--sample <n>", "only so many cases: a seeded, stratified draw", parseCount)

@@ -23,9 +23,9 @@ export function findEnvRoute(env: NodeJS.ProcessEnv, names: readonly string[]): 
   return address ? { address, env: set } : null;
 }
 
-/** Lists the hosts that the user is logged in to. One with only a shared login is listed only if no other is. */
+/** Lists the hosts that the user is logged in to. If all have only a shared login, the first is listed alone. */
 export function listLoggedIn(hosts: readonly Host[], user: User): Host[] {
   const loggedIn = hosts.filter(({ login }) => login.find(user) !== null);
   const isMeant = ({ login }: Host): boolean => !login.find(user)?.shared;
-  return loggedIn.some(isMeant) ? loggedIn.filter(isMeant) : loggedIn;
+  return loggedIn.some(isMeant) ? loggedIn.filter(isMeant) : loggedIn.slice(0, 1);
 }

@@ -1,10 +1,12 @@
 // Turns the evidence of a run into its record, in two steps. `inspectAttempt` finds what the evidence shows, the caller
 // applies the checks, which may run a command or ask the judge, and `buildRecord` joins the two.
+import { adviseOnBaseUrl } from "../attempt/base-url.ts";
 import type { Evidence } from "../attempt/evidence.ts";
 import { decideStatus, type Failure, findFailure, toRunError } from "../attempt/failure.ts";
 import { readClaim } from "../checks/claim.ts";
 import { type CheckContext, listCalls } from "../checks/context.ts";
 import type { CheckResults } from "../checks/evaluate.ts";
+import { getHost } from "../hosts/registry.ts";
 import type { Job } from "../model/job.ts";
 import { FORMAT, type Grade, type RunRecord, type SkillUse, type Spend } from "../model/record.ts";
 import { type Cost, computeCost, type ListPrices, type Metered, sumSpends } from "../trace/cost.ts";
@@ -100,7 +102,7 @@ export function buildRecord(
     batch: run.batch,
     rehearsal: job.script !== null,
     status: decideStatus(outcome, trace, failure),
-    error: failure && toRunError(failure),
+    error: failure && toRunError(failure, adviseOnBaseUrl(failure, job.host.base_url, getHost(job.host.host))),
     should_trigger: job.expectation?.should_trigger ?? null,
     trigger: triggerResult?.verdict ?? null,
     reason: triggerResult?.reason ?? null,

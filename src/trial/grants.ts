@@ -46,9 +46,14 @@ export function listGrants(plan: Plan): Grant[] {
     ...listInputGrants(plan, user),
     ...(isOwnHome ? [OWN_HOME] : []),
     ...variables.map((name) => makeGrant("variable", name, `Give runs the value of your variable ${name}.`)),
-    ...[...jobs.map(({ host }) => host), ...judges].flatMap(listKeyGrants),
+    ...[...jobs.map(({ host }) => host), ...judges].filter((one) => !isKeyFromFlags(one, plan)).flatMap(listKeyGrants),
     ...listSettingGrants(jobs, plan),
   ]);
+}
+
+/** A key that a flag names still needs a grant if it would go to an address that only the trial file names. */
+function isKeyFromFlags({ api_key_env, base_url }: HostEntry, { given }: Plan): boolean {
+  return api_key_env === given.apiKeyEnv && (base_url === null || base_url === given.baseUrl?.replace(/\/+$/, ""));
 }
 
 /** Lists the grants needed to grade stored runs. `loaded` is null if the trial comes from the results folder alone. */

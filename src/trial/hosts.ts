@@ -4,9 +4,10 @@ import type { Host, User } from "../hosts/host.ts";
 import { listLoggedIn } from "../hosts/login.ts";
 import { allHosts } from "../hosts/registry.ts";
 import type { HostEntry } from "../model/trial.ts";
+import type { Problem } from "../util/errors.ts";
 import { toItemsWithPaths } from "../util/schema-values.ts";
 import { suggestName } from "../util/suggest.ts";
-import type { HostInput } from "./schema/trial.ts";
+import { type HostInput, trialSchema } from "./schema/trial.ts";
 import type { Path, Report } from "./yaml.ts";
 
 export function toHostEntry(input: HostInput): HostEntry {
@@ -37,6 +38,30 @@ export function resolveHosts(given: HostInput | HostInput[] | undefined, key: Pa
     } else entries.push(entry);
   }
   return entries;
+}
+
+/** The options that stand in for a host entry's `base_url` and `api_key_env`. */
+export interface ProviderOptions {
+  /** The address of the model's provider. It is sent a dummy key unless `apiKeyEnv` is given too. */
+  baseUrl?: string;
+  /** The name of the variable that holds the API key. */
+  apiKeyEnv?: string;
+}
+
+export function listProviderProblems({ baseUrl, apiKeyEnv }: ProviderOptions): Problem[] {
+  const isSound = (part: object): boolean => trialSchema.shape.hosts.safeParse({ host: "any", ...part }).success;
+  const problems: Problem[] = [];
+  if (!isSound({ base_url: baseUrl }) || (baseUrl !== undefined && !URL.canParse(baseUrl)))
+    problems.push({ place: "--base-url", message: "must be an http(s) address with no login or query in it." });
+  if (!isSound({ api_key_env: apiKeyEnv }))
+    problems.push({ place: "--api-key-env", message: "must be the name of a variable, and not its value." });
+  return problems;
+}
+
+/** An entry's own key belongs to its own address, so it is not sent to another. */
+export function withProvider(entry: HostEntry, { baseUrl, apiKeyEnv }: ProviderOptions): HostEntry {
+  const base_url = baseUrl?.replace(/\/+$/, "") ?? entry.base_url;
+  return { ...entry, base_url, api_key_env: apiKeyEnv ?? (base_url === entry.base_url ? entry.api_key_env : null) };
 }
 
 /** Prefers hosts that are logged in, then installed ones, then the first known. Running reports what is missing. */

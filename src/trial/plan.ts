@@ -12,7 +12,7 @@ import { plural } from "../util/text.ts";
 import { withBase } from "./against.ts";
 import { buildCells, type Cell, listHostRefusals, SKIPPED_ON, withSkipped } from "./cells.ts";
 import { listValidNames } from "./cross-validate.ts";
-import { chooseDefaultHosts, toHostEntry } from "./hosts.ts";
+import { chooseDefaultHosts, listProviderProblems, type ProviderOptions, toHostEntry, withProvider } from "./hosts.ts";
 import { allows } from "./hypotheses.ts";
 import type { ImportOptions } from "./import/index.ts";
 import { pickByHost } from "./job.ts";
@@ -21,7 +21,7 @@ import { type Loaded, loadTrial } from "./load.ts";
 import type { TrialSource } from "./open.ts";
 import { drawSample } from "./sample.ts";
 
-export interface PlanOptions extends ImportOptions {
+export interface PlanOptions extends ImportOptions, ProviderOptions {
   /** `HOST` or `HOST:MODEL`, in place of the trial's judge. */
   judge?: string;
   /** Names of the trial's host entries, or of hosts that it does not list. */
@@ -52,7 +52,7 @@ export interface Plan extends Loaded {
   /** @internal The trial before any option changed it. */
   written: Loaded;
   /** @internal The options that stand in for keys of the trial file. */
-  given: ImportOptions & { judge?: string; home?: "fresh" | "own" };
+  given: ImportOptions & ProviderOptions & { judge?: string; home?: "fresh" | "own" };
   rehearsal: boolean;
   earlyStop: boolean;
   /** @internal */
@@ -64,13 +64,13 @@ export interface Plan extends Loaded {
 }
 
 export function planTrial(source: TrialSource = ".", options: PlanOptions = {}): Plan {
-  const { rehearse: rehearsal = false, earlyStop = true, skill, workspace, judge, model } = options;
+  const { rehearse: rehearsal = false, earlyStop = true, skill, workspace, judge, model, baseUrl, apiKeyEnv } = options;
   const user = createUser(options.env ?? process.env);
   const out = options.out === undefined ? null : resolve(options.out);
   const written = loadTrial(source, user, out ?? undefined, { skill, workspace });
   const loaded = withBase(written, options.against);
   const home = options.home ?? loaded.trial.home;
-  const problems: Problem[] = [];
+  const problems: Problem[] = listProviderProblems(options);
   const requireKnown = (flag: string, wanted: readonly string[] | undefined, valid: readonly string[]): void => {
     for (const name of (wanted ?? []).filter((one) => !isIn(valid, one))) {
       const near = suggestName(name, [...new Set(valid)], `${flag}s`);
@@ -88,8 +88,10 @@ export function planTrial(source: TrialSource = ".", options: PlanOptions = {}):
   }
   if (problems.length > 0) throw new InputError(...problems);
 
-  const usual =
-    listed.length > 0 ? listed : chooseDefaultHosts(user, rehearsal ? "nothing" : home === "own" ? "own" : "login");
+  // An address or a key is meant for one host, and the user's other logins must not be spent beside it.
+  const mostDefaults = (baseUrl ?? apiKeyEnv) === undefined ? Infinity : 1;
+  const needs = rehearsal ? "nothing" : home === "own" ? "own" : "login";
+  const usual = listed.length > 0 ? listed : chooseDefaultHosts(user, needs).slice(0, mostDefaults);
   const hosts = options.hosts ? [...new Set(options.hosts.flatMap((name) => findHostEntries(name, listed)))] : usual;
   const hostNames = hosts.flatMap(({ name, host }) => [name, host]);
   if (typeof model === "object") requireKnown("host", Object.keys(model), hostNames);
@@ -97,7 +99,7 @@ export function planTrial(source: TrialSource = ".", options: PlanOptions = {}):
 
   const entries = hosts.map((entry) => {
     const chosen = typeof model === "object" ? pickByHost(model, entry.name, entry.host) : model;
-    return { ...entry, model: chosen ?? entry.model };
+    return withProvider({ ...entry, model: chosen ?? entry.model }, options);
   });
   const repeated = withRepeats({ ...loaded.trial, home, hosts: entries }, options.repeats);
   refuseTooMany(repeated);
@@ -123,7 +125,7 @@ export function planTrial(source: TrialSource = ".", options: PlanOptions = {}):
   if (refused.length > 0) throw new InputError(...refused);
   for (const { job } of cells) job.early_stop &&= earlyStop;
   const runs = sum(cells.map(({ repeats }) => repeats));
-  const given = { skill, workspace, judge, home: options.home };
+  const given = { skill, workspace, judge, home: options.home, baseUrl, apiKeyEnv };
   return { ...loaded, written, given, trial, rehearsal, earlyStop, cells, runs, out, user };
 }
 

@@ -109,7 +109,8 @@ test.each(["merge", "head"])("a shallow checkout of a fork's %s names each chang
 test("a missing host is installed at its tested version, outside the checkout and without the key", async () => {
   const p = project({
     "greet/SKILL.md": skillFile(),
-    "~/bin/npm": '#!/bin/sh\necho "$* in $PWD with [$ANTHROPIC_API_KEY]" >&2\nexit 1\n',
+    "~/bin/npm":
+      '#!/bin/sh\nread -r allowed < "$3/package.json"\necho "$* in $PWD with [$ANTHROPIC_API_KEY] $allowed" >&2\nexit 1\n',
     "~/bin/sudo": "#!/bin/sh\n",
     "~/bin/apparmor_parser": "#!/bin/sh\n",
     "~/bin/bwrap": "#!/bin/sh\n",
@@ -118,4 +119,23 @@ test("a missing host is installed at its tested version, outside the checkout an
   const { code, log } = await action(p, { install: true }, { env });
   expect(code).toBe(3);
   expect(log).toMatch(/@anthropic-ai\/claude-code@[\d.]+ in \/ with \[\]/);
+  expect(log).toContain('"allowScripts":{"@anthropic-ai/claude-code":true}');
+});
+
+test.each([
+  [{ ANTHROPIC_API_KEY: "made-up", GITHUB_TOKEN: "ghs_made_up" }, ["@anthropic-ai/claude-code"]],
+  [{ XAI_API_KEY: "made-up", COPILOT_GITHUB_TOKEN: "github_pat_made_up" }, ["@xai-official/grok", "@github/copilot"]],
+  [{ OPENROUTER_API_KEY: "made-up" }, ["opencode-ai"]],
+  [{ GITHUB_TOKEN: "ghs_made_up" }, []],
+])("the variables %j choose %j", async (keys, packages) => {
+  const programs = ["sudo", "apparmor_parser", "bwrap", "rg"].map((name) => [`~/bin/${name}`, "#!/bin/sh\n"]);
+  const p = project({ ...Object.fromEntries(programs), "~/bin/npm": "#!/bin/sh\nexit 1\n", "README.md": "Skills.\n" });
+  git(p.dir, "init", "-q");
+  const base = commit(p.dir);
+  p.write({ "greet/SKILL.md": skillFile(), "greet/trial.yaml": trialOf(".") });
+  commit(p.dir);
+  const env = { PATH: `${join(p.home, "bin")}:/usr/bin:/bin`, ...keys };
+  const { log, outputs } = await action(p, { command: "trial", install: true, base }, { env });
+  const asked = /^Running npm install .*/m.exec(log)?.[0].match(/\S+(?=@\d)/g) ?? [];
+  expect([asked, outputs.result]).toEqual([packages, packages.length > 0 ? "incomplete" : "skipped"]);
 });

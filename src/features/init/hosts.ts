@@ -7,9 +7,9 @@ import type { RunOptions } from "../../batch/run.ts";
 import type { User } from "../../hosts/host.ts";
 import { allHosts, getHost } from "../../hosts/registry.ts";
 import { requireSandbox } from "../../sandbox/detect.ts";
-import { chooseDefaultHosts, toHostEntry } from "../../trial/hosts.ts";
+import { chooseDefaultHosts, listProviderProblems, toHostEntry } from "../../trial/hosts.ts";
 import type { Plan } from "../../trial/plan.ts";
-import { type HostInput, trialSchema } from "../../trial/schema/trial.ts";
+import type { HostInput } from "../../trial/schema/trial.ts";
 import { BlockedError, InputError, type Problem } from "../../util/errors.ts";
 import { distinct } from "../../util/lists.ts";
 import { suggestName } from "../../util/suggest.ts";
@@ -34,11 +34,7 @@ export function chooseHosts(options: HostOptions, user: User, mustCall = false):
   const problems: Problem[] = [first, ...others]
     .filter((name) => !known.includes(name))
     .map((name) => ({ place: "--host", message: `there is no host "${name}". ${suggestName(name, known, "hosts")}` }));
-  const isSound = (part: object): boolean => trialSchema.shape.hosts.safeParse({ host: "any", ...part }).success;
-  if (!isSound({ base_url: baseUrl }))
-    problems.push({ place: "--base-url", message: "must be an http(s) address with no login or query in it." });
-  if (!isSound({ api_key_env: apiKeyEnv }))
-    problems.push({ place: "--api-key-env", message: "must be the name of a variable, and not its value." });
+  problems.push(...listProviderProblems(options));
   if (problems.length > 0) throw new InputError(...problems);
   const entry = {
     host: first,

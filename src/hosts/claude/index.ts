@@ -17,7 +17,7 @@ export const claude: Host = {
   program: "claude",
   tested: "2.1.358",
   megabytes: 150,
-  install: "npm install -g @anthropic-ai/claude-code",
+  install: "npm install -g --allow-scripts=@anthropic-ai/claude-code @anthropic-ai/claude-code",
   can: { plugins: true, hooks: [...HOOK_EVENTS], mcp: ["stdio", "http"], effort: true, retryAfter: true },
   knownAs: { promptfoo: ["anthropic:claude-agent-sdk", "anthropic:claude-code"], "plugin-eval": [] },
   // AGENTS.md comes before the last entry, because creating a CLAUDE.md would hide the workspace's AGENTS.md.

@@ -18,7 +18,7 @@ export const grok: Host = {
   program: "grok",
   tested: "1.0.41",
   megabytes: 100,
-  install: "npm install -g @xai-official/grok",
+  install: "npm install -g --allow-scripts=@xai-official/grok @xai-official/grok",
   // If npm has run the postinstall, the program is already native and leaves the folder empty.
   unpack: (folder) => ({ env: { GROK_HOME: folder }, program: join(folder, "bin/grok") }),
   can: {

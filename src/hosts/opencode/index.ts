@@ -18,7 +18,7 @@ export const opencode: Host = {
   tested: "1.19.5",
   megabytes: 650,
   hidesDefaultModel: true,
-  install: "npm install -g opencode-ai",
+  install: "npm install -g --allow-scripts=opencode-ai opencode-ai",
   // The skill tool would download ripgrep in every run, and offline that looks like a failed load.
   requires: { rg: "Install ripgrep: `apt install ripgrep`, or `brew install ripgrep`." },
   can: {

@@ -48,6 +48,7 @@ export function findLogin(user: User): Login | null {
   return {
     source: [...keys.map(([name]) => name), ...saved.map(([provider]) => `the saved ${provider} login`)].join(", "),
     lent: keys.length === 0,
+    shared: saved.length === 0 && !user.env.OPENCODE_API_KEY,
     env: {
       ...Object.fromEntries(keys),
       ...(saved.length > 0 && { [SAVED]: JSON.stringify(Object.fromEntries(saved)) }),
