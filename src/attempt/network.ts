@@ -47,6 +47,7 @@ export interface RunNetwork extends NetworkSettings {
 /** The gateway's port on a run's own loopback. It is below the range from which the system picks ports. */
 const GATEWAY_PORT = 23817;
 const MOST_BLOCKED = 50;
+const TOOLS_CA_VARIABLES = ["SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "GIT_SSL_CAINFO"];
 
 const NO_MODEL: Omit<Watcher, "onBlocked"> = { onRequest: () => null, onBadRequest() {}, onUntrusted() {} };
 
@@ -62,7 +63,12 @@ export async function openNetwork(
   const allow = isOpen ? ["*"] : [...listed, ...(mirrors ? PUBLIC_REGISTRIES : [])];
   const trusted = distinct([...urls, ...(mirrors?.urls ?? [])].map(toEntry));
   const gateway = await machine.getGateway();
-  const ca = model?.needsCa ? { certificate: await gateway.getCaCertificate(), variables: model.caVariables } : null;
+  // TLS is ended for a model's address even if the trial lists it, so the agent's own tools must then trust the CA too.
+  const isListed = (origin: string): boolean =>
+    isOpen || listed.some((entry) => coversEntry(entry, toEntry(origin) ?? ""));
+  const isForTools = model?.origins.some((origin) => origin.startsWith("https:") && isListed(origin)) ?? false;
+  const variables = [...(model?.caVariables ?? []), ...(isForTools ? TOOLS_CA_VARIABLES : [])];
+  const ca = model?.needsCa || isForTools ? { certificate: await gateway.getCaCertificate(), variables } : null;
 
   const blocked = new Set<string>();
   const unreported = (model?.unreported ?? []).map((origin) => origin.replace(/^\w+:\/\//, ""));

@@ -36,6 +36,9 @@ export type Contact = "made" | "untrusted" | "none";
 /** One failed handshake may be a connection that the host no longer needed. */
 const MOST_FAILED_HANDSHAKES = 4;
 
+/** The paid requests that are no turn. Their usage is not read, but they obey the limit on requests and the caps. */
+const OTHER_MODEL_CALL = /\/(embeddings|completions|images|audio|videos)\b|:(batchE|e)mbedContents?$|:predict/;
+
 export class Supervisor {
   /** What the gateway shows the run's model traffic to. */
   readonly watcher: Omit<Watcher, "onBlocked">;
@@ -145,7 +148,7 @@ export class Supervisor {
     if (this.#isOver) return null;
     if (request.method !== "POST") return UNWATCHED;
     const recorded = this.#guard(() => this.#wire?.record(request));
-    if (this.#wire && !recorded) return this.#isOver ? null : UNWATCHED;
+    if (this.#wire && !recorded && !OTHER_MODEL_CALL.test(request.url.pathname)) return this.#isOver ? null : UNWATCHED;
 
     const look = (): void => this.#guard(() => recorded && this.#lookAndReview(recorded.at)) ?? undefined;
     // A look that cannot stop the run is taken while the provider works on the request.

@@ -7,6 +7,8 @@ import type { SessionSpec } from "./session-spec.ts";
 
 /** A shorter key is a placeholder for a local server, such as `ollama`. Replacing it would change what a model says. */
 const SHORTEST_SECRET = 8;
+/** A shorter key may be a word, such as `anything`, so it is replaced only in errors, which are what quote a key. */
+const SHORTEST_IN_REPLIES = 20;
 
 type Pair = readonly [from: string, to: string];
 
@@ -58,6 +60,12 @@ export class Keys {
   pickFor(target: Target): Keys {
     const own = this.#keys.filter(({ origins }) => !origins || isAmong(target, origins));
     return own.length === this.#keys.length ? this : new Keys(own);
+  }
+
+  /** The keys to hide in a response with this status. */
+  pickToHide(status: number): Keys {
+    const long = this.#keys.filter(({ key }) => key.length >= SHORTEST_IN_REPLIES);
+    return status >= 300 || long.length === this.#keys.length ? this : new Keys(long);
   }
 
   swapHeader(value: string): string {

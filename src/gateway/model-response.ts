@@ -99,7 +99,7 @@ export class Exchange {
       this.#response.writeHead(status, headers.flat());
       this.#watcher.onHead(status, toHeaderFields(headers));
       this.#response.flushHeaders();
-      for await (const chunk of keys.hideInStream(chunks)) {
+      for await (const chunk of keys.pickToHide(status).hideInStream(chunks)) {
         this.#watcher.onData(chunk);
         if (this.#isEnded) return;
         if (!this.#response.write(chunk)) await once(this.#response, "drain", { signal: this.#upstream.signal });

@@ -200,3 +200,12 @@ test("a host that will not trust the certificate and has no base URL setting is 
   expect(stderr.replace(/\s+/g, " ")).toMatch(/would not trust the gateway's certificate for chatgpt.com.*"base_url"/);
   expect(providers.asked).toEqual([]);
 });
+
+test("the agent's own curl reaches a provider that the trial lists, and its paid calls there obey max_requests", async () => {
+  const embed = "for n in 1 2 3 4 5; do curl -sS -d '{}' https://api.anthropic.com/v1/embeddings; done";
+  const providers = await startProviders("claude", [[{ shell: embed }]]);
+  const p = trial({ hosts: ["claude"], arms: ONE_ARM, max_requests: 4, sandbox: { network: ["api.anthropic.com"] } });
+  await p.run(3, ["--no-early-stop"], { env: { ...providers.env, ANTHROPIC_API_KEY: KEY } });
+  expect(p.records()).toMatchObject([{ error: { kind: "limit" } }]);
+  expect(providers.others.filter(({ path }) => path === "/v1/embeddings")).toHaveLength(3);
+});

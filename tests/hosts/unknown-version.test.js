@@ -11,10 +11,10 @@ claude "$@" | sed -u '${rewrite}'
 `;
 
 test.each([
-  ["every line", 's/"type":"/"type":"v2_/g'],
-  ["calls and results", 's/"type":"tool_/"type":"v2_tool_/g'],
-  ["results", 's/^{"type":"user"/{"type":"v2_user"/'],
-])("a version that writes %s in a new way is still scored, from the wire", async (_, rewrite) => {
+  ["every line", 's/"type":"/"type":"v2_/g', true],
+  ["calls and results", 's/"type":"tool_/"type":"v2_tool_/g', false],
+  ["results", 's/^{"type":"user"/{"type":"v2_user"/', true],
+])("a version that writes %s in a new way is still scored, from the wire", async (_, rewrite, hasUnknownLines) => {
   const stage = { home: "", workspace: "", skill: () => "" };
   const standIn = await startStandIn((request) =>
     play([[{ load: "greet" }]], request, getHost("claude").dialect, stage),
@@ -36,5 +36,5 @@ cases: [{ prompt: Hi, should_trigger: true }, { prompt: Ho, should_trigger: fals
     records().map(({ trigger }) => trigger),
     stderr,
   ).toEqual(["fired", "misfired"]);
-  expect(stdout).toMatch(/Note: .*claude 2\.1\.358 could not be understood/);
+  expect(/Note: .*claude 2\.1\.358 could not be understood/.test(stdout)).toBe(hasUnknownLines);
 });

@@ -103,4 +103,9 @@ test("keys are hidden in the same way wherever a stream is cut", async () => {
 test("a placeholder for a key is put in, but is not taken out of what a model says", () => {
   const keys = new Keys([{ dummy: "dummy", key: "ollama" }]);
   expect([keys.swapHeader("Bearer dummy"), keys.hide("Run ollama.")]).toEqual(["Bearer ollama", "Run ollama."]);
+  const word = new Keys([{ dummy: "dummy", key: "anything" }]);
+  expect([200, 401].map((status) => word.pickToHide(status).hide("Say anything."))).toEqual([
+    "Say anything.",
+    "Say dummy.",
+  ]);
 });
