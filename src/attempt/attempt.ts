@@ -1,7 +1,9 @@
 // Makes one attempt at a job: sets up its folders, runs its host in the sandbox, and saves the evidence. Every run
 // goes through attempt(), whether it is local or queued, real or rehearsed.
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Launch, User } from "../hosts/host.ts";
+import { listKeychainFiles } from "../hosts/keychain.ts";
 import { getHost } from "../hosts/registry.ts";
 import type { Job, Places } from "../model/job.ts";
 import { removeFolder } from "../snapshot/tree.ts";
@@ -119,9 +121,13 @@ async function runHost(
   }
 }
 
-/** A bare run has no `sandbox.read` of its own, and no tools with which to misuse its login's files. */
+/**
+ * Lets a host read the keychain that holds its login. A bare run gets its login's other files too: it has no
+ * `sandbox.read` of its own, and no tools with which to misuse them.
+ */
 function openCredentials(job: Job, { login }: ProviderPath, user: User): Job {
-  const files = job.bare ? (login?.credentialFiles ?? []).filter((file) => user.read(file) !== null) : [];
+  const needed = login?.inKeychain ? listKeychainFiles(user) : (job.bare && login?.credentialFiles) || [];
+  const files = needed.filter((file) => existsSync(file));
   return { ...job, sandbox: { ...job.sandbox, read: [...job.sandbox.read, ...files] } };
 }
 

@@ -9,7 +9,7 @@ import type { Inputs } from "../snapshot/inputs.ts";
 import { readTreeText } from "../snapshot/tree.ts";
 import type { StandIn } from "../stand-in/server.ts";
 import { BlockedError } from "../util/errors.ts";
-import { mergeFields } from "../util/json.ts";
+import { type Fields, mergeFields } from "../util/json.ts";
 import { isWithin, realPath } from "../util/paths.ts";
 import { shellQuote } from "../util/text.ts";
 import type { EditHook } from "./edit-hook.ts";
@@ -47,7 +47,7 @@ export interface HostCommand extends Required<Pick<Launch, "env" | "stdin" | "re
 
 /** Builds the host's command, and writes the files that it needs into the run's home. */
 export function prepareHostCommand(context: AttemptContext, links: Launch["links"] = []): HostCommand {
-  const { job, host, machine, installation, login, route, network, ownHome, dirs, arm } = context;
+  const { job, host, machine, installation, login, route, choice, network, ownHome, dirs, arm } = context;
   const launch = addAmbientSkills(buildLaunch(context), context);
   if (ownHome && launch.setup?.length) {
     throw new BlockedError(
@@ -59,6 +59,7 @@ export function prepareHostCommand(context: AttemptContext, links: Launch["links
   const argv = buildCommandLine(installation, launch);
   const env = network.addVariables({
     ...buildRunEnv(dirs, machine),
+    ...choice.env,
     ...arm.env,
     ...login?.env,
     ...route?.env,
@@ -75,10 +76,11 @@ export function prepareHostCommand(context: AttemptContext, links: Launch["links
 
 /** Asks the host's adapter for its arguments, variables and files. */
 function buildLaunch(context: AttemptContext): Launch {
-  const { job, host, machine, installation, baseUrl, login, route, ownHome, dirs, arm, standIn, editHook } = context;
+  const { job, host, machine, installation, baseUrl, login, route, choice, ownHome, dirs, arm } = context;
+  const { standIn, editHook } = context;
   const { home, workspace, tmp } = dirs.seen;
   return host.launch({
-    entry: { ...job.host, base_url: baseUrl },
+    entry: { ...job.host, base_url: baseUrl, model: choice.model ?? null },
     ...buildPrompt(host, job),
     places: { home, workspace, tmp },
     login,
@@ -87,8 +89,12 @@ function buildLaunch(context: AttemptContext): Launch {
     hooks: arm.hooks,
     mcp: arm.mcp,
     plugins: arm.plugins,
-    settings: mergeFields(route?.settings ?? {}, job.settings),
+    settings: [choice.settings, login?.settings, route?.settings, job.settings].reduce<Fields>(
+      (all, one) => mergeFields(all, one ?? {}),
+      {},
+    ),
     bare: job.bare,
+    version: installation.version,
     unpacked: installation.unpacked,
     confined: machine.sandbox !== null,
     scripted: standIn !== null,

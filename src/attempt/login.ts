@@ -7,6 +7,9 @@ import type { Job } from "../model/job.ts";
 import type { HostEntry } from "../model/trial.ts";
 import { BlockedError } from "../util/errors.ts";
 import { isFields } from "../util/json.ts";
+import { distinct } from "../util/lists.ts";
+import { expandHome, isWithin } from "../util/paths.ts";
+import { completeLogin } from "./login-command.ts";
 
 export const STAND_IN_LOGIN: Login = { source: "the stand-in", key: "stand-in-made-up-key" };
 
@@ -34,18 +37,40 @@ export function resolveAccess(entry: HostEntry, host: Host, user: User, home: "f
     const key = user.env[entry.api_key_env];
     if (!key)
       throw new BlockedError(`${entry.name}: api_key_env names ${entry.api_key_env}, which is not set. Export it.`);
-    const isUsual = listLoginSecrets(found, [], user).includes(key);
     return {
       login: { source: entry.api_key_env, key },
       kind: "named",
-      route: isUsual && !entry.base_url ? route : null,
+      route: usesUsualKey(entry, host, user) && !entry.base_url ? route : null,
     };
   }
   if (sendsDummy(entry, host, user, home)) return { login: DUMMY_LOGIN, kind: "dummy", route: null };
   if (!hasLogin(host, user, home))
     throw new BlockedError(`${host.title} has no login that a run can use. ${host.login.advice}`);
   // In the user's own home a lent token is withheld, because it would keep the host from refreshing its own.
-  return { login: home === "own" && found?.lent ? null : found, kind: "usual", route: entry.base_url ? null : route };
+  const login = home === "own" && found?.lent ? null : completeLogin(found, host, user);
+  return { login, kind: "usual", route: entry.base_url ? null : route };
+}
+
+/** Whether the entry's `api_key_env` holds the very key that the user's own host sends. */
+export function usesUsualKey({ api_key_env: name }: HostEntry, host: Host, user: User): boolean {
+  return listLoginSecrets(host.login.find(user), [], user).includes(user.env[name ?? ""] ?? "");
+}
+
+/** Tells the user, before any run, what their login opens to runs or lacks there. */
+export function listLoginNotes({ login }: Access, { host: entry, sandbox }: Job, user: User): string[] {
+  if (login?.inKeychain)
+    return [
+      `${entry.name} signs in from your login keychain, so its runs can read that keychain, and cannot change it.`,
+    ];
+  const opened = [...sandbox.read, ...sandbox.copy, ...sandbox.write].map((path) => expandHome(path, user.home));
+  const closed = (login?.credentialFiles ?? []).filter(
+    (file) => user.read(file) !== null && !opened.some((path) => isWithin(file, path)),
+  );
+  if (closed.length === 0) return [];
+  const paths = closed.map((file) => file.replace(user.home, "~")).join(", ");
+  return [
+    `${entry.name}'s runs cannot read your cloud credentials. If they need them, add \`sandbox: { read: [${paths}] }\` to the trial.`,
+  ];
 }
 
 /** Finds the login and route that a real run of this entry would have. Unlike `resolveAccess`, it needs no login. */
@@ -87,7 +112,14 @@ function isUnder(url: string, address: string): boolean {
 export function adviseOnRefusedLogin(entry: HostEntry, home: "fresh" | "own", user: User): string {
   const host = getHost(entry.host);
   if (entry.api_key_env) return `Check the key in ${entry.api_key_env}.`;
-  if (!sendsDummy(entry, host, user, home)) return host.login.advice;
+  if (!sendsDummy(entry, host, user, home)) {
+    const login = host.login.find(user);
+    // A new login to the host would not help someone whose key is a cloud's or a helper's.
+    const isOthers = login?.credentialFiles || login?.settings || login?.command?.validMs;
+    return isOthers
+      ? `Check the credentials of ${login.source}: \`${host.program}\` must work with them by itself.`
+      : host.login.advice;
+  }
   const cause = `${entry.base_url} wants a key, and was sent a dummy: your own login is never sent to a trial's base_url.`;
   return `${cause} Export that server's key, and name the variable in this entry's "api_key_env".`;
 }
@@ -95,7 +127,8 @@ export function adviseOnRefusedLogin(entry: HostEntry, home: "fresh" | "own", us
 /** Lists what must be scrubbed from results. Login files are read on each call, since the host may renew them. */
 export function listLoginSecrets(login: Login | null, ownLogins: readonly string[], user: User): string[] {
   const saved = ownLogins.flatMap((path) => findTokens(parseSettings(path, user.read(path) ?? ""), ""));
-  return [login?.key ?? "", ...listSecretValues(login?.env ?? {}), ...(login?.secrets ?? []), ...saved].filter(Boolean);
+  const { key = "", env = {}, keys = [], secrets = [] } = login ?? {};
+  return distinct([key, ...listSecretValues(env), ...keys, ...secrets, ...saved]).filter(Boolean);
 }
 
 const SECRET_SETTING = /token|key|secret|password|authorization|^(access|refresh)$/i;
@@ -131,8 +164,9 @@ export class LoginRenewals {
 
   /** Waits until the job may start. Call the returned function once its host has had a reply, or has ended. */
   async waitToStart({ home, script, host: entry }: Job): Promise<() => void> {
-    const mayRenew = home === "own" && !script && !entry.api_key_env && !getHost(entry.host).login.find(this.#user);
-    if (!mayRenew) return () => {};
+    if (home !== "own" || script || entry.api_key_env) return () => {};
+    const login = getHost(entry.host).login.find(this.#user);
+    if (login && !login.inKeychain) return () => {};
     const firstRun = this.#firstRuns.get(entry.host);
     if (firstRun && performance.now() - firstRun.began < ASSUMED_VALID_MS) {
       await firstRun.over;

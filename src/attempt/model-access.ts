@@ -7,6 +7,7 @@ import type { Job } from "../model/job.ts";
 import type { StandIn } from "../stand-in/server.ts";
 import { mapValues } from "../util/json.ts";
 import { distinct } from "../util/lists.ts";
+import { escapeRegExp } from "../util/text.ts";
 import type { Machine } from "./machine.ts";
 import { type ModelAccess, openNetwork, type RunNetwork } from "./network.ts";
 import { type ProviderPath, parseOrigin } from "./provider-path.ts";
@@ -19,7 +20,7 @@ const KEY_VARIABLE = /(API_KEY|_AUTH_TOKEN|BEARER_TOKEN_BEDROCK)$/;
 const KEY_KIND = /^(sk-ant-[a-z]{3,5}\d\d-|sk-or-v1-|sk-|xai-|gsk_|AIza|github_pat_|gh[a-z]_)/;
 
 /** How a run's host reaches its model. Nothing here holds an API key. */
-export interface ModelConnection extends Pick<ProviderPath, "login" | "route"> {
+export interface ModelConnection extends Pick<ProviderPath, "login" | "route" | "choice"> {
   /** The address to give the host in place of its provider's. Null if it goes there through the gateway as a proxy. */
   baseUrl: string | null;
   network: RunNetwork;
@@ -39,13 +40,13 @@ interface RunSetUp {
 
 export async function connectToModel(run: RunSetUp, watcher: ModelAccess["watcher"]): Promise<ModelConnection> {
   const { job, host, machine, dirs, path, fallsBack, arm, standIn } = run;
-  const { route, provider, rehearsal, named } = path;
+  const { route, choice, provider, rehearsal, named } = path;
   const scripted = standIn && !rehearsal ? standIn.origin + host.dialect.basePath : null;
   const address = standIn ? scripted : (job.host.base_url ?? findBaseUrl(route));
   // An adapter with no `wire` traits does not say where its host goes, so that host must be left to go anywhere.
   if (!provider && address === null) {
     const network = await openNetwork({ entries: ["open"] }, dirs, machine);
-    return { login: path.login, route, baseUrl: null, network };
+    return { login: path.login, route, choice, baseUrl: null, network };
   }
 
   const { login, keys } = disguiseLogin(path.login);
@@ -61,7 +62,7 @@ export async function connectToModel(run: RunSetUp, watcher: ModelAccess["watche
   const model: ModelAccess = {
     origins,
     paths: pickLimitedPaths(own?.paths ?? {}, standIn ? [] : named),
-    denied: standIn ? [...known, ...(provider?.origins ?? []), ...issuers, ...named] : [],
+    denied: standIn ? [...known, ...(provider?.origins ?? []), ...issuers, ...named] : (provider?.denied ?? []),
     unreported: [...known, ...issuers],
     keys: keys.map((one) => ({ ...one, origins: findKeyOrigins(one.key) })),
     standIn: standIn?.origin ?? null,
@@ -73,8 +74,14 @@ export async function connectToModel(run: RunSetUp, watcher: ModelAccess["watche
   const urls = [...servers, ...((!standIn && own?.issuers) || [])];
   const network = await openNetwork({ entries: job.sandbox.network ?? [], urls, model }, dirs, machine);
   const fallback = fallsBack ? provider?.fallback?.(network.toBaseUrl) : undefined;
-  if (fallback) return { login, route: fallback, baseUrl: findBaseUrl(fallback), network };
-  return { login, route: route && reroute(route, network), baseUrl: address && network.toBaseUrl(address), network };
+  if (fallback) return { login, choice, route: fallback, baseUrl: findBaseUrl(fallback), network };
+  return {
+    login,
+    choice,
+    route: route && reroute(route, network),
+    baseUrl: address && network.toBaseUrl(address),
+    network,
+  };
 }
 
 const findBaseUrl = (route: Route | null): string | null =>
@@ -99,10 +106,13 @@ function disguiseLogin(login: Login | null): { login: Login | null; keys: ModelA
     key,
     dummy: `${KEY_KIND.exec(key)?.[0] ?? ""}dummy${randomBytes(20).toString("hex")}`,
   }));
-  // A key may be as short as a word, so only a whole value or a whole JSON string is taken for it.
+  // A key may be as short as a word, so only a whole value, JSON string or header's value is taken for it.
   const disguise = (value: string): string =>
     keys.reduce(
-      (text, { key, dummy }) => (text === key ? dummy : text.replaceAll(JSON.stringify(key), `"${dummy}"`)),
+      (text, { key, dummy }) =>
+        text
+          .replaceAll(JSON.stringify(key), `"${dummy}"`)
+          .replace(new RegExp(`(?<=^|: *(?:Bearer +)?)${escapeRegExp(key)}(?= *$)`, "gm"), dummy),
       value,
     );
   const { key, env = {}, files = {} } = login;

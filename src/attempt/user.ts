@@ -1,11 +1,17 @@
 // The user who runs skilltrial: their home, our cache and data folders in it, and their own set-up for each host.
+import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import type { Host, OwnHome, User } from "../hosts/host.ts";
+import { buildKeychainQuery, findKeychainFolder } from "../hosts/keychain.ts";
+import type { KeychainItem } from "../hosts/user.ts";
 import { writeAtomically } from "../util/atomic-write.ts";
 import { type Fields, fields, parseJson } from "../util/json.ts";
 import { realPath } from "../util/paths.ts";
+
+/** A login is looked up several times for each run, and asking the Keychain starts a program. */
+const KEYCHAIN_ANSWER_MS = 60_000;
 
 export function createUser(env: NodeJS.ProcessEnv): User {
   const read = (path: string): string | null => {
@@ -15,7 +21,18 @@ export function createUser(env: NodeJS.ProcessEnv): User {
       return null;
     }
   };
-  return { home: env.HOME || homedir(), env, read };
+  const home = env.HOME || homedir();
+  const found = new Map<string, { isThere: boolean; at: number }>();
+  const hasKeychainItem = (item: KeychainItem): boolean => {
+    if (!existsSync(findKeychainFolder({ home }))) return false;
+    const [program = "", ...args] = buildKeychainQuery(item);
+    const earlier = found.get(args.join());
+    if (earlier && Date.now() - earlier.at < KEYCHAIN_ANSWER_MS) return earlier.isThere;
+    const isThere = spawnSync(program, args, { env, stdio: "ignore", timeout: 10_000 }).status === 0;
+    found.set(args.join(), { isThere, at: Date.now() });
+    return isThere;
+  };
+  return { home, env, read, hasKeychainItem };
 }
 
 export function getCacheFolder({ home, env }: User): string {

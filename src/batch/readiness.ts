@@ -1,7 +1,7 @@
 // What a batch verifies before it stores or spends anything, besides the preflight: hosts, logins, and keys in inputs.
 import { mkdirSync } from "node:fs";
 import { findRedirects, listJobSettings } from "../attempt/host-settings.ts";
-import { listLoginSecrets, resolveAccess } from "../attempt/login.ts";
+import { listLoginNotes, listLoginSecrets, resolveAccess } from "../attempt/login.ts";
 import type { Machine } from "../attempt/machine.ts";
 import type { Host } from "../hosts/host.ts";
 import { getHost } from "../hosts/registry.ts";
@@ -36,6 +36,8 @@ export async function requireHosts(
     if (own) mkdirSync(own, { recursive: true, mode: 0o700 });
     if (access?.route)
       note(`${entry.name} sends its requests to ${stripLogins(access.route.address)}, as your own set-up of it does.`);
+    const job = cells.find((cell) => cell.host === entry.name)?.job;
+    if (access && job) listLoginNotes(access, job, machine.user).forEach(note);
     return [entry.name, version];
   });
   const settled = await Promise.allSettled(lookups);

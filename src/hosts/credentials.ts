@@ -1,4 +1,4 @@
-// A login as an adapter describes it, and the address that the user has paired it with.
+// A login as an adapter describes it, and the address and the model that the user has paired it with.
 import type { Fields } from "../util/json.ts";
 
 export interface Login {
@@ -19,6 +19,33 @@ export interface Login {
   credentialFiles?: string[];
   /** Any other values in `env` and `files` that must not reach the results. */
   secrets?: string[];
+  /** The host's settings that go with it, under the arm's. They hold no secret. */
+  settings?: Fields;
+  /** Whether the host reads it from the macOS Keychain by itself. A real run may then read the login keychain. */
+  inKeychain?: boolean;
+  /** The command that prints the rest of the login. It is run only for a real run, and outside the sandbox. */
+  command?: LoginCommand;
+}
+
+export interface LoginCommand {
+  argv: string[];
+  /** Returns null if the output holds no login that a run can use. */
+  parse(output: string): Partial<Login> | null;
+  /** How long an output may be used. Default: for as long as `parse` accepts it. */
+  validMs?: number;
+}
+
+/** The model that the user's own host would ask for. */
+export interface ModelChoice {
+  /** It is used for an entry that names none. */
+  model?: string | null;
+  /** Matches the dotted names of the settings by which an arm or a workspace chooses a model in its place. */
+  overriddenBy?: RegExp;
+  /** The variables and settings that say what a model's name stands for. They apply to a named model too. */
+  env?: Record<string, string>;
+  settings?: Fields;
+  /** Whether these names are for another provider than the host's own, which an entry's `api_key_env` would reach. */
+  hasOtherProvider?: boolean;
 }
 
 /** An address that the user has paired with their login, such as a company's gateway. */

@@ -5,7 +5,7 @@ import type { Hook, HookEvent, HostEntry, McpServer } from "../model/trial.ts";
 import type { SkillFile } from "../skill/skill-file.ts";
 import type { LineReader } from "../trace/builder.ts";
 import type { Fields } from "../util/json.ts";
-import type { Login, Route } from "./credentials.ts";
+import type { Login, ModelChoice, Route } from "./credentials.ts";
 import type { SkillTraits } from "./listing-rules.ts";
 import type { Ambient, AmbientSpec, RoleHome } from "./role.ts";
 import type { SavedSessions } from "./sessions.ts";
@@ -78,6 +78,8 @@ export interface Host {
     /** Whether it reads variables from the `.env` at the root of a workspace. */
     readsDotEnv?: true;
   };
+  /** Finds the model that the user has chosen in their environment or settings. Without this, the host's default runs. */
+  findModelChoice?(user: User, entry: HostEntry): ModelChoice;
   /** Lists the user's files that a run with `home: own` can reach. Without this, the host cannot run there. */
   ownHome?(user: User): OwnHome;
   /** Says what keeps the host logged in and set up in a role's home. `args` are those of the launched command. */
@@ -133,7 +135,7 @@ export interface Listed {
   parts?: string[];
 }
 
-export type { Login, Route, User };
+export type { Login, ModelChoice, Route, User };
 
 /** The host's files in the user's home, as absolute paths. */
 export interface OwnHome {
@@ -190,6 +192,8 @@ export interface LaunchSpec {
   schema: Fields | null;
   /** The model must get no tools, skills, MCP servers or instruction files, the host's and the user's included. */
   bare: boolean;
+  /** The host's version. It is empty where no results are recorded. */
+  version: string;
   /** The folder that the host was unpacked into. See `Host.unpack`. */
   unpacked: string | null;
   /** Whether the host runs inside skilltrial's sandbox. */

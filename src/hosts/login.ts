@@ -4,6 +4,9 @@ import type { Host, Route, User } from "./host.ts";
 /** A saved token is lent to a run only if it stays valid for this long. */
 export const TOKEN_MARGIN_MS = 10 * 60_000;
 
+/** Matches the name of a header whose value is a key. */
+export const SECRET_HEADER = /key|token|secret|auth/i;
+
 /** Returns the variables of `env` that are set and whose names match. */
 export function pickVariables(env: NodeJS.ProcessEnv, names: RegExp): Record<string, string> {
   return Object.fromEntries(

@@ -16,6 +16,13 @@ const pickLabels = (names: readonly (string | undefined)[]): string[] =>
 
 const hasAwsKey = (env: Env): boolean => Boolean(env.AWS_BEARER_TOKEN_BEDROCK || env.AWS_ACCESS_KEY_ID);
 
+/** With Bedrock's own API key a run needs no other AWS credentials, and is given none. */
+export function pickAwsVariables(env: Env): Record<string, string> {
+  if (!env.AWS_BEARER_TOKEN_BEDROCK) return pickVariables(env, /^AWS_\w+$/);
+  const needed = /^AWS_(BEARER_TOKEN_BEDROCK|(DEFAULT_)?REGION|ENDPOINT_URL\w*|USE_\w+_ENDPOINT)$/;
+  return { ...pickVariables(env, needed), AWS_EC2_METADATA_DISABLED: "true" };
+}
+
 /** Lists the files from which the AWS SDK would take a login that its variables do not hold, the settings first. */
 export function listAwsFiles({ env, home }: User): string[] {
   if (hasAwsKey(env)) return [];
@@ -30,9 +37,13 @@ export function listAwsRegions(user: User): string[] {
   return [...config.matchAll(/^\s*(?:sso_)?region\s*=\s*(\S+)/gm)].flatMap(([, region]) => region ?? []);
 }
 
-export function describeBedrock(env: Env, profileRegions: readonly string[] = []): Provider {
+function listRegions(env: Env, profileRegions: readonly string[]): string[] {
   const given = Object.values(pickVariables(env, /AWS_(DEFAULT_)?REGION$/));
-  const regions = pickLabels([...given, ...profileRegions, ...(env.AWS_REGION ? [] : ["us-east-1"])]);
+  return pickLabels([...given, ...profileRegions, ...(env.AWS_REGION ? [] : ["us-east-1"])]);
+}
+
+export function describeBedrock(env: Env, profileRegions: readonly string[] = []): Provider {
+  const regions = listRegions(env, profileRegions);
   const inRegions = (...services: string[]): string[] =>
     regions.flatMap((region) => services.map((service) => `https://${service}.${region}.amazonaws.com`));
   const catalogues = inRegions("bedrock");
@@ -41,6 +52,13 @@ export function describeBedrock(env: Env, profileRegions: readonly string[] = []
     paths: Object.fromEntries(catalogues.map((origin) => [origin, /^\/(inference-profiles|foundation-models)\b/])),
     issuers: hasAwsKey(env) ? [] : ["https://sts.amazonaws.com", ...inRegions("sts", "oidc", "portal.sso")],
   };
+}
+
+/** Describes Bedrock together with its Mantle endpoint, which speaks the model makers' own formats. */
+export function describeMantle(env: Env, profileRegions: readonly string[] = []): Provider {
+  const bedrock = describeBedrock(env, profileRegions);
+  const mantle = listRegions(env, profileRegions).map((region) => `https://bedrock-mantle.${region}.api.aws`);
+  return { ...bedrock, origins: [...bedrock.origins, ...mantle] };
 }
 
 export const GOOGLE_ISSUER = "https://oauth2.googleapis.com";

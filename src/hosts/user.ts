@@ -9,6 +9,13 @@ export interface User {
   env: NodeJS.ProcessEnv;
   /** Reads a file, and returns null if it cannot. */
   read(path: string): string | null;
+  /** Whether their macOS Keychain has this item. Its secret is not read. */
+  hasKeychainItem?(item: KeychainItem): boolean;
+}
+
+export interface KeychainItem {
+  service: string;
+  account?: string;
 }
 
 /** Parses TOML, or JSON with comments and trailing commas, by the file's name. Returns undefined if it is not valid. */

@@ -49,6 +49,8 @@ export interface Provider {
   paths?: Record<string, RegExp>;
   /** The origins that issue or renew its tokens. They are tunnelled, so the gateway never holds a refresh token. */
   issuers?: string[];
+  /** The origins that a run must not reach even on an open network, such as one that would renew the user's login. */
+  denied?: string[];
   /** For a login with several providers' keys, the origins that each key may be sent to. */
   keyOrigins?: ReadonlyMap<string, string[]>;
   /** How the stand-in plays this provider. If it cannot, a scripted run is given the stand-in as its `base_url`. */

@@ -3,6 +3,8 @@
 /** Shorter strings, such as the `none` that a local server takes for a key, are everywhere and protect nothing. */
 export const SHORTEST_SECRET = 8;
 const REDACTED = "[redacted]";
+/** Claude Code reads a login in the Keychain by itself, so its tokens are known to us only by their form. */
+const CLAUDE_TOKEN = /sk-ant-o[ar]t\d\d-[\w-]{40,}/g;
 
 /** Returns a function that replaces each secret, plain or as JSON, a URL or base64 would spell it. */
 export function createScrubber(secrets: readonly string[]): (bytes: Buffer) => Buffer {
@@ -11,7 +13,9 @@ export function createScrubber(secrets: readonly string[]): (bytes: Buffer) => B
   ]
     .sort((a, b) => b.length - a.length)
     .map((spelling) => Buffer.from(spelling));
-  return (bytes) => spellings.reduce(replaceAll, bytes);
+  const findTokens = (bytes: Buffer): Buffer[] =>
+    ((bytes.includes("sk-ant-o") && bytes.toString("latin1").match(CLAUDE_TOKEN)) || []).map((one) => Buffer.from(one));
+  return (bytes) => [...spellings, ...findTokens(bytes)].reduce(replaceAll, bytes);
 }
 
 export function listSecretSpellings(secret: string): string[] {

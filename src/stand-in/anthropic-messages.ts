@@ -1,5 +1,6 @@
 // The stand-in's side of Anthropic's Messages API.
 import { contentText, type Fields, fields, list, text } from "../util/json.ts";
+import { isBedrockStream } from "./bedrock.ts";
 import type { Content, Finish, ReplyContext, Wire } from "./wire.ts";
 
 const ERRORS: Record<number, string> = {
@@ -18,8 +19,11 @@ const STOP_REASONS: Record<Finish, string | null> = {
   unsaid: null,
 };
 
+/** Bedrock and Vertex AI name the model in the path. */
+const CLOUD_PATH = /\/models?\/(?!count-tokens:)([^/]+)(?:\/invoke(?:-with-response-stream)?|:(?:streamR|r)awPredict)$/;
+
 export const anthropicMessages: Wire = {
-  serves: (path) => path.endsWith("/v1/messages"),
+  serves: (path) => path.endsWith("/v1/messages") || CLOUD_PATH.test(path),
 
   restore(body, kept, id) {
     if (!body.thread) return body;
@@ -30,18 +34,18 @@ export const anthropicMessages: Wire = {
     return whole;
   },
 
-  read(body) {
+  read(body, path) {
     const messages = list(body.messages).map(fields);
     const others = messages.filter(({ role }) => role !== "assistant");
     const blocks = others.flatMap(({ content }) => (typeof content === "string" ? [{ text: content }] : list(content)));
     const texts = blocks.map(fields).map((block) => text(block.text) || contentText(block.content));
     return {
-      model: text(body.model),
+      model: text(body.model) || decodeURIComponent(CLOUD_PATH.exec(path)?.[1] ?? ""),
       turn: messages.length - others.length,
       tools: list(body.tools).map((tool) => text(fields(tool).name)),
       prompt: others.map(({ role, content }) => (role === "user" ? contentText(content) : "")).join("\n"),
       text: [contentText(body.system), ...texts].join("\f"),
-      streams: body.stream === true,
+      streams: body.stream === true || isBedrockStream(path),
     };
   },
 

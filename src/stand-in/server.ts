@@ -9,6 +9,7 @@ import { decompress } from "fzstd";
 import type { WireName } from "../model/script.ts";
 import { type Fields, fields, parseJson } from "../util/json.ts";
 import { anthropicMessages } from "./anthropic-messages.ts";
+import { BEDROCK_STREAM, formatBedrockEvent, isBedrockStream } from "./bedrock.ts";
 import { gemini } from "./gemini.ts";
 import { openaiChat } from "./openai-chat.ts";
 import { openaiResponses } from "./openai-responses.ts";
@@ -134,11 +135,13 @@ async function sendReply(
   const before = fault ? parts.slice(0, parts.indexOf(fault)) : parts;
   const isPage = fault?.fault === "garbage" && (!streams || before.every((part) => "pause" in part));
   const isStream = streams && !isPage;
+  const isBedrock = isBedrockStream(context.path);
   const send = (events: (Fields | string)[]): void => {
-    if (isStream) response.write(events.map(formatEvent).join(""));
+    if (isStream)
+      response.write(isBedrock ? Buffer.concat(events.map(formatBedrockEvent)) : events.map(formatEvent).join(""));
   };
 
-  if (isStream) response.writeHead(200, { "content-type": "text/event-stream" });
+  if (isStream) response.writeHead(200, { "content-type": isBedrock ? BEDROCK_STREAM : "text/event-stream" });
   send(wire.begin(context));
   const sent: Content[] = [];
   for (const part of before) {

@@ -23,9 +23,10 @@ export interface CellGroup {
 const isSetting = ({ path }: TreeEntry): boolean =>
   /^\.|^[^/]*\.jsonc?$|^[A-Z]+(\.override)?\.md$/.test(path) || path.endsWith(SKILL_FILE);
 
-/** Names the kind of login that the job's plays have, which decides their path. It is empty for a base URL. */
+/** Describes the kind of login that the job's plays have, which decides their path, and the user's choice of model. */
 function findLoginKind(job: Job, machine: Machine): string {
-  return findProviderPath({ ...job, script: [] }, getHost(job.host.host), machine).rehearsal?.login.source ?? "";
+  const { rehearsal, choice } = findProviderPath({ ...job, script: [] }, getHost(job.host.host), machine);
+  return JSON.stringify([rehearsal?.login.source, rehearsal?.login.env, choice]);
 }
 
 /** `toPlayed` turns a cell's job into the one that is played, and only what it keeps tells groups apart. */

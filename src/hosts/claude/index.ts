@@ -4,7 +4,7 @@ import type { Host } from "../host.ts";
 import { qualifySkill } from "../tool-calls.ts";
 import { launch, takesSchema } from "./launch.ts";
 import { installedSetUp, listed, traits } from "./listing.ts";
-import { findLogin, findRoute, ownHome } from "./login.ts";
+import { findLogin, findModelChoice, findRoute, ownHome } from "./login.ts";
 import { condense, reader } from "./reader.ts";
 import { ambient, roleHome } from "./role.ts";
 import { saved } from "./sessions.ts";
@@ -33,13 +33,14 @@ export const claude: Host = {
   login: {
     find: findLogin,
     advice:
-      "With a subscription, log in to `claude` (on macOS, then pass --home own), or run `claude setup-token` and " +
-      "export the token as CLAUDE_CODE_OAUTH_TOKEN. With an API key, export ANTHROPIC_API_KEY.",
+      "With a subscription, start `claude` once, to log in or to renew the login. Or pass --home own, or run " +
+      "`claude setup-token` and export the token as CLAUDE_CODE_OAUTH_TOKEN. With an API key, export ANTHROPIC_API_KEY.",
     route: findRoute,
     providers: ["https://api.anthropic.com"],
     addressSettings:
       /^env\.(ANTHROPIC_(\w*BASE_URL|UNIX_SOCKET|FOUNDRY_RESOURCE)|CLAUDE_CODE_\w*URL|AWS_ENDPOINT_URL\w*)$/,
   },
+  findModelChoice,
   ownHome,
   roleHome,
   ambient,

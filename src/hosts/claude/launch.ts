@@ -1,10 +1,13 @@
 // Builds the command line, environment and files that start Claude Code for one run.
 import { join } from "node:path";
 import { type Fields, fields, isFields, list, mapValues, mergeFields } from "../../util/json.ts";
+import { shellQuote } from "../../util/text.ts";
 import type { Launch, LaunchSpec } from "../host.ts";
 import { formatHooks, listPluginInstalls, SERVER_WAIT_MS } from "../launch.ts";
 import { pickVariables } from "../login.ts";
 import { BASIC_KEYWORDS, fitsAnArgument } from "../output-schema.ts";
+import { CLOUD_SWITCHES } from "./clouds.ts";
+import { API_KEY_HELPER } from "./login.ts";
 
 const OUTPUT_FLAGS = [
   ...["--output-format", "stream-json", "--verbose"],
@@ -33,24 +36,26 @@ const NO_OWN_LOGIN = {
   ANTHROPIC_AUTH_TOKEN: "",
   ANTHROPIC_CUSTOM_HEADERS: "",
   CLAUDE_CODE_OAUTH_TOKEN: "",
-  CLAUDE_CODE_USE_BEDROCK: "",
-  CLAUDE_CODE_USE_VERTEX: "",
-  CLAUDE_CODE_USE_FOUNDRY: "",
+  ...Object.fromEntries(CLOUD_SWITCHES.map((name) => [name, ""])),
 };
 
 export function launch(spec: LaunchSpec): Launch {
   const { entry, prompt, places, login, user, bare, confined, scripted } = spec;
+  // Claude Code sends a helper's key in two headers, and a gateway may read either. So the run has a helper too.
+  const helper = login?.source === API_KEY_HELPER && login.key && `echo ${shellQuote(login.key)}`;
   const provider = {
     // Claude Code adds /v1 itself, and most servers' instructions give their address with it.
     ...(entry.base_url && { ANTHROPIC_BASE_URL: entry.base_url.replace(/\/v1$/, "") }),
-    ...(login?.key && { ANTHROPIC_API_KEY: login.key }),
+    ...(login?.key && !helper && { ANTHROPIC_API_KEY: login.key }),
   };
   // The user's settings.json outranks the environment; only --settings outranks that.
   const hasOtherKey = user !== null && (scripted || (entry.base_url !== null && login?.key !== undefined));
   const settings = {
     hooks: formatHooks(spec.hooks),
     ...(user && { env: { ...(hasOtherKey && { ...NO_OWN_LOGIN, ...login?.env }), ...provider } }),
-    ...(hasOtherKey && { apiKeyHelper: "" }),
+    ...((hasOtherKey || helper) && { apiKeyHelper: helper || "" }),
+    // Claude Code's own sandbox cannot start inside Seatbelt, or inside bubblewrap as root, and every command would fail.
+    ...(confined && { sandbox: { enabled: false } }),
     // With permissions bypassed, Claude Code (2.1.358) works out what each shell command changed, to show a person.
     // That takes about 20 ms a command, and changes nothing in what its model is sent.
     ...(!user && { bashEditDiffEnabled: false }),
@@ -90,6 +95,9 @@ export function launch(spec: LaunchSpec): Launch {
       ...(confined && { IS_SANDBOX: "1" }),
       ...(user && { HOME: user.home, CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1" }),
       ...(user?.env.CLAUDE_CONFIG_DIR && { CLAUDE_CONFIG_DIR: user.env.CLAUDE_CONFIG_DIR }),
+      ...(user?.env.CLAUDE_SECURESTORAGE_CONFIG_DIR !== undefined && {
+        CLAUDE_SECURESTORAGE_CONFIG_DIR: user.env.CLAUDE_SECURESTORAGE_CONFIG_DIR,
+      }),
       // A refresh that fails blanks the saved login, so a run that has another key must not find it.
       ...(hasOtherKey && { CLAUDE_SECURESTORAGE_CONFIG_DIR: places.home }),
     },

@@ -2,27 +2,35 @@
 import { fields, mapValues, text } from "../../util/json.ts";
 import type { Login } from "../host.ts";
 import { pickVariables } from "../login.ts";
-import { describeAzure, describeBedrock, describeVertex, listAwsRegions, MADE_UP_KEY } from "../providers.ts";
+import { MADE_UP_KEY } from "../providers.ts";
 import { readSettings } from "../user.ts";
 import type { Provider, ProviderQuery, Rehearsal } from "../wire-traits.ts";
-import { findCredentials, findStateFile, isOn, readConfig } from "./login.ts";
+import { findCloud } from "./clouds.ts";
+import { describePlan, findStateFile, readConfig, readSubscription } from "./login.ts";
 
 export const API = "https://api.anthropic.com";
 export const ISSUER = "https://platform.claude.com";
 
-const SUBSCRIPTION: Login = { source: "a subscription", env: { CLAUDE_CODE_OAUTH_TOKEN: "sk-ant-oat01-made-up" } };
+/** The variables of a cloud that hold no credential, and that decide its address or its default model. */
+const CLOUD_SETTINGS = /^CLAUDE_CODE_USE_|REGION|^ANTHROPIC_FOUNDRY_RESOURCE$/;
 const BEARER: Login = { source: "a bearer token", env: { ANTHROPIC_AUTH_TOKEN: "stand-in-made-up-token" } };
 
 export function findProvider(query: ProviderQuery): Provider {
-  const { user, isOwnHome, settings } = query;
+  const { login, user, isOwnHome, settings } = query;
   const saved = { ...(isOwnHome && fields(readConfig(user).env)), ...fields(settings.env) };
   const env = { ...query.env, ...mapValues(saved, String) };
-  if (isOn(env.CLAUDE_CODE_USE_BEDROCK)) return describeBedrock(env, listAwsRegions(user));
-  if (isOn(env.CLAUDE_CODE_USE_VERTEX))
-    return describeVertex([env.CLOUD_ML_REGION || "us-east5", ...Object.values(pickVariables(env, /^VERTEX_REGION_/))]);
-  if (isOn(env.CLAUDE_CODE_USE_FOUNDRY))
-    return describeAzure(env.ANTHROPIC_FOUNDRY_RESOURCE, Boolean(env.ANTHROPIC_FOUNDRY_API_KEY));
-  const provider = { origins: [API], issuers: isOwnHome ? [ISSUER] : [] };
+  const cloud = findCloud(env);
+  if (cloud) {
+    const madeUp = cloud.pick({ ...pickVariables(env, CLOUD_SETTINGS), ...cloud.madeUp });
+    const hasAddress = Object.keys(pickVariables(cloud.pick(env), /_URL/)).length > 0;
+    const rehearsal = hasAddress ? undefined : { login: { source: cloud.title, env: madeUp } };
+    return { ...cloud.describe(env, user), rehearsal };
+  }
+  // A run in a fresh home cannot save a renewed login, so a renewal would leave the user with a spent refresh token.
+  const provider = {
+    origins: [API],
+    ...(isOwnHome ? { issuers: [ISSUER] } : login?.inKeychain && { denied: [ISSUER] }),
+  };
   if (text(saved.ANTHROPIC_BASE_URL)) return provider;
   return {
     ...provider,
@@ -37,13 +45,13 @@ export function findProvider(query: ProviderQuery): Provider {
 
 function makeUpLogin({ login, user, isOwnHome }: ProviderQuery, env: ProviderQuery["env"]): Login {
   if (env.ANTHROPIC_AUTH_TOKEN) return BEARER;
-  if (login?.key || env.ANTHROPIC_API_KEY || (isOwnHome && readConfig(user).apiKeyHelper)) return MADE_UP_KEY;
-  // The state file shows a login that is kept in the Keychain.
-  const hasSaved = (): boolean =>
-    Boolean(
-      readSettings(user, findCredentials(user)).claudeAiOauth ?? readSettings(user, findStateFile(user)).oauthAccount,
-    );
-  return env.CLAUDE_CODE_OAUTH_TOKEN || (isOwnHome && hasSaved()) ? SUBSCRIPTION : MADE_UP_KEY;
+  if (login?.key || login?.command || env.ANTHROPIC_API_KEY) return MADE_UP_KEY;
+  const hasExpired = (): boolean =>
+    Boolean(readSubscription(user).accessToken ?? readSettings(user, findStateFile(user)).oauthAccount);
+  if (!env.CLAUDE_CODE_OAUTH_TOKEN && !login?.inKeychain && !(isOwnHome && hasExpired())) return MADE_UP_KEY;
+  // A login in the Keychain always has a plan, even if the state file does not name it. Pro and Max share their default.
+  const plan = { ...(login?.inKeychain && { CLAUDE_CODE_SUBSCRIPTION_TYPE: "max" }), ...describePlan(user) };
+  return { source: "a subscription", env: { CLAUDE_CODE_OAUTH_TOKEN: "sk-ant-oat01-made-up", ...plan } };
 }
 
 /** A 404 would say that the user's organisation has no settings, and Claude Code would drop those that it has cached. */

@@ -6,7 +6,7 @@ import { isStrictSchema } from "../output-schema.ts";
 import { qualifySkill } from "../tool-calls.ts";
 import { launch } from "./launch.ts";
 import { installedSetUp, listed, traits } from "./listing.ts";
-import { findLogin, findRoute, ownHome } from "./login.ts";
+import { findLogin, findModelChoice, findRoute, ownHome } from "./login.ts";
 import { reader } from "./reader.ts";
 import { ambient, roleHome } from "./role.ts";
 import { saved } from "./sessions.ts";
@@ -50,13 +50,15 @@ export const codex: Host = {
   login: {
     find: findLogin,
     advice:
-      "With a subscription, run `codex login` (or just `codex`, to renew it); if it is kept in the keyring, " +
-      "pass --home own. With an API key, export CODEX_API_KEY.",
+      "With a subscription, run `codex login` (or just `codex`, to renew it); on Linux, first set " +
+      'cli_auth_credentials_store = "file" if you have chosen the keyring. With an API key, export CODEX_API_KEY, ' +
+      "or the env_key of the model_provider in your config.toml.",
     route: findRoute,
     providers: ["https://api.openai.com"],
     addressSettings:
       /(^|\.)((openai|chatgpt)_base_url|model_providers\..+\.base_url)$|^env\.(OPENAI_BASE_URL|CODEX_\w*URL\w*)$/,
   },
+  findModelChoice,
   ownHome,
   roleHome,
   ambient,

@@ -16,8 +16,8 @@ const FEATURES = [
 
 export function launch(spec: LaunchSpec): Launch {
   const { entry, prompt, places, login, user, plugins, bare, confined, scripted } = spec;
-  // Codex reads a ChatGPT login only from its folder. So a made-up one gets a folder that mirrors the user's.
-  const mirrored = user && scripted && !login?.key ? findFolder(user) : null;
+  // Codex reads a ChatGPT login only from its folder. So one that is made up or lent gets a folder that mirrors the user's.
+  const mirrored = user && (scripted ? !login?.key : login?.files) ? findFolder(user) : null;
   const home = user && !mirrored ? findFolder(user) : join(places.home, ".codex");
   const settings = {
     approval_policy: "never",
@@ -101,12 +101,17 @@ function buildBareSettings(user: User | null): Fields {
 }
 
 /** The built-in provider cannot be tuned, and retries a 5xx silently. A provider of our own announces every retry. */
-function buildProvider({ entry, login }: LaunchSpec): Record<string, unknown> {
-  const retries = { request_max_retries: 0, stream_max_retries: 2 };
+function buildProvider({ entry, login, version }: LaunchSpec): Record<string, unknown> {
+  // The built-in provider sends these headers. ChatGPT's server decides by the version which models it will serve.
+  const headers = {
+    ...(version && { http_headers: { version } }),
+    env_http_headers: { "OpenAI-Organization": "OPENAI_ORGANIZATION", "OpenAI-Project": "OPENAI_PROJECT" },
+  };
+  const common = { ...headers, request_max_retries: 0, stream_max_retries: 2 };
   // Codex turns its OpenAI-only features on by this name, and picks the address by the kind of login.
-  if (!entry.base_url) return { name: "OpenAI", requires_openai_auth: true, ...retries };
+  if (!entry.base_url) return { name: "OpenAI", requires_openai_auth: true, ...common };
   const auth = login?.key ? { env_key: "CODEX_API_KEY" } : { requires_openai_auth: true };
-  return { name: "Custom", base_url: entry.base_url, ...auth, ...retries, stream_idle_timeout_ms: SERVER_WAIT_MS };
+  return { name: "Custom", base_url: entry.base_url, ...auth, ...common, stream_idle_timeout_ms: SERVER_WAIT_MS };
 }
 
 /** Codex has no flag for a plugin. It installs from a marketplace, whose folder must contain its plugins. */

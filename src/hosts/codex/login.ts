@@ -1,35 +1,75 @@
-// Finds the user's login for Codex, the address that it is sent to, and the files that `home: own` opens.
+// Finds the user's login for Codex, the address and model that go with it, and the files that `home: own` opens.
+import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { count, type Fields, fields, parseJson, text } from "../../util/json.ts";
-import type { Login, OwnHome, Route } from "../host.ts";
-import { TOKEN_MARGIN_MS } from "../login.ts";
+import { realPath } from "../../util/paths.ts";
+import type { Login, ModelChoice, OwnHome, Route } from "../host.ts";
+import { findKeychainLogin } from "../keychain.ts";
+import { pickVariables, TOKEN_MARGIN_MS } from "../login.ts";
 import { readSettings, type User } from "../user.ts";
+import { applyProfile, BEDROCK, findOwnProvider, findProviderLogin } from "./own-provider.ts";
 
 export const findFolder = (user: User): string => user.env.CODEX_HOME || join(user.home, ".codex");
 export const readConfig = (user: User, name = "config.toml"): Fields =>
   readSettings(user, join(findFolder(user), name));
 
+export const usesKeyring = (user: User): boolean =>
+  /^(keyring|auto)$/.test(text(readConfig(user).cli_auth_credentials_store));
+
 export function findLogin(user: User): Login | null {
+  const provider = findOwnProvider(readConfig(user), user);
+  if (provider) return findProviderLogin(provider, user, () => findOpenAiLogin(user));
+  const login = findOpenAiLogin(user);
+  const account = pickVariables(user.env, /^OPENAI_(ORGANIZATION|PROJECT)$/);
+  return login?.key && Object.keys(account).length > 0 ? { ...login, env: account } : login;
+}
+
+function findOpenAiLogin(user: User): Login | null {
   const { CODEX_API_KEY, CODEX_ACCESS_TOKEN, OPENAI_API_KEY } = user.env;
   if (CODEX_API_KEY) return { source: "CODEX_API_KEY", key: CODEX_API_KEY };
   if (CODEX_ACCESS_TOKEN) return { source: "CODEX_ACCESS_TOKEN", env: { CODEX_ACCESS_TOKEN } };
+  const inKeychain = usesKeyring(user) && findLoginInKeychain(user);
+  if (inKeychain) return inKeychain;
   // Codex itself ignores OPENAI_API_KEY, so someone with a subscription must not be billed through it.
   const saved = user.read(join(findFolder(user), "auth.json"));
   if (saved !== null) return parseSavedLogin(saved);
-  const config = user.read(join(findFolder(user), "config.toml")) ?? "";
-  if (/^\s*cli_auth_credentials_store\s*=\s*["'](keyring|auto)/m.test(config)) return null;
-  return OPENAI_API_KEY ? { source: "OPENAI_API_KEY", key: OPENAI_API_KEY } : null;
+  return OPENAI_API_KEY && !usesKeyring(user) ? { source: "OPENAI_API_KEY", key: OPENAI_API_KEY } : null;
+}
+
+/**
+ * Codex names its item after the real path of its folder, so it cannot find the item from a fresh one. The login is
+ * therefore lent like that in auth.json. So it is in the user's own home too, where the keychain stays closed.
+ */
+function findLoginInKeychain(user: User): Login | null {
+  const hash = createHash("sha256")
+    .update(realPath(findFolder(user)))
+    .digest("hex");
+  const item = { service: "Codex Auth", account: `cli|${hash.slice(0, 16)}` };
+  return findKeychainLogin(user, item, "the login in the Keychain", (saved) => {
+    const login = parseSavedLogin(saved);
+    return login && { ...login, lent: false };
+  });
 }
 
 export function findRoute(user: User, login: Login | null): Route | null {
   const config = readConfig(user);
-  const provider = fields(fields(config.model_providers)[text(config.model_provider)]);
-  const hasThisKey = login?.key !== undefined && user.env[text(provider.env_key)] === login.key;
-  const chosen = hasThisKey || provider.requires_openai_auth === true ? text(provider.base_url) : "";
+  const provider = findOwnProvider(config, user);
+  // If the provider's key is not found, a route would send it the login that Codex finds in the user's own home.
+  if (provider && (provider.name === BEDROCK || !(login || provider.table.requires_openai_auth))) return null;
   // Other tools share OPENAI_BASE_URL, so it is paired with a key in the environment, and never with a saved login.
   const isInEnvironment = login?.key !== undefined && (!login.lent || login.key === user.env.OPENAI_API_KEY);
-  const address = chosen || text(config.openai_base_url) || (isInEnvironment && user.env.OPENAI_BASE_URL);
+  const address =
+    text(provider?.table.base_url) || text(config.openai_base_url) || (isInEnvironment && user.env.OPENAI_BASE_URL);
   return address ? { address } : null;
+}
+
+export function findModelChoice(user: User): ModelChoice {
+  const config = readConfig(user);
+  return {
+    model: text(applyProfile(config).model),
+    overriddenBy: /^(model|model_provider|profile)$/,
+    hasOtherProvider: findOwnProvider(config, user) !== null || findRoute(user, findLogin(user)) !== null,
+  };
 }
 
 function parseSavedLogin(file: string): Login | null {

@@ -4,37 +4,37 @@ import { fields, text } from "../../util/json.ts";
 import type { Login } from "../host.ts";
 import {
   CHATGPT,
-  describeBedrock,
+  describeMantle,
+  listAwsRegions,
   MADE_UP_ACCOUNT,
   MADE_UP_KEY,
   makeUpChatGptToken,
   OPENAI_ISSUER,
+  pickAwsVariables,
 } from "../providers.ts";
 import type { Provider, ProviderQuery, Rehearsal } from "../wire-traits.ts";
-import { findFolder, formatLentLogin, readConfig } from "./login.ts";
+import { findFolder, formatLentLogin, readConfig, usesKeyring } from "./login.ts";
+import { applyProfile, BEDROCK, LOCAL_PORTS } from "./own-provider.ts";
 
 export const API = "https://api.openai.com";
-
-/** The built-in providers that are servers on this machine, and their ports. */
-const LOCAL_PORTS: Record<string, number> = { ollama: 11434, lmstudio: 1234 };
 
 export function findProvider(query: ProviderQuery): Provider {
   const { login, user, isOwnHome, env, settings } = query;
   const config = isOwnHome ? readConfig(user) : {};
-  const profile = fields(fields(config.profiles)[text(config.profile)]);
   const chosen =
-    text(settings.model_provider) || text(profile.model_provider) || text(config.model_provider) || "openai";
+    [settings, login?.settings, applyProfile(config)].map((one) => text(one?.model_provider)).find(Boolean) ?? "openai";
   const openAi = {
     origins: [API, CHATGPT],
     // The user's own apps and plugins use many more paths. Cloud tasks could act on their repositories.
     paths: isOwnHome ? undefined : { [CHATGPT]: /^\/backend-api\/(codex|wham)\/(?!tasks|environments)/ },
     issuers: isOwnHome || env.CODEX_ACCESS_TOKEN ? [OPENAI_ISSUER] : [],
   };
-  if (chosen === "amazon-bedrock") {
-    const region =
-      text(fields(fields(fields(config.model_providers)[chosen]).aws).region) || env.AWS_REGION || "us-east-1";
-    const bedrock = describeBedrock({ ...env, AWS_REGION: region });
-    return { ...bedrock, origins: [...bedrock.origins, `https://bedrock-mantle.${region}.api.aws`] };
+  if (chosen === BEDROCK) {
+    const { region } = fields(login?.settings?.[`model_providers.${BEDROCK}.aws`]);
+    const AWS_REGION = text(region) || env.AWS_REGION || env.AWS_DEFAULT_REGION || "us-east-1";
+    const madeUp = pickAwsVariables({ AWS_REGION, AWS_BEARER_TOKEN_BEDROCK: MADE_UP_KEY.key });
+    const rehearsal = { login: { source: "Amazon Bedrock", env: madeUp, settings: { model_provider: BEDROCK } } };
+    return { ...describeMantle({ ...env, AWS_REGION }, listAwsRegions(user)), rehearsal };
   }
   if (Object.hasOwn(LOCAL_PORTS, chosen)) return { origins: [`http://localhost:${LOCAL_PORTS[chosen]}`] };
   // The address of any other provider is in the settings.
@@ -54,8 +54,7 @@ export function findProvider(query: ProviderQuery): Provider {
 
 /** Whether Codex has a login that we cannot lend: one that has expired, or one in the keyring. */
 function hasOwnSubscription({ user }: ProviderQuery): boolean {
-  const store = text(readConfig(user).cli_auth_credentials_store);
-  return readConfig(user, "auth.json").tokens !== undefined || store === "keyring" || store === "auto";
+  return readConfig(user, "auth.json").tokens !== undefined || usesKeyring(user);
 }
 
 function makeUpLogin(): Login {

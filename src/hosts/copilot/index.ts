@@ -4,7 +4,7 @@ import { HOOK_EVENTS } from "../../model/trial.ts";
 import type { Host } from "../host.ts";
 import { buildUnpackEnv, launch } from "./launch.ts";
 import { installedSetUp, listed, traits } from "./listing.ts";
-import { findLogin, ownHome } from "./login.ts";
+import { findLogin, findModelChoice, ownHome } from "./login.ts";
 import { condense, reader } from "./reader.ts";
 import { ambient, roleHome } from "./role.ts";
 import { saved } from "./sessions.ts";
@@ -44,6 +44,7 @@ export const copilot: Host = {
       "reach a login in the system's keychain. For a provider of your own, set base_url, model and api_key_env.",
     addressSettings: /^env\.(COPILOT_\w*(URL|HOST|PROVIDERS_CONFIG)|GH_HOST)$|^copilotUrl$/,
   },
+  findModelChoice,
   ownHome,
   roleHome,
   ambient,

@@ -1,7 +1,7 @@
 // Finds the user's login for Copilot, and the files that `home: own` opens.
 import { join } from "node:path";
 import { type Fields, fields, text } from "../../util/json.ts";
-import type { Login, OwnHome } from "../host.ts";
+import type { Login, ModelChoice, OwnHome } from "../host.ts";
 import { readSettings, type User } from "../user.ts";
 
 /** The variables that hold a token, in Copilot's own order of precedence. */
@@ -35,6 +35,13 @@ function parseSavedLogin(config: Fields): Login | null {
   if (!token) return null;
   const env = { COPILOT_GITHUB_TOKEN: token, COPILOT_GH_HOST: text(host).replace(/^https:\/\//, "") };
   return { source: "the saved GitHub login", lent: true, env };
+}
+
+export function findModelChoice(user: User): ModelChoice {
+  // With a provider of the user's own, the name is one that GitHub may not know.
+  if (user.env.COPILOT_PROVIDER_BASE_URL) return {};
+  const saved = ["settings.json", "config.json"].map((name) => text(readConfig(user, name).model)).find(Boolean);
+  return { model: user.env.COPILOT_MODEL || saved, overriddenBy: /^(env\.COPILOT_MODEL|model)$/ };
 }
 
 export function ownHome(user: User): OwnHome {

@@ -3,7 +3,7 @@ import { HOOK_EVENTS } from "../../model/trial.ts";
 import type { Host } from "../host.ts";
 import { launch } from "./launch.ts";
 import { installedSetUp, listed, traits } from "./listing.ts";
-import { findLogin, findRoute, ownHome } from "./login.ts";
+import { findLogin, findModelChoice, findRoute, ownHome } from "./login.ts";
 import { condense, reader } from "./reader.ts";
 import { ambient, roleHome } from "./role.ts";
 import { saved } from "./sessions.ts";
@@ -25,13 +25,15 @@ export const gemini: Host = {
   login: {
     find: findLogin,
     advice:
-      "With a Google account, sign in to `gemini` and pass --home own: the token that a fresh home can borrow " +
-      "lasts an hour. With an API key, export GEMINI_API_KEY.",
+      "Export GEMINI_API_KEY: Google no longer serves Gemini CLI on a personal account's login. With an " +
+      "organisation's account, export GOOGLE_CLOUD_PROJECT, sign in to `gemini` and pass --home own: the token that " +
+      "a fresh home can borrow lasts an hour.",
     route: findRoute,
     providers: ["https://generativelanguage.googleapis.com"],
     addressSettings: /^env\.(GOOGLE_(GEMINI|VERTEX)_BASE_URL|CODE_ASSIST_ENDPOINT)$|\.httpOptions\.baseUrl$/,
     readsDotEnv: true,
   },
+  findModelChoice,
   ownHome,
   roleHome,
   ambient,

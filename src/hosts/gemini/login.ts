@@ -1,7 +1,8 @@
-// Finds the user's login for Gemini CLI, the address that it is sent to, and the files that `home: own` opens.
+// Finds the user's login for Gemini CLI, the address and model that go with it, and the files that `home: own` opens.
 import { join } from "node:path";
 import { count, type Fields, fields, parseJson, text } from "../../util/json.ts";
-import type { Launch, Login, OwnHome, Route } from "../host.ts";
+import type { Launch, Login, ModelChoice, OwnHome, Route } from "../host.ts";
+import { findKeychainLogin } from "../keychain.ts";
 import { findEnvRoute, pickVariables, TOKEN_MARGIN_MS } from "../login.ts";
 import { findGoogleFile } from "../providers.ts";
 import { readSettings, type User } from "../user.ts";
@@ -17,14 +18,33 @@ export function findLogin(user: User): Login | null {
   const env = { ...readDotEnv(user), ...pickVariables(user.env, /^(GEMINI|GOOGLE)_/) };
   const chosen = text(fields(fields(readConfig(user).security).auth).selectedType) || findAuthType(env);
   const project = pickVariables(env, /^GOOGLE_CLOUD_(PROJECT(_ID)?|LOCATION|QUOTA_PROJECT)$/);
-  if (chosen === AUTH.google) return findGoogleLogin(user, env, project);
+  if (chosen === AUTH.google) {
+    const { GOOGLE_GENAI_USE_GCA: isAsked, GOOGLE_CLOUD_ACCESS_TOKEN: token } = env;
+    if (isAsked && token) return { source: "GOOGLE_CLOUD_ACCESS_TOKEN", env: buildGoogleEnv(token, project) };
+    // Google serves only an organisation's account, which needs a project. A personal login is left over, and is refused.
+    if (project.GOOGLE_CLOUD_PROJECT || project.GOOGLE_CLOUD_PROJECT_ID) return findGoogleLogin(user, project);
+  }
   if (chosen === AUTH.vertex) {
     const keys = pickVariables(env, /^GOOGLE_(API_KEY|APPLICATION_CREDENTIALS)$/);
     if (!keys.GOOGLE_API_KEY && !(project.GOOGLE_CLOUD_PROJECT && project.GOOGLE_CLOUD_LOCATION)) return null;
     const credentialFiles = keys.GOOGLE_API_KEY ? [] : [findGoogleFile(keys.GOOGLE_APPLICATION_CREDENTIALS, user)];
     return { source: "Vertex AI", env: { GOOGLE_GENAI_USE_VERTEXAI: "true", ...project, ...keys }, credentialFiles };
   }
-  return env.GEMINI_API_KEY ? { source: "GEMINI_API_KEY", key: env.GEMINI_API_KEY } : null;
+  if (env.GEMINI_API_KEY) return { source: "GEMINI_API_KEY", key: env.GEMINI_API_KEY };
+  const item = { service: "gemini-cli-api-key", account: "default-api-key" };
+  return findKeychainLogin(user, item, "the API key in the Keychain", (saved) => {
+    const key = text(fields(fields(parseJson(saved)).token).accessToken);
+    return key ? { key } : null;
+  });
+}
+
+export function findModelChoice(user: User): ModelChoice {
+  const login = findLogin(user);
+  return {
+    model: user.env.GEMINI_MODEL || readDotEnv(user).GEMINI_MODEL || text(fields(readConfig(user).model).name),
+    overriddenBy: /^(env\.GEMINI_MODEL|model\.name)$/,
+    hasOtherProvider: findRoute(user, login) !== null,
+  };
 }
 
 export function findRoute(user: User, login: Login | null): Route | null {
@@ -43,19 +63,16 @@ export function findAuthType(env: Readonly<Record<string, string>>): string {
   return env.GOOGLE_GENAI_USE_VERTEXAI === "true" ? AUTH.vertex : AUTH.key;
 }
 
-function findGoogleLogin(user: User, env: Record<string, string>, project: Record<string, string>): Login | null {
-  const buildEnv = (token: string): Record<string, string> => ({
-    GOOGLE_GENAI_USE_GCA: "true",
-    GOOGLE_CLOUD_ACCESS_TOKEN: token,
-    ...project,
-  });
-  if (env.GOOGLE_GENAI_USE_GCA && env.GOOGLE_CLOUD_ACCESS_TOKEN)
-    return { source: "GOOGLE_CLOUD_ACCESS_TOKEN", env: buildEnv(env.GOOGLE_CLOUD_ACCESS_TOKEN) };
+function buildGoogleEnv(token: string, project: Record<string, string>): Record<string, string> {
+  return { GOOGLE_GENAI_USE_GCA: "true", GOOGLE_CLOUD_ACCESS_TOKEN: token, ...project };
+}
+
+function findGoogleLogin(user: User, project: Record<string, string>): Login | null {
   // Only the access token is lent. The refresh token would open the user's Google Cloud to the agent for good.
   const saved = fields(parseJson(user.read(findFolder(user, "oauth_creds.json")) ?? ""));
   const token = text(saved.access_token);
   if (!token || (count(saved.expiry_date) ?? 0) < Date.now() + TOKEN_MARGIN_MS) return null;
-  return { source: "the Google login", lent: true, env: buildEnv(token) };
+  return { source: "the Google login", lent: true, env: buildGoogleEnv(token, project) };
 }
 
 /**

@@ -5,7 +5,7 @@ import { fitsAnArgument, isStrictSchema } from "../output-schema.ts";
 import { qualifySkill } from "../tool-calls.ts";
 import { launch } from "./launch.ts";
 import { installedSetUp, listed, traits } from "./listing.ts";
-import { findLogin, findRoute, ownHome } from "./login.ts";
+import { findLogin, findModelChoice, findRoute, ownHome } from "./login.ts";
 import { condense, reader } from "./reader.ts";
 import { ambient, roleHome } from "./role.ts";
 import { saved } from "./sessions.ts";
@@ -47,6 +47,7 @@ export const grok: Host = {
     providers: ["https://api.x.ai"],
     addressSettings: /^(env\.GROK_\w*(URL|ISSUER)|endpoints\..+|model(_providers)?\..+\.(api_)?base_url)$/,
   },
+  findModelChoice,
   ownHome,
   roleHome,
   ambient,

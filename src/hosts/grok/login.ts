@@ -5,7 +5,7 @@ import { BlockedError, errorMessage } from "../../util/errors.ts";
 import { type Fields, fields, parseJson, text, time } from "../../util/json.ts";
 import { distinct } from "../../util/lists.ts";
 import { isWithin } from "../../util/paths.ts";
-import type { Launch, Login, OwnHome, Route } from "../host.ts";
+import type { Launch, Login, ModelChoice, OwnHome, Route } from "../host.ts";
 import { findEnvRoute, TOKEN_MARGIN_MS } from "../login.ts";
 import { pickSettings, readSettings, type User } from "../user.ts";
 
@@ -63,6 +63,14 @@ const SHARED_FOLDERS = [".agents/skills", ".claude/skills", ".claude/rules", ".c
 const SHARED_FILES = [".claude/CLAUDE.md"];
 /** This file names the installed plugins by their absolute paths. */
 const REGISTRY = "installed-plugins/registry.json";
+
+export function findModelChoice(user: User): ModelChoice {
+  const config = readConfig(user);
+  const model = text(fields(config.models).default);
+  // A name that the user has defined means nothing in a fresh home, and in their own home Grok finds it by itself.
+  if (fields(config.model)[model]) return {};
+  return { model, overriddenBy: /^models\.default$/, hasOtherProvider: findRoute(user, findLogin(user)) !== null };
+}
 
 export function ownHome(user: User): OwnHome {
   const inFolder = (...names: string[]): string[] => names.map((name) => join(findFolder(user), name));

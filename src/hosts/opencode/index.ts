@@ -3,7 +3,7 @@ import type { Host } from "../host.ts";
 import { refuseMoreThanSkills } from "../launch.ts";
 import { invoke, launch } from "./launch.ts";
 import { installedSetUp, listed, traits } from "./listing.ts";
-import { findLogin, findRoute, ownHome } from "./login.ts";
+import { findLogin, findModelChoice, findRoute, ownHome } from "./login.ts";
 import { condense, reader } from "./reader.ts";
 import { ambient, roleHome } from "./role.ts";
 import { saved } from "./sessions.ts";
@@ -48,6 +48,7 @@ export const opencode: Host = {
     addressSettings:
       /^provider\..+\.(baseURL|api|endpoint|enterpriseUrl)$|^env\.((ANTHROPIC|OPENAI)_BASE_URL|OPENCODE_(CONFIG\w*|MODELS_\w+))$/,
   },
+  findModelChoice,
   ownHome,
   roleHome,
   ambient,

@@ -1,8 +1,9 @@
 // Finds the user's logins for OpenCode, the addresses that they are sent to, and the files that `home: own` opens.
 import { join } from "node:path";
+import type { HostEntry } from "../../model/trial.ts";
 import { count, type Fields, fields, parseJson, text } from "../../util/json.ts";
 import { distinct } from "../../util/lists.ts";
-import type { Launch, Login, OwnHome, Route } from "../host.ts";
+import type { Launch, Login, ModelChoice, OwnHome, Route } from "../host.ts";
 import { TOKEN_MARGIN_MS } from "../login.ts";
 import { readSettings, type User } from "../user.ts";
 
@@ -112,6 +113,13 @@ const listSkillFolders = (user: User): string[] => [
   ...joinEach(findFolder(user), SKILLS),
   ...joinEach(user.home, [".agents/skills", ".claude/skills", ...joinEach(".opencode", SKILLS)]),
 ];
+
+/** The model names a provider, so it is used only with the user's own login to that provider. */
+export function findModelChoice(user: User, { base_url, api_key_env }: HostEntry): ModelChoice {
+  const model = CONFIG_FILES.map((name) => text(readSettings(user, join(findFolder(user), name)).model)).find(Boolean);
+  const isLoggedIn = listProviders(findLogin(user)).some((provider) => model?.startsWith(`${provider}/`));
+  return isLoggedIn && !base_url && !api_key_env ? { model, overriddenBy: /^model$/ } : {};
+}
 
 export function ownHome(user: User): OwnHome {
   const data = join(findDataHome(user), "opencode");

@@ -3,7 +3,7 @@ import type { Host } from "../host.ts";
 import { refuseMoreThanSkills } from "../launch.ts";
 import { launch } from "./launch.ts";
 import { listed, traits } from "./listing.ts";
-import { findLogin, findRoute, ORIGINS, ownHome } from "./login.ts";
+import { findLogin, findModelChoice, findRoute, ORIGINS, ownHome } from "./login.ts";
 import { findProvider } from "./provider.ts";
 import { ambient, roleHome } from "./role.ts";
 import { dialect, parseAction, parseOutcome } from "./tools.ts";
@@ -35,6 +35,7 @@ export const pi: Host = {
     route: findRoute,
     addressSettings: /^providers\..+\.(baseUrl|models)$|^(httpProxy|env\.PI_CODING_AGENT_DIR)$/,
   },
+  findModelChoice,
   ownHome,
   roleHome,
   ambient,

@@ -1,8 +1,9 @@
 // Finds the user's logins for pi, the addresses that they are sent to, and the files that `home: own` opens.
 import { join } from "node:path";
+import type { HostEntry } from "../../model/trial.ts";
 import { count, type Fields, fields, text } from "../../util/json.ts";
 import { expandHome } from "../../util/paths.ts";
-import type { Login, OwnHome, Route } from "../host.ts";
+import type { Login, ModelChoice, OwnHome, Route } from "../host.ts";
 import { TOKEN_MARGIN_MS } from "../login.ts";
 import { readSettings, type User } from "../user.ts";
 
@@ -83,6 +84,15 @@ export const listSkillFolders = (user: User): string[] => [
 
 const INSTRUCTIONS = ["AGENTS.override.md", "AGENTS.md", "CLAUDE.md", "SYSTEM.md", "APPEND_SYSTEM.md"];
 const PARTS = ["settings.json", "models.json", "mcp.json", "trust.json", "extensions", "prompts", "npm", "git", "bin"];
+
+/** The model names a provider, so it is used only with the user's own login to that provider. */
+export function findModelChoice(user: User, { base_url, api_key_env }: HostEntry): ModelChoice {
+  const { defaultProvider, defaultModel } = readSettings(user, join(findFolder(user), "settings.json"));
+  const [provider, env] = [text(defaultProvider), findLogin(user)?.env ?? {}];
+  const isLoggedIn = env[PROVIDERS.get(provider)?.[1] ?? ""] || env[LENT]?.includes(`"${provider}":`);
+  if (!isLoggedIn || !text(defaultModel) || base_url || api_key_env) return {};
+  return { model: `${provider}/${text(defaultModel)}`, overriddenBy: /^default(Model|Provider)$/ };
+}
 
 export function ownHome(user: User): OwnHome {
   const inFolder = (...names: string[]): string[] => names.map((name) => join(findFolder(user), name));

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { gemini } from "../../../src/hosts/gemini/index.ts";
 
 const HOUR = 3_600_000;
+const WORK = { GOOGLE_CLOUD_PROJECT: "work" };
 const user = (env, files = {}) => ({ home: "/home/me", env, read: (path) => files[path] ?? null });
 const find = (env, files) => gemini.login.find(user(env, files));
 const choosing = (selectedType, home = "/home/me") => ({
@@ -46,7 +47,7 @@ test("a key comes from the environment, or else from the host's .env", () => {
   });
 });
 
-test("a Google login outranks a stray key, and lends only its access token", () => {
+test("an organisation's Google login outranks a stray key, and lends only its access token", () => {
   const login = find({ GEMINI_API_KEY: "made-up", GOOGLE_CLOUD_PROJECT: "work" }, signedIn(1));
   expect(login).toEqual({
     source: "the Google login",
@@ -57,12 +58,21 @@ test("a Google login outranks a stray key, and lends only its access token", () 
 });
 
 test("a token that is about to lapse is not lent, and no key takes its place", () => {
-  expect(find({ GEMINI_API_KEY: "made-up" }, signedIn(0.1))).toBeNull();
+  expect(find({ GEMINI_API_KEY: "made-up", ...WORK }, signedIn(0.1))).toBeNull();
+});
+
+test("a personal Google login, which has no project, is no login and does not outrank a key", () => {
+  expect(find({}, signedIn(1))).toBeNull();
+  const own = user({ GEMINI_API_KEY: "made-up" }, signedIn(1));
+  expect(launched(gemini.login.find(own), { own })).toMatchObject({
+    auth: "gemini-api-key",
+    env: { GEMINI_API_KEY: "made-up" },
+  });
 });
 
 test("GEMINI_CLI_HOME moves the saved login", () => {
-  expect(find({ GEMINI_CLI_HOME: "/else" }, signedIn(1, "/else")).lent).toBe(true);
-  expect(find({ GEMINI_CLI_HOME: "/else" }, signedIn(1))).toBeNull();
+  expect(find({ GEMINI_CLI_HOME: "/else", ...WORK }, signedIn(1, "/else")).lent).toBe(true);
+  expect(find({ GEMINI_CLI_HOME: "/else", ...WORK }, signedIn(1))).toBeNull();
 });
 
 test("Vertex AI needs a key, or a project and a location", () => {
@@ -72,7 +82,7 @@ test("Vertex AI needs a key, or a project and a location", () => {
 });
 
 test("the user's own choice stands in their home, but never takes a run past its base_url", () => {
-  const own = user({}, signedIn(1));
+  const own = user(WORK, signedIn(1));
   expect(launched(null, { own }).auth).toBe("oauth-personal");
   expect(launched(null, { own, base_url: "http://127.0.0.1:1" }).auth).toBe("gemini-api-key");
   expect(launched(gemini.login.find(own), { base_url: "http://127.0.0.1:1" }).auth).toBe("gemini-api-key");
