@@ -59,9 +59,7 @@ export function usesUsualKey({ api_key_env: name }: HostEntry, host: Host, user:
 /** Tells the user, before any run, what their login opens to runs or lacks there. */
 export function listLoginNotes({ login }: Access, { host: entry, sandbox }: Job, user: User): string[] {
   if (login?.inKeychain)
-    return [
-      `${entry.name} signs in from your login keychain, so its runs can read that keychain, and cannot change it.`,
-    ];
+    return [`${entry.name} signs in from your login keychain, so its runs can read that keychain.`];
   const opened = [...sandbox.read, ...sandbox.copy, ...sandbox.write].map((path) => expandHome(path, user.home));
   const closed = (login?.credentialFiles ?? []).filter(
     (file) => user.read(file) !== null && !opened.some((path) => isWithin(file, path)),

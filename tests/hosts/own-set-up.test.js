@@ -242,7 +242,8 @@ test("a workspace that turns Claude Code's own sandbox on does not break its com
 test("Google's refusal of a personal login is an auth error that says to use a key", async () => {
   const reasonMessage = "This client is no longer supported for Gemini Code Assist for individuals.";
   const ineligibleTiers = [{ reasonCode: "UNSUPPORTED_CLIENT", reasonMessage, tierId: "free-tier" }];
-  const serve = ({ path }) => (path.endsWith(":loadCodeAssist") ? { json: { ineligibleTiers } } : undefined);
+  const json = { currentTier: { id: "standard-tier" }, ineligibleTiers };
+  const serve = ({ path }) => (path.endsWith(":loadCodeAssist") ? { json } : undefined);
   const { p } = await setUp("gemini", {}, { serve });
   const env = { GOOGLE_GENAI_USE_GCA: "true", GOOGLE_CLOUD_ACCESS_TOKEN: "made-up-google-token" };
   expect((await p.run(3, [], { env })).stderr).toContain("Export GEMINI_API_KEY");

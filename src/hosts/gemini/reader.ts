@@ -65,8 +65,12 @@ function parseTotal(stats: Fields): HostEvent {
   return { type: "total", tokens: { ...tokens, output }, cost: null };
 }
 
+/** Google accepts the token of a personal account, and then refuses the account. So the error has no status. */
+const REFUSED_ACCOUNT = /no longer supported for|not eligible for|account requires setting the GOOGLE_CLOUD_PROJECT/;
+
 /** These wordings outrank the status, since a bad key is a 400 and a spent quota is a 429 like any other. */
 const WORDINGS: [RegExp, FaultKind][] = [
+  [REFUSED_ACCOUNT, "auth"],
   [
     /API key (not valid|expired)|API_KEY_INVALID|invalid_grant|authoriz\w+ is required|must specify (the GEMINI|either)|set an Auth method|Error authenticating/i,
     "auth",
@@ -98,7 +102,8 @@ const STATUS = /^\s+(?:status|code): ([45]\d\d),?$/;
  * Such a line is kept as JSON, with the time at which it came.
  */
 function condenseStderr(line: string, now: number): string {
-  if (RETRY.test(line) || NO_LOGIN.test(line)) return JSON.stringify({ notice: line, at: now });
+  if ([RETRY, NO_LOGIN, REFUSED_ACCOUNT].some((words) => words.test(line)))
+    return JSON.stringify({ notice: line, at: now });
   const status = STATUS.exec(line)?.[1];
   return status ? JSON.stringify({ status: Number(status), at: now }) : line;
 }
