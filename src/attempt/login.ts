@@ -110,16 +110,17 @@ function isUnder(url: string, address: string): boolean {
 export function adviseOnRefusedLogin(entry: HostEntry, home: "fresh" | "own", user: User): string {
   const host = getHost(entry.host);
   if (entry.api_key_env) return `Check the key in ${entry.api_key_env}.`;
-  if (!sendsDummy(entry, host, user, home)) {
-    const login = host.login.find(user);
-    // A new login to the host would not help someone whose key is a cloud's or a helper's.
-    const isOthers = login?.credentialFiles || login?.settings || login?.command?.validMs;
-    return isOthers
-      ? `Check the credentials of ${login.source}: \`${host.program}\` must work with them by itself.`
-      : host.login.advice;
-  }
+  if (!sendsDummy(entry, host, user, home)) return adviseOnUsualLogin(host, host.login.find(user));
   const cause = `${entry.base_url} wants a key, and was sent a dummy: your own login is never sent to a trial's base_url.`;
   return `${cause} Export that server's key, and name the variable in this entry's "api_key_env".`;
+}
+
+function adviseOnUsualLogin({ program, login: { advice } }: Host, login: Login | null): string {
+  if (!login) return advice;
+  // A new login to the host would not help someone whose key is a cloud's, a helper's or another provider's.
+  if (login.credentialFiles || login.settings || login.command?.validMs)
+    return `Check the credentials of ${login.source}: \`${program}\` must work with them by itself.`;
+  return `Runs use ${login.source}. ${advice}`;
 }
 
 /** Lists what must be scrubbed from results. Login files are read on each call, since the host may renew them. */
