@@ -19,6 +19,7 @@ const SERVICES = {
   "llama-server": [/^127\.0\.0\.1:\d+\/v1\/responses$/, false],
   openrouter: [/^openrouter\.ai\/api\/v1\/messages$/, true],
   LITELLM: [/^127\.0\.0\.1:\d+\/v1\/responses$/, true],
+  BEDROCK: [/^bedrock-runtime\.eu-west-1\.amazonaws\.com\/model\/eu\.anthropic\./, true],
   HTTPS_PROXY: [/^api\.anthropic\.com\/v1\/messages$/, true],
 };
 
@@ -45,7 +46,7 @@ test.each(Object.entries(SERVICES))("the recipe with %s makes a run", async (wor
   // A flag needs no consent, so a cap is all that a script must add.
   const variables = { ...(word !== "HTTPS_PROXY" && env), ...Object.fromEntries(exported) };
   await p.run(0, [...flags, "--max-tokens", "1000000"], { asks: true, env: variables });
-  expect(p.records()).toMatchObject([{ trigger: "fired", evidence: "wire" }]);
+  expect(p.records()).toMatchObject([{ trigger: "fired", evidence: word === "BEDROCK" ? "transcript" : "wire" }]);
   const [{ host, path, headers }] = model.requests;
   expect(host + path).toMatch(place);
   expect(JSON.stringify(headers).includes(KEY)).toBe(hasKey);
