@@ -10,6 +10,8 @@ export type { BatchResult } from "./batch/finish.ts";
 export type { Estimate } from "./batch/forecast/estimate.ts";
 export { type Forecast, forecastOf } from "./batch/forecast/index.ts";
 export type { Detectable, Reach } from "./batch/forecast/power.ts";
+export { type Proposal, type ProposalOptions, proposeTrial } from "./batch/forecast/proposal.ts";
+export type { HostQuote, Quote } from "./batch/forecast/quote.ts";
 export type { Progress, Stop } from "./batch/progress.ts";
 export { type RunOptions, runTrial, type Spending } from "./batch/run.ts";
 export { type Compared, type CompareOptions, compareInputs, renderCompared } from "./features/compare/index.ts";

@@ -1,17 +1,29 @@
 // Counts what a batch spends, attempts under way included, and says when --max-cost or --max-tokens must stop it.
+import { formatDollars } from "../analysis/format.ts";
 import { getHost } from "../hosts/registry.ts";
 import type { HostEntry } from "../model/trial.ts";
-import type { Cost, ListPrices } from "../trace/cost.ts";
+import { type Cost, type ListPrices, RATE_SAMPLES } from "../trace/cost.ts";
 import type { Trace } from "../trace/trace.ts";
 import type { Cell } from "../trial/cells.ts";
 import { InputError } from "../util/errors.ts";
-import { clip } from "../util/text.ts";
+import { distinct, sum } from "../util/lists.ts";
+import { clip, withCommas } from "../util/text.ts";
 
 export interface Caps {
   /** The most that this batch may cost, in US dollars. */
   maxCost?: number;
   /** The most tokens that this batch may use. Input, cached input and output all count. */
   maxTokens?: number;
+}
+
+/** An amount to hold against the caps. A cost that is not known counts as zero. */
+export interface Amount {
+  usd: number;
+  tokens: number;
+}
+
+export function addAmounts(amounts: readonly Amount[]): Amount {
+  return { usd: sum(amounts.map(({ usd }) => usd)), tokens: sum(amounts.map(({ tokens }) => tokens)) };
 }
 
 const UNMETERED_IN_A_ROW = 3;
@@ -66,6 +78,17 @@ export class Budget {
     return `--max-tokens ${maxTokens} is reached: ${this.tokens.toLocaleString("en-US")} spent.`;
   }
 
+  /** Says which cap would be passed if this much more were spent. Returns null if none would. */
+  explainShortfall(more: Amount): string | null {
+    const { maxCost = Infinity, maxTokens = Infinity } = this.#caps;
+    const explain = (cap: string, spent: string, needed: string): string =>
+      `${cap} leaves too little for the next case in all its arms: ${spent} spent, and that is likely to take ${needed}.`;
+    if (this.usd + more.usd > maxCost)
+      return explain(`--max-cost ${maxCost}`, formatDollars(this.usd), formatDollars(more.usd));
+    if (this.tokens + more.tokens <= maxTokens) return null;
+    return explain(`--max-tokens ${maxTokens}`, withCommas(this.tokens), withCommas(Math.round(more.tokens)));
+  }
+
   /** If this attempt shows that spend cannot be measured against a cap, returns the message that says so. */
   explainUnmeasurable(trace: Trace, cost: Cost | null, isPaid: boolean): string | null {
     if (!trace.turns.some((turn) => turn.endedAt !== null)) return null;
@@ -81,31 +104,18 @@ export class Budget {
 
 export const PRICE_KEY = '"price: { input, cached, output }"';
 
-/** Whether the cost of this entry's runs will be known. A host that reports cost does so for whole runs only. */
-export function isPriced(entry: HostEntry, model: string, stopsEarly: boolean, listPrices: ListPrices): boolean {
-  const sample = { input: 1000, cached: 0, cacheWrite: 0, output: 100 };
-  return entry.price !== null || (getHost(entry.host).reportsCost && !stopsEarly) || listPrices(model, sample) !== null;
+/** Whether the cost of one prompt to this entry, such as the judge's, can be known once it has been answered. */
+export function isPriced(entry: HostEntry, model: string, listPrices: ListPrices): boolean {
+  return entry.price !== null || getHost(entry.host).reportsCost || listPrices(model, RATE_SAMPLES.input) !== null;
 }
 
-/** Refuses --max-cost if some cell's cost will not be known. `getModel` gives the model that its host asks for. */
-export function refuseUnpricedCap(
-  cells: readonly Cell[],
-  getModel: (cell: Cell) => string,
-  listPrices: ListPrices,
-): void {
-  const unpriced = new Map<string, string>();
-  for (const cell of cells) {
-    const { host, early_stop } = cell.job;
-    const { reportsCost } = getHost(host.host);
-    if (isPriced(host, getModel(cell), early_stop, listPrices)) continue;
-    const other = reportsCost
-      ? "pass --no-early-stop (the host reports the cost of whole runs only), or use"
-      : "or use";
-    unpriced.set(
-      cell.host,
-      `${cell.host} has no known price for ${getModel(cell)}, so the cap cannot be kept. Give its host entry a ${PRICE_KEY}, ${other} --max-tokens.`,
-    );
-  }
-  if (unpriced.size > 0)
-    throw new InputError(...[...unpriced.values()].map((message) => ({ place: "--max-cost", message })));
+/** Refuses --max-cost for these cells, whose models have no known price. */
+export function refuseUnpricedCap(unpriced: readonly Cell[], getModel: (cell: Cell) => string): void {
+  const messages = distinct(
+    unpriced.map(
+      (cell) =>
+        `${cell.host} has no known price for ${getModel(cell)}, so the cap cannot be kept. Give its host entry a ${PRICE_KEY}, or use --max-tokens.`,
+    ),
+  );
+  if (messages.length > 0) throw new InputError(...messages.map((message) => ({ place: "--max-cost", message })));
 }

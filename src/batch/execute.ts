@@ -5,12 +5,15 @@ import { getJudgeRefusal } from "../checks/judge/ask.ts";
 import type { User } from "../hosts/host.ts";
 import { getHost } from "../hosts/registry.ts";
 import type { RunRecord, Spend } from "../model/record.ts";
+import type { HostRates } from "../model/trial.ts";
 import type { BatchEntry } from "../results/manifest.ts";
 import type { SpendLog } from "../results/spend-log.ts";
 import { getRunCost } from "../score/record.ts";
 import type { Trace } from "../trace/trace.ts";
+import type { Cell } from "../trial/cells.ts";
 import { BlockedError } from "../util/errors.ts";
 import { clip } from "../util/text.ts";
+import type { BlockGate } from "./block-gate.ts";
 import { Denials } from "./denials.ts";
 import type { Guard } from "./guard.ts";
 import { formatPlannedRun, type PlannedRun } from "./order.ts";
@@ -34,6 +37,9 @@ interface RunLoopContext {
   runner: Runner;
   scorer: Scorer;
   guard: Guard | null;
+  /** Null if the batch has no cap. */
+  gate: BlockGate | null;
+  getRates(cell: Cell): HostRates | null;
   signal: AbortSignal;
   tell(progress: Progress): void;
 }
@@ -59,7 +65,7 @@ class RunLoop {
   }
 
   async run(runs: readonly PlannedRun[]): Promise<Stop[]> {
-    const { runner, guard, signal, tell } = this.#context;
+    const { runner, guard, gate, signal, tell } = this.#context;
     const { stops } = this.#stopper;
     const interrupt = (): void => this.#stopper.stopNow(INTERRUPTED);
     signal.addEventListener("abort", interrupt);
@@ -73,6 +79,7 @@ class RunLoop {
         },
         jobsOf: runner.jobsOf?.bind(runner),
         signal: this.#stopper.signal,
+        choose: gate?.choose.bind(gate),
         attempt: (run) => this.#tryRun(run),
         onRetry: (run, failure, seconds) =>
           tell({ type: "retry", run: formatPlannedRun(run), reason: clip(failure.message, 120), seconds }),
@@ -86,6 +93,7 @@ class RunLoop {
     } finally {
       signal.removeEventListener("abort", interrupt);
     }
+    if (gate?.shortfall) this.#stopper.stopAfterRunning({ kind: "budget", message: gate.shortfall });
     if (!signal.aborted) this.#stopOnGuard(guard?.findChange());
     // If the very last run reached a cap, the cap has stopped nothing and is not reported.
     return this.#finished === runs.length ? stops.filter(({ kind }) => kind !== "budget") : stops;
@@ -111,7 +119,7 @@ class RunLoop {
   }
 
   async #attemptAndRecord(run: PlannedRun, onFirstReply: () => void): Promise<AttemptResult> {
-    const { batch, runner, scorer, tell } = this.#context;
+    const { batch, runner, scorer, getRates, tell } = this.#context;
     const { job, case: id, arm, host } = run.cell;
     const attempt = new AbortController();
     const log = scorer.results.openSpendLog(run.id);
@@ -123,7 +131,7 @@ class RunLoop {
     const { evidence, secrets, worker } = attempted;
     const provenance = { id: run.id, case: id, arm, host, repeat: run.repeat, batch: batch.number, worker };
     log.claimAttempt();
-    await scorer.results.commit(provenance, evidence, secrets);
+    await scorer.results.commit({ ...provenance, rates: getRates(run.cell) ?? undefined }, evidence, secrets);
     scorer.machine.scratch.discard(evidence);
 
     const scored = await scoreRun(run, scorer);
@@ -144,7 +152,7 @@ class RunLoop {
 
   /** Counts and logs an attempt's spend as it grows, and says whether its next request may be forwarded. */
   #watchSpend(run: PlannedRun, attempt: AbortController, log: SpendLog, onFirstReply: () => void): AttemptControl {
-    const { batch, runner, scorer, tell } = this.#context;
+    const { batch, runner, scorer, gate, getRates, tell } = this.#context;
     const { budget, listPrices } = scorer;
     const { host, job } = run.cell;
     // If we are killed, a worker that does not ask before each request goes on spending for a while.
@@ -163,7 +171,7 @@ class RunLoop {
       onUsage: (usage) => {
         if (usage.replied) onFirstReply();
         if (usage.denied) this.#denials.note(run);
-        const [cost, wasOverLimit] = [getRunCost(job, usage, listPrices), budget.reached !== null];
+        const [cost, wasOverLimit] = [getRunCost(job, usage, listPrices, getRates(run.cell)), budget.reached !== null];
         const hasSpentMore = meter(usage, cost);
         if (usage.gated && usage.tokens && !cost && !job.script && !getsCostAtEnd) budget.noteUnpriced(usage.model);
         // Where requests cannot be held, the reply that passes the cap may be the run's last, and the next one ends it.
@@ -171,6 +179,7 @@ class RunLoop {
         if (budget.reached) this.#stopper.stopAfterRunning({ kind: "budget", message: budget.reached });
         const { tokens, partial, ended } = usage;
         spent = { tokens: tokens && tokens.input + tokens.output, cost_usd: cost?.usd ?? null, partial };
+        gate?.noteSpend(run, spent);
         keepSpend(log, { ...spent, partial: partial || (mayGoOnUnheard && !ended) });
       },
       onLost: () => {
@@ -188,7 +197,8 @@ class RunLoop {
   #stopIfNeededAfter(run: PlannedRun, trace: Trace, failure: Failure | null): void {
     const { budget, listPrices, machine } = this.#context.scorer;
     const { job } = run.cell;
-    const unmeasurable = budget.explainUnmeasurable(trace, getRunCost(job, trace, listPrices), job.script === null);
+    const cost = getRunCost(job, trace, listPrices, this.#context.getRates(run.cell));
+    const unmeasurable = budget.explainUnmeasurable(trace, cost, job.script === null);
     if (unmeasurable) this.#stopper.stopAfterRunning({ kind: "budget", message: unmeasurable });
     if (failure?.kind === "auth")
       this.#stopper.stopNow({ kind: "auth", message: describeRefusedLogin(run, failure, machine.user) });
@@ -230,6 +240,7 @@ class RunLoop {
   #finishRun(run: PlannedRun): void {
     const record = this.#records.get(run.id) ?? null;
     this.#records.delete(run.id);
+    this.#context.gate?.finish(run, record);
     if (record && record.pending !== "grading") this.#finished++;
     this.#context.tell({ type: "run", run: formatPlannedRun(run), record });
   }

@@ -56,7 +56,7 @@ export async function pinJudgeModel(
     await requireJudgeHost(judge, home, false, machine);
     const job = { ...buildEmptyJob(judge.host), host: judge, home };
     const cell = { case: "judge", arm: "judge", host: judge.name, key: "", repeats: 1, job };
-    model = (await runPreflight([cell], machine, { jobs: 1, signal, onStart: () => {} })).getModel(cell) || null;
+    model = (await runPreflight([cell], machine, { jobs: 1, signal, onStart: () => {} })).getFacts(cell).model || null;
     signal.throwIfAborted();
   }
   onProgress?.({
@@ -103,7 +103,7 @@ export function requirePinnedJudge(
     const entry = `judge: { host: ${judge?.host ?? "HOST"}, model: MODEL }`;
     throw new InputError({ place: "the trial", message: `it asks a judge, and ${cause}. Pin one${then}: ${entry}` });
   }
-  if (maxCost === undefined || !listPrices || isPriced(judge, judge.model, false, listPrices)) return judge;
+  if (maxCost === undefined || !listPrices || isPriced(judge, judge.model, listPrices)) return judge;
   const message = `the judge has no known price for ${judge.model}, so the cap cannot be kept. Give "judge" a ${PRICE_KEY}, or use --max-tokens.`;
   throw new InputError({ place: "--max-cost", message });
 }

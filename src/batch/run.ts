@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describeUncarried } from "../analysis/unsupported.ts";
 import { Machine } from "../attempt/machine.ts";
-import type { HostEntry } from "../model/trial.ts";
+import type { HostEntry, HostRates } from "../model/trial.ts";
 import { listJudgeConditions } from "../results/calibration.ts";
 import { makeResultsFolder } from "../results/default-folder.ts";
 import type { BatchEntry, Manifest } from "../results/manifest.ts";
@@ -11,16 +11,21 @@ import { SPEND } from "../results/spend-log.ts";
 import { ResultsWriter } from "../results/writer.ts";
 import { requireSandbox } from "../sandbox/detect.ts";
 import { removeFolder } from "../snapshot/tree.ts";
+import type { Cell } from "../trial/cells.ts";
 import type { Plan } from "../trial/plan.ts";
 import { refuseUnamended } from "../trial/registration/index.ts";
 import { BlockedError } from "../util/errors.ts";
 import { inParallel } from "../util/lists.ts";
 import { plural } from "../util/text.ts";
+import { BlockGate } from "./block-gate.ts";
 import { type Budget, type Caps, refuseUnpricedCap } from "./budget.ts";
 import { chooseJobs } from "./concurrency.ts";
 import { executeRuns } from "./execute.ts";
 import { type BatchResult, finishBatch } from "./finish.ts";
+import { findEarlierRuns } from "./forecast/earlier.ts";
+import { describeSpendEstimate, estimateSpend } from "./forecast/estimate.ts";
 import { listRunWarnings } from "./forecast/index.ts";
+import { describeQuote, type Quote, Quoter } from "./forecast/quote.ts";
 import { Guard } from "./guard.ts";
 import { listHiddenFolders } from "./hidden-folders.ts";
 import { JudgeConfirmation, requireJudgeHost, resolveJudge } from "./judge.ts";
@@ -52,7 +57,7 @@ export interface RunOptions extends Caps {
 }
 
 /** What the user is asked to pay for. `runs` includes the judging of those runs. */
-export type Spending = { runs: number } | { judge: HostEntry };
+export type Spending = { runs: number; quote: Quote } | { judge: HostEntry };
 
 /** Makes the runs of a plan that its results folder lacks. Throws only if the batch cannot begin. */
 export async function runTrial(plan: Plan, options: RunOptions = {}): Promise<BatchResult> {
@@ -151,7 +156,7 @@ async function makeRuns(
   scorer: Scorer,
 ): Promise<Stop[]> {
   const { signal = new AbortController().signal, onProgress: tell = () => {} } = options;
-  const { machine, results, listPrices, indexes } = scorer;
+  const { machine, results, budget, indexes } = scorer;
   const note = (message: string): void => tell({ type: "note", message });
   const { pending } = work;
   const pendingCells = [...new Set(pending.map(({ cell }) => cell))];
@@ -160,13 +165,26 @@ async function makeRuns(
   for (const message of noteNewVersions(plan, work, versions)) note(message);
   const { judge, home } = plan.trial;
   if (judge && listJudgeConditions(plan.trial).length > 0) await requireJudgeHost(judge, home, plan.rehearsal, machine);
-  const preflighted = await runner.preflight(pendingCells);
+  const preflighted = await runner.preflight(pendingCells, options.maxCost !== undefined);
+  const { getFacts } = preflighted;
   const { jobs, sandbox } = runner;
   if (signal.aborted) return [INTERRUPTED];
-  if (options.maxCost !== undefined && listPrices) refuseUnpricedCap(pendingCells, preflighted.getModel, listPrices);
-  for (const message of listRunWarnings(plan, manifest, pending, jobs)) note(message);
-  if (!plan.rehearsal && (await options.confirm?.({ runs: pending.length })) === false)
-    return [{ kind: "declined", message: "No run was made, and nothing was spent." }];
+  const earlier = plan.rehearsal ? null : findEarlierRuns(plan, pendingCells);
+  const quoter = plan.rehearsal ? null : new Quoter(earlier, getFacts);
+  if (quoter && options.maxCost !== undefined)
+    refuseUnpricedCap(
+      pendingCells.filter((cell) => !quoter.canKeepCostCap(cell)),
+      (cell) => getFacts(cell).model,
+    );
+  for (const message of listRunWarnings(plan, manifest)) note(message);
+  if (quoter) {
+    const runs = pending.map(({ cell }) => ({ ...cell, repeats: 1 }));
+    const quote = quoter.quote(runs);
+    if (earlier) note(describeSpendEstimate(estimateSpend(runs, earlier, jobs)));
+    note(describeQuote(quote).join("\n"));
+    if ((await options.confirm?.({ runs: pending.length, quote })) === false)
+      return [{ kind: "declined", message: "No run was made, and nothing was spent." }];
+  }
 
   const listings = new Map(
     [...manifest.listings, ...preflighted.listings].map((one) => [JSON.stringify([one.host, one.arm]), one]),
@@ -184,7 +202,9 @@ async function makeRuns(
   results.saveManifest(manifest);
   const guard = Guard.create(plan, sandbox !== null, [results.folder, machine.scratch.folder]);
   tell({ type: "start", runs: pending.length, done: plan.runs - pending.length, jobs, folder: results.folder });
-  const stops = await executeRuns(pending, { batch, runner, scorer, guard, signal, tell });
+  const gate = budget.isCapped ? new BlockGate(pending, budget, (cell) => quoter?.quoteRun(cell) ?? null) : null;
+  const getRates = (cell: Cell): HostRates | null => getFacts(cell).rates;
+  const stops = await executeRuns(pending, { batch, runner, scorer, guard, gate, getRates, signal, tell });
   // The manifest keeps one reason. The guard's comes first, because the report must warn of it.
   const stop = stops.find(({ kind }) => kind === "guard") ?? stops[0];
   Object.assign(batch, { ended: new Date().toISOString(), stopped: stop?.kind ?? null });

@@ -21,6 +21,11 @@ interface SchedulerOptions {
   jobsOf?: ((host: string) => number) | undefined;
   /** Nothing starts once this is aborted. Attempts under way are waited for. */
   signal: AbortSignal;
+  /**
+   * Chooses which of the runs that are ready, given in their order, to start now. With `isLastChance`, nothing is under
+   * way or waiting, so choosing none ends the schedule. The default is the first.
+   */
+  choose?(ready: readonly PlannedRun[], isLastChance: boolean): PlannedRun | undefined;
   attempt(run: PlannedRun): Promise<AttemptResult>;
   onRetry(run: PlannedRun, failure: Failure, seconds: number): void;
   /** Called once a run has had its last attempt in this batch. */
@@ -98,13 +103,18 @@ export async function schedule(runs: readonly PlannedRun[], options: SchedulerOp
         at: Math.max(lane.pausedUntil, item.notBefore),
       })),
     );
-    const [next] = candidates.filter(({ at }) => at <= now).sort((a, b) => a.item.position - b.item.position);
+    const ready = candidates.filter(({ at }) => at <= now).sort((a, b) => a.item.position - b.item.position);
+    const waits = candidates.filter(({ at }) => at > now).map(({ at }) => at - now + 1);
+    const isLastChance = active === 0 && waits.length === 0;
+    const offered = ready.map(({ item }) => item.run);
+    const chosen = options.choose ? options.choose(offered, isLastChance) : offered[0];
+    const next = ready.find(({ item }) => item.run === chosen);
     if (next) {
       void start(next.lane, next.item);
       continue;
     }
-    if (active === 0 && candidates.length === 0) break;
-    const wait = Math.min(options.jobsOf ? POLL_MS : Infinity, ...candidates.map(({ at }) => at - now + 1));
+    if (isLastChance) break;
+    const wait = Math.min(options.jobsOf ? POLL_MS : Infinity, ...waits);
     const timer = wait < Infinity ? setTimeout(() => wake(), wait) : undefined;
     await new Promise<void>((resolve) => {
       wake = resolve;

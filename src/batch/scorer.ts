@@ -66,7 +66,10 @@ interface ScoredRun {
 export async function scoreRun(run: PlannedRun, scorer: Scorer): Promise<ScoredRun | null> {
   const { results, indexes, listPrices, trial } = scorer;
   const { id, repeat, cell } = run;
-  const attempts = results.listAttempts(id).map((folder) => ({ folder, ...readEvidence(folder) }));
+  const attempts = results.listAttempts(id).map((folder) => {
+    const { batch, worker = null, rates } = results.readProvenance(folder);
+    return { folder, batch, worker, rates, ...readEvidence(folder) };
+  });
   const last = attempts.at(-1);
   if (!last) return null;
   const latest = {
@@ -82,7 +85,7 @@ export async function scoreRun(run: PlannedRun, scorer: Scorer): Promise<ScoredR
 
   const inspection = inspectAttempt(cell.job, evidence, indexes, listPrices);
   const checks = inspection.fault ? { checked: null, grades: [] } : await checkRun(run, evidence, inspection, scorer);
-  const { batch, worker = null } = results.readProvenance(evidence.folder);
+  const { batch, worker } = evidence;
   const identity = { ...cell, id, repeat, batch, worker, scoring: hashScoring(cell, trial) };
   const spent = sumAttemptSpend(cell.job, attempts, listPrices);
   const lost = results.listLostSpend(id, attempts.length);

@@ -1,5 +1,5 @@
 // The two questions that the CLI asks: whether a trial may have its grants, and whether money may be spent.
-import type { Grant, HostEntry, Plan, RunOptions, Spending } from "../index.ts";
+import type { Grant, Plan, RunOptions, Spending } from "../index.ts";
 import { BlockedError, errorMessage, InputError } from "../util/errors.ts";
 import { shortPath } from "../util/paths.ts";
 import { escapeControls, plural } from "../util/text.ts";
@@ -36,10 +36,10 @@ export async function confirmSpend(what: string, flags: SpendFlags, interruption
   });
 }
 
-export function describeSpending(spending: Spending, hosts: readonly HostEntry[] = []): string {
-  return "runs" in spending
-    ? `${plural(spending.runs, "run")} on ${hosts.map(({ name }) => name).join(", ")}`
-    : `Judging stored runs on ${spending.judge.host} (${spending.judge.model})`;
+export function describeSpending(spending: Spending): string {
+  if ("judge" in spending) return `Judging stored runs on ${spending.judge.host} (${spending.judge.model})`;
+  const hosts = spending.quote.hosts.map(({ host, model }) => (model ? `${host} (${escapeControls(model)})` : host));
+  return `${plural(spending.runs, "run")} on ${hosts.join(", ")}`;
 }
 
 /** Throws unless the user agrees to the plan's grants. Call it before anything of the trial runs. */

@@ -31,6 +31,8 @@ export interface Tokens {
   input: number;
   cached: number;
   cacheWrite: number;
+  /** The part of `cacheWrite` that is kept for an hour, at a higher price. Absent if there is none. */
+  cacheWrite1h?: number;
   output: number;
 }
 
@@ -94,10 +96,12 @@ export type HostEvent =
 
 export function sumTokens(parts: readonly Tokens[]): Tokens | null {
   if (parts.length === 0) return null;
+  const cacheWrite1h = parts.reduce((total, part) => total + (part.cacheWrite1h ?? 0), 0);
   return parts.reduce((a, b) => ({
     input: a.input + b.input,
     cached: a.cached + b.cached,
     cacheWrite: a.cacheWrite + b.cacheWrite,
+    ...(cacheWrite1h > 0 && { cacheWrite1h }),
     output: a.output + b.output,
   }));
 }

@@ -60,8 +60,8 @@ export interface Usage {
   output: number;
 }
 
-/** Where a cost comes from: the host's report, the host entry's `price`, or the public price list. */
-export type CostSource = "host" | "price" | "list";
+/** Where a cost comes from: the host's report or its rates, the host entry's `price`, or the public price list. */
+export type CostSource = "host" | "host-rates" | "price" | "list";
 
 /** The tokens and money that attempts used, as far as they were reported. */
 export interface Spend {

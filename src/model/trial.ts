@@ -55,7 +55,17 @@ export interface HostEntry {
 export interface Price {
   input: number;
   cached: number;
+  /** For tokens that are written to the cache. Without it, they cost what other input does. */
+  cache_write?: number;
+  /** For those that are kept there for an hour. Without it, they cost what other writes do. */
+  cache_write_1h?: number;
   output: number;
+}
+
+/** The price that a host itself puts on a model. */
+export interface HostRates {
+  model: string;
+  price: Price;
 }
 
 /** The paths that a trial opens to its runs, beyond their own folders. */

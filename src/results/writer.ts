@@ -14,6 +14,7 @@ import {
 import { open } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import type { RunRecord } from "../model/record.ts";
+import type { HostRates } from "../model/trial.ts";
 import { InputStore } from "../snapshot/inputs.ts";
 import { removeFolder } from "../snapshot/tree.ts";
 import { writeAtomically } from "../util/atomic-write.ts";
@@ -34,9 +35,9 @@ import { type LoggedSpend, listLoggedRuns, listLost, readSpendLog, SPEND, SpendL
 const PARTIAL = ".partial";
 const PROVENANCE = "run.json";
 
-/** Which run an attempt was for, in which batch, and who made it. */
+/** Which run an attempt was for, in which batch, who made it, and the rates of its host. */
 type Provenance = Pick<RunRecord, "id" | "case" | "arm" | "host" | "repeat" | "batch"> &
-  Partial<Pick<RunRecord, "worker">>;
+  Partial<Pick<RunRecord, "worker">> & { rates?: HostRates };
 
 export class ResultsWriter {
   readonly folder: string;

@@ -7,6 +7,7 @@ import { type CheckContext, listCalls } from "../checks/context.ts";
 import type { CheckResults } from "../checks/evaluate.ts";
 import type { Job } from "../model/job.ts";
 import { FORMAT, type Grade, type RunRecord, type SkillUse, type Spend } from "../model/record.ts";
+import type { HostRates } from "../model/trial.ts";
 import { type Cost, computeCost, type ListPrices, type Metered, sumSpends } from "../trace/cost.ts";
 import { type Exposure, findExposures } from "../trace/exposure.ts";
 import { buildTextIndex } from "../trace/text-index.ts";
@@ -30,10 +31,13 @@ interface Inspection extends Pick<CheckContext, "usd" | "files"> {
   cost: Cost | null;
 }
 
+/** An attempt's evidence, with the rates that its host had when it was made. */
+type RatedEvidence = Evidence & { rates?: HostRates | null };
+
 /** `job` is the job as the trial now defines it. After a `rescore`, it may differ from `evidence.job`, which ran. */
 export function inspectAttempt(
   job: Job,
-  evidence: Evidence,
+  evidence: RatedEvidence,
   indexes: TextIndexes,
   prices: ListPrices | null,
 ): Inspection {
@@ -53,7 +57,7 @@ export function inspectAttempt(
   const otherSkills = findExposures(trace, buildTextIndex(evidence.otherSkills, [])).filter(
     ({ name, via }) => via === "read" && !tracked.textIndex.documents.some((known) => known.name === name),
   );
-  const cost = getRunCost(job, trace, prices);
+  const cost = getRunCost(job, trace, prices, evidence.rates);
   return {
     fault,
     // A job that could stop early is not failed by a timeout, or --no-early-stop would change its verdict.
@@ -151,15 +155,15 @@ function toSkillUse({ name, turn, share, state, via, subagent }: Exposure, trace
 }
 
 /** Returns null for a scripted job, since a rehearsal costs nothing and the stand-in's tokens are made up. */
-export function getRunCost(job: Job, trace: Metered, prices: ListPrices | null): Cost | null {
-  return job.script ? null : computeCost(trace, job.host.price, prices);
+export function getRunCost(job: Job, trace: Metered, prices: ListPrices | null, rates?: HostRates | null): Cost | null {
+  return job.script ? null : computeCost(trace, job.host.price, prices, rates);
 }
 
-export function sumAttemptSpend(job: Job, attempts: readonly Evidence[], prices: ListPrices | null): Spend {
+export function sumAttemptSpend(job: Job, attempts: readonly RatedEvidence[], prices: ListPrices | null): Spend {
   const spend: Spend = { tokens: null, cost_usd: null, partial: false };
   // A request that was refused outright used nothing.
-  for (const { trace } of attempts.filter(({ trace }) => trace.tokens || trace.turns.length > 0)) {
-    const cost = getRunCost(job, trace, prices);
+  for (const { trace, rates } of attempts.filter(({ trace }) => trace.tokens || trace.turns.length > 0)) {
+    const cost = getRunCost(job, trace, prices, rates);
     if (trace.tokens) spend.tokens = (spend.tokens ?? 0) + trace.tokens.input + trace.tokens.output;
     if (cost) spend.cost_usd = (spend.cost_usd ?? 0) + cost.usd;
     spend.partial ||= !trace.tokensComplete;

@@ -1,6 +1,6 @@
 // The stand-in's side of Anthropic's Messages API.
 import { contentText, type Fields, fields, list, text } from "../util/json.ts";
-import type { Content, Finish, ReplyContext, Wire } from "./wire.ts";
+import type { Content, Finish, ReplyContext, TokenCounts, Wire } from "./wire.ts";
 
 const ERRORS: Record<number, string> = {
   400: "invalid_request_error",
@@ -91,8 +91,13 @@ function buildMessage(contents: readonly Content[], reply: ReplyContext, output:
     content: contents.map((content, index) => buildBlock(content, index, reply)),
     stop_reason: STOP_REASONS[reply.finish],
     stop_sequence: null,
-    usage: tokens
-      ? { input_tokens: tokens.input - tokens.cached, cache_read_input_tokens: tokens.cached, output_tokens: output }
-      : {},
+    usage: tokens ? { ...buildInputUsage(tokens), output_tokens: output } : {},
   };
+}
+
+function buildInputUsage({ input, cached, cacheWrite = 0, cacheWrite1h = 0 }: TokenCounts): Fields {
+  const usage = { input_tokens: input - cached - cacheWrite, cache_read_input_tokens: cached };
+  if (cacheWrite === 0) return usage;
+  const kinds = { ephemeral_5m_input_tokens: cacheWrite - cacheWrite1h, ephemeral_1h_input_tokens: cacheWrite1h };
+  return { ...usage, cache_creation_input_tokens: cacheWrite, cache_creation: kinds };
 }

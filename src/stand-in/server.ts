@@ -95,6 +95,7 @@ async function serve(
   if (reply.refusal) return sendJson(response, reply.refusal.status, wire.error(reply.refusal), reply.refusal.headers);
 
   const contents = reply.parts.filter((part): part is Content => "text" in part || "call" in part);
+  const { usage = true } = reply;
   let events = 0;
   await sendReply(response, wire, reply.parts, {
     id,
@@ -103,7 +104,7 @@ async function serve(
     path,
     model: reply.model ?? conversation.model,
     finish: chooseFinish(reply),
-    tokens: reply.usage === false ? null : makeUpTokens(conversation, contents),
+    tokens: usage === true ? makeUpTokens(conversation, contents) : usage || null,
     countEvent: () => events++,
   });
 }

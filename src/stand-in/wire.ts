@@ -41,8 +41,8 @@ export interface Reply {
   parts: ReplyPart[];
   /** An HTTP error to send in place of the parts. */
   refusal?: Refusal;
-  /** False leaves the token counts out, as some gateways do. */
-  usage?: boolean;
+  /** The token counts to report in place of made-up ones. False leaves them out, as some gateways do. */
+  usage?: boolean | TokenCounts;
   /** Whether the reply says that it hit the output limit. */
   capped?: boolean;
   /** Whether the reply says that the model refused, or that a content filter stopped it. */
@@ -70,7 +70,8 @@ export interface ReplyContext {
 
 export type Finish = "answer" | "calls" | "capped" | "filtered" | "unsaid";
 
-export type TokenCounts = Omit<Tokens, "cacheWrite">;
+/** Only the Messages API tells writes to the cache from other input. */
+export type TokenCounts = Omit<Tokens, "cacheWrite"> & Partial<Tokens>;
 
 /** One provider's API. `begin`, `content` and `end` build server-sent events, each named by its `type` if any. */
 export interface Wire {

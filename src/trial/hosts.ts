@@ -19,7 +19,7 @@ export function toHostEntry(input: HostInput): HostEntry {
     effort: given.effort ?? null,
     base_url: given.base_url?.replace(/\/+$/, "") ?? null,
     api_key_env: given.api_key_env ?? null,
-    price: price ? { input: price.input, cached: price.cached ?? price.input, output: price.output } : null,
+    price: price ? { ...price, cached: price.cached ?? price.input } : null,
     repeats: given.repeats ?? null,
   };
 }

@@ -57,6 +57,8 @@ export interface Plan extends Loaded {
   earlyStop: boolean;
   /** @internal */
   cells: Cell[];
+  /** @internal The ids of the cases from which a sample is drawn. */
+  pool: string[];
   runs: number;
   out: string | null;
   /** @internal */
@@ -124,7 +126,7 @@ export function planTrial(source: TrialSource = ".", options: PlanOptions = {}):
   for (const { job } of cells) job.early_stop &&= earlyStop;
   const runs = sum(cells.map(({ repeats }) => repeats));
   const given = { skill, workspace, judge, home: options.home };
-  return { ...loaded, written, given, trial, rehearsal, earlyStop, cells, runs, out, user };
+  return { ...loaded, written, given, trial, rehearsal, earlyStop, cells, pool: ids, runs, out, user };
 }
 
 function findHostEntries(name: string, listed: readonly HostEntry[]): HostEntry[] {
@@ -133,7 +135,7 @@ function findHostEntries(name: string, listed: readonly HostEntry[]): HostEntry[
   return entries.length > 0 ? entries : [toHostEntry(name)];
 }
 
-function withRepeats(trial: Trial, repeats: number | undefined): Trial {
+export function withRepeats(trial: Trial, repeats: number | undefined): Trial {
   if (repeats === undefined) return trial;
   const cleared = <T>(items: T[]): T[] => items.map((item) => ({ ...item, repeats: null }));
   return { ...trial, repeats, hosts: cleared(trial.hosts), arms: cleared(trial.arms), cases: cleared(trial.cases) };

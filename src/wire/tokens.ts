@@ -20,7 +20,9 @@ export function keepReported(tokens: Tokens): Tokens | null {
 
 export function parseAnthropicTokens(usage: Fields): Tokens {
   const { input_tokens, cache_read_input_tokens, cache_creation_input_tokens, output_tokens } = usage;
-  return includeCache(buildTokens(input_tokens, cache_read_input_tokens, cache_creation_input_tokens, output_tokens));
+  const tokens = buildTokens(input_tokens, cache_read_input_tokens, cache_creation_input_tokens, output_tokens);
+  const cacheWrite1h = Math.min(tokens.cacheWrite, count(fields(usage.cache_creation).ephemeral_1h_input_tokens) ?? 0);
+  return includeCache({ ...tokens, ...(cacheWrite1h > 0 && { cacheWrite1h }) });
 }
 
 /** The steps of a reply that the API bills, but leaves out of its counts and reports only under `iterations`. */

@@ -116,8 +116,8 @@ test("the budget, a spent quota and Ctrl-C reach agents on every worker", async 
   const talk = "while :; do reply; sleep 0.2; done";
   const both = `until [ $(wc -l < ${f.gate}/started) -ge 2 ]; do sleep 0.1; done`;
 
-  f.ask(`${sign}; ${both}; ${talk}`, 6);
-  // Two more wait in Redis, and must not begin.
+  f.ask(`${sign}; ${both}; ${talk}`, 2, { arms: { a: {}, b: {}, c: {}, d: {} } });
+  // Two more runs of the first block wait in Redis, and must not begin.
   const capped = await ends(f.coordinate("--max-tokens", "1000", "--jobs", "4"), 3);
   expect(capped.stderr).toContain("--max-tokens 1000 is reached");
   expect(f.started()).toBe(2);

@@ -56,7 +56,7 @@ export function estimateSpend(cells: readonly Cell[], earlier: EarlierRuns | nul
 }
 
 /** A run that reported no usage is left out of the mean, and does not count as zero. */
-function averageRuns(runs: readonly RunRecord[]): Spend & { seconds: number } {
+export function averageRuns(runs: readonly RunRecord[]): Spend & { seconds: number } {
   const spends = runs.map(({ spent, judge_spent }) => (judge_spent ? sumSpends([spent, judge_spent]) : spent));
   const average = (key: "tokens" | "cost_usd"): number | null => {
     const values = spends.flatMap((spend) => spend[key] ?? []);
@@ -71,7 +71,8 @@ function averageRuns(runs: readonly RunRecord[]): Spend & { seconds: number } {
 }
 
 export function describeSpendEstimate(estimate: Estimate | null): string {
-  if (!estimate) return "Cost and time are not known: no earlier real run is like these. `run --sample 2` would tell.";
+  if (!estimate)
+    return "Cost and time are not known: no earlier real run is like these. `plan --max-cost USD` estimates the cost, for free.";
   const { cost_usd, tokens, partial, seconds, jobs, runs, unknown_runs, unknown_hosts } = estimate;
   const about = partial ? "at least" : "about";
   const parts = [

@@ -8,11 +8,10 @@ import type { Plan } from "../../trial/plan.ts";
 import { sum } from "../../util/lists.ts";
 import { shortPath } from "../../util/paths.ts";
 import { chooseJobs } from "../concurrency.ts";
-import type { PlannedRun } from "../order.ts";
 import { mustRunAgain } from "../resume.ts";
 import { warnOfWeakCases } from "./case-warnings.ts";
 import { type EarlierRuns, findEarlierRuns } from "./earlier.ts";
-import { describeSpendEstimate, type Estimate, estimateSpend } from "./estimate.ts";
+import { type Estimate, estimateSpend } from "./estimate.ts";
 import { forecastPower, type Reach } from "./power.ts";
 import { planTests, warnOfEarlyStops, warnOfHopelessTests } from "./tests.ts";
 
@@ -42,16 +41,9 @@ export function forecastOf(plan: Plan, jobs: number = chooseJobs(plan.trial)): F
   };
 }
 
-/** Lists what `run` says before it asks for confirmation. `whole` includes what earlier batches asked for. */
-export function listRunWarnings(plan: Plan, whole: Design, pending: readonly PlannedRun[], jobs: number): string[] {
-  const warnings = [
-    ...warnOfWeakCases(plan),
-    ...warnOfHopelessTests(whole, planTests(whole)),
-    ...warnOfEarlyStops(plan),
-  ];
-  if (plan.rehearsal) return warnings;
-  const runs = pending.map(({ cell }) => ({ ...cell, repeats: 1 }));
-  return [...warnings, describeSpendEstimate(estimateSpend(runs, findEarlierRuns(plan, runs), jobs))];
+/** Lists what `run` warns of before it asks for confirmation. `whole` includes what earlier batches asked for. */
+export function listRunWarnings(plan: Plan, whole: Design): string[] {
+  return [...warnOfWeakCases(plan), ...warnOfHopelessTests(whole, planTests(whole)), ...warnOfEarlyStops(plan)];
 }
 
 /** This is a function of its own so that a large stored manifest is freed before the rest is worked out. */
@@ -61,7 +53,7 @@ function readPast(plan: Plan): { left: Cell[]; earlier: EarlierRuns | null } {
 }
 
 /** Returns the cells that still lack runs, each with `repeats` set to how many it lacks. */
-function findCellsLeft({ out, cells }: Plan, manifest: Manifest | null): Cell[] {
+export function findCellsLeft({ out, cells }: Pick<Plan, "out" | "cells">, manifest: Manifest | null): Cell[] {
   const stored = new Map(manifest?.cells.map(({ key, repeats }) => [key, repeats]));
   return cells.flatMap((cell) => {
     let { repeats } = cell;

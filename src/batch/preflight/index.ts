@@ -8,19 +8,21 @@ import type { Cell } from "../../trial/cells.ts";
 import { BlockedError } from "../../util/errors.ts";
 import { groupBy, inParallel } from "../../util/lists.ts";
 import { joinSome } from "../../util/text.ts";
+import { type CellFacts, gatherFacts } from "./facts.ts";
 import { type CellGroup, groupCells } from "./groups.ts";
 import { findListedEntries, getInstalledSkills, isHiddenOnPurpose } from "./listing.ts";
 import { findSwallowedPrompts, type Proof, proveArm, proveHooksAndServers } from "./scenarios.ts";
 
 export interface PreflightResult {
   listings: ArmListing[];
-  /** Returns the model that a cell's host asked the stand-in for. */
-  getModel(cell: Cell): string;
+  getFacts(cell: Cell): CellFacts;
 }
 
 interface Options {
   jobs: number;
   signal: AbortSignal;
+  /** Whether a cap on cost depends on prices, so that a host which reports cost only for some models is asked too. */
+  needsPrices?: boolean;
   /** Called once, with the number of proofs that are not cached, unless there is none. */
   onStart(plays: number): void;
 }
@@ -41,7 +43,8 @@ export async function runPreflight(
   const openCache = ({ key }: CellGroup): CacheEntry => new CacheEntry(machine.user, "preflight", key);
   for (const group of [...bases, ...tools]) {
     const cached = openCache(group).read();
-    if (Array.isArray(cached.listed)) proofs.set(group, cached as unknown as Proof);
+    const isComplete = Array.isArray(cached.listed) && (cached.requestSize !== undefined || !bases.includes(group));
+    if (isComplete) proofs.set(group, cached as unknown as Proof);
   }
   const queue = [...bases, ...tools].filter((group) => !proofs.has(group));
   if (queue.length > 0) onStart(queue.length);
@@ -77,7 +80,8 @@ export async function runPreflight(
   }
   if (faults.size > 0 && !signal.aborted)
     throw new BlockedError(["Preflight failed. Nothing was spent.", ...faults].join("\n"));
-  return { listings: buildListings(proofByCell, machine), getModel: (cell) => proofByCell.get(cell)?.model ?? "" };
+  const getFacts = await gatherFacts(bases, proofs, machine, options);
+  return { listings: buildListings(proofByCell, machine), getFacts };
 }
 
 /** Finds positive cases that must miss, because their skill is hidden from the model and is not called by name. */

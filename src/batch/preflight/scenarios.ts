@@ -32,6 +32,8 @@ export interface Proof {
   listed: Listed[];
   /** The model that the host asks for. */
   model: string;
+  /** The length of its first request, in characters. */
+  requestSize?: number;
   faults: string[];
 }
 
@@ -100,7 +102,7 @@ export async function proveArm(job: Job, page: string | null, machine: Machine, 
       fault ? [fault] : [],
       armProbe.faults(first.requests),
     ].find((found) => found.length > 0);
-    return { listed, model: opening.model, faults: faults ?? [] };
+    return { listed, model: opening.model, requestSize: JSON.stringify(opening.body).length, faults: faults ?? [] };
   } finally {
     sandboxProbe.remove();
   }

@@ -1,10 +1,13 @@
-// `skilltrial plan`: shows what a trial would run and cost. It can also register the design, and validate the tasks.
+// `skilltrial plan`: shows what a trial would run and cost. It can also size the trial to a cap, register its
+// design, and validate its tasks.
 import { type Command, Option } from "commander";
+import type { Plan, Proposal, ProposalOptions } from "../../index.ts";
 import { LOCK_FILE } from "../../model/registration.ts";
 import { makePainter } from "../../report/table.ts";
 import { ADAPTER_FLAG } from "../adapters.ts";
+import { formatCommand, offerTokenCap } from "../command-line.ts";
 import { requirePlanConsent } from "../confirm.ts";
-import { DEFAULT_JOBS, formatExamples, JSON_FLAG, parseCount, parseText } from "../flags.ts";
+import { DEFAULT_JOBS, formatExamples, JSON_FLAG, parseCount, parseDollars, parseText } from "../flags.ts";
 import { catchInterrupt, listenForInterrupt } from "../interrupt.ts";
 import { EXIT, formatJson, hasColour, printMessage, printResult } from "../output.ts";
 import { printNotes } from "../progress.ts";
@@ -15,21 +18,27 @@ export function addPlanCommand(program: Command): void {
     .description("show what a trial would run and cost, and what it could show")
     .option("--out <dir>", "a results folder: show what is left to run, and estimate from its runs", parseText)
     .option("--no-early-stop", "estimate for whole runs")
+    .addOption(createCapOption("--max-cost <usd>", "for this cost").argParser(parseDollars))
+    .addOption(createCapOption("--max-tokens <n>", "for this many tokens").argParser(parseCount))
     .addOption(new Option("--register", "freeze the design in trial.lock.json, before any run").conflicts("amend"))
     .option("--amend <reason>", "log a change to a registered design", parseText)
     .option("--validate", "try each task for free: its checks must fail untouched, and pass with its solution")
     .option("--jobs <n>", `runs at once, or with --validate cases ${DEFAULT_JOBS}`, parseCount)
-    .option("--no-sandbox", "with --validate: run setup and commands unconfined")
-    .option("-y, --yes", "with --validate: allow what the trial file asks for")
+    .option("--no-sandbox", "with --validate or a cap: run setup and commands unconfined")
+    .option("-y, --yes", "with --validate or a cap: allow what the trial file asks for")
     .option(...JSON_FLAG)
     .option(...ADAPTER_FLAG)
-    .addHelpText("after", formatExamples("plan trial.yaml --repeats 5", "plan --validate", "plan --register"))
+    .addHelpText(
+      "after",
+      formatExamples("plan trial.yaml --repeats 5", "plan --max-cost 5", "plan --validate", "plan --register"),
+    )
     .action(async (path, flags) => {
       const { forecastOf } = await import("../../batch/forecast/index.ts");
       const { outlineOf } = await import("../../trial/outline.ts");
       const { amendTrial, registerTrial, standingOf } = await import("../../trial/registration/index.ts");
       const { renderPlan } = await import("../render/plan.ts");
       const plan = await planFromFlags(path, flags);
+      if (flags.maxCost !== undefined || flags.maxTokens !== undefined) return printProposal(plan, flags);
       if (flags.register) {
         const isNew = registerTrial(plan);
         printMessage(isNew ? `Registered. Commit ${LOCK_FILE} before you run.` : "This design is registered already.");
@@ -57,4 +66,39 @@ export function addPlanCommand(program: Command): void {
       const hasBrokenGrader = validation.cases.some(({ status }) => status === "grader-broke");
       process.exitCode = hasBrokenGrader ? EXIT.incomplete : validation.valid ? EXIT.ok : EXIT.failed;
     });
+}
+
+function createCapOption<Usage extends string>(usage: Usage, amount: string): Option<Usage> {
+  const option = new Option(usage, `propose the part of the trial that can show most ${amount}`);
+  return option.conflicts(["register", "amend", "validate", "rehearse"]);
+}
+
+async function printProposal(plan: Plan, flags: ProposalOptions & { yes?: boolean; json?: boolean }): Promise<void> {
+  const { proposeTrial } = await import("../../batch/forecast/proposal.ts");
+  const { forecastOf } = await import("../../batch/forecast/index.ts");
+  const { outlineOf } = await import("../../trial/outline.ts");
+  const { standingOf } = await import("../../trial/registration/index.ts");
+  const { renderProposal } = await import("../render/plan.ts");
+  for (const note of plan.sources.notes) printMessage(`Note: ${note}`);
+  const interruption = listenForInterrupt();
+  const { signal } = interruption;
+  // The preflight is a rehearsal: it runs the trial's hooks, and sends no key.
+  const consent = (): Promise<void> => requirePlanConsent({ ...plan, rehearsal: true }, flags, interruption);
+  const proposing = proposeTrial(plan, { ...flags, signal, consent, onProgress: printNotes });
+  const proposed = await catchInterrupt(
+    proposing.catch((error) => offerTokenCap(error, flags)),
+    signal,
+    flags,
+  );
+  if (!proposed) return;
+  const { plan: sized, ...rest } = proposed;
+  const proposal = { ...rest, command: formatRunCommand(proposed) };
+  const overview = { ...outlineOf(sized), ...forecastOf(sized, flags.jobs), registration: standingOf(sized), proposal };
+  printResult(flags.json ? formatJson(overview) : renderProposal(overview, makePainter(hasColour())));
+}
+
+/** Returns null if nothing fits. The command asks before it spends, even if `plan` was given --yes. */
+function formatRunCommand({ fits, options: { hosts, sample, repeats } }: Proposal): string | null {
+  const values = { "--host": hosts?.join(","), "--sample": sample, "--repeats": repeats };
+  return fits ? formatCommand({ name: "run", values, without: ["--json", "--yes", "-y"] }) : null;
 }

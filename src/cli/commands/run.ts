@@ -4,6 +4,7 @@ import type { BatchResult, Plan, RunOptions } from "../../index.ts";
 import { InputError } from "../../util/errors.ts";
 import { shortPath } from "../../util/paths.ts";
 import { ADAPTER_FLAG } from "../adapters.ts";
+import { offerTokenCap } from "../command-line.ts";
 import { confirmSpend, describeSpending, requirePlanConsent } from "../confirm.ts";
 import { formatExamples, JSON_FLAG, parseCount, takeQueueAddress } from "../flags.ts";
 import { catchInterrupt, listenForInterrupt } from "../interrupt.ts";
@@ -40,10 +41,11 @@ export function addRunCommand(program: Command): void {
       const options: RunOptions = {
         ...{ jobs, maxCost, maxTokens, sandbox, retryCapped, signal },
         onProgress: (progress) => view.show(progress),
-        confirm: (spending) => confirmSpend(describeSpending(spending, plan.trial.hosts), flags, interruption),
+        confirm: (spending) => confirmSpend(describeSpending(spending), flags, interruption),
       };
       const running = requirePlanConsent(plan, flags, interruption)
         .then(() => runBatch(plan, options))
+        .catch((error) => offerTokenCap(error, flags))
         .finally(() => view.close());
       const result = await catchInterrupt(running, signal, flags);
       if (!result) return;

@@ -3,7 +3,8 @@
 import { describeAmendment } from "../../analysis/registration.ts";
 import { describeUncarried } from "../../analysis/unsupported.ts";
 import { describeSpendEstimate } from "../../batch/forecast/estimate.ts";
-import type { Forecast, Outline, Standing } from "../../index.ts";
+import { describeQuote } from "../../batch/forecast/quote.ts";
+import type { Forecast, Outline, Proposal, Standing } from "../../index.ts";
 import { formatTable, type Paint } from "../../report/table.ts";
 import { formatParagraphs } from "../../report/terminal.ts";
 import { groupBy, sum } from "../../util/lists.ts";
@@ -16,12 +17,34 @@ const MAX_CASES = 50;
 /** The document that `plan --json` prints. */
 type PlanOverview = Outline & Forecast & { registration: Standing | null };
 
+type ProposalOverview = PlanOverview & { proposal: Omit<Proposal, "plan"> & { command: string | null } };
+
 export function renderPlan(overview: PlanOverview, paint: Paint): string {
+  return formatParagraphs(listParagraphs(overview, describeCost(overview), paint));
+}
+
+export function renderProposal(overview: ProposalOverview, paint: Paint): string {
+  const { fits, whole_runs, quote, command } = overview.proposal;
+  const cost = overview.left === 0 ? describeCost(overview) : describeQuote(quote);
+  const isWhole = overview.runs === whole_runs;
+  const part = `The whole trial has ${plural(whole_runs, "run")}. This part of it fits the cap, at the top of the estimate:`;
+  const whole = "The whole trial fits the cap. With more cases, or else more --repeats, it could show more.";
+  if (!fits) {
+    const lead = "Not even one case is sure to fit the cap. Raise it, or choose a cheaper --model. The least would be:";
+    return formatParagraphs([
+      [paint(lead, "yellow"), renderHeadline(overview, paint), ...cost.map((line) => paint(line))],
+    ]);
+  }
   return formatParagraphs([
-    [
-      renderHeadline(overview, paint),
-      ...[...describeCost(overview), ...describeImport(overview)].map((line) => paint(line)),
-    ],
+    [paint(isWhole ? whole : part)],
+    ...listParagraphs(overview, cost, paint),
+    [paint(`To run it: ${command}`)],
+  ]);
+}
+
+function listParagraphs(overview: PlanOverview, cost: readonly string[], paint: Paint): string[][] {
+  return [
+    [renderHeadline(overview, paint), ...[...cost, ...describeImport(overview)].map((line) => paint(line))],
     renderArmTable(overview, paint),
     renderCaseTable(overview, paint),
     overview.grants.length > 0
@@ -34,7 +57,7 @@ export function renderPlan(overview: PlanOverview, paint: Paint): string {
     describeUncarried(overview.uncarried).map((line) => paint(line, "yellow")),
     renderPower(overview, paint),
     renderRegistration(overview.registration, paint),
-  ]);
+  ];
 }
 
 function renderHeadline({ runs, rehearsal, hosts, arms, cases, cells }: Outline, paint: Paint): string {

@@ -1,6 +1,7 @@
 // Runs a trial through a Redis queue. The batch is an ordinary one, whose `Runner` sends each attempt to a worker.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { BatchResult } from "../../batch/finish.ts";
+import { NO_FACTS } from "../../batch/preflight/facts.ts";
 import type { PreflightResult } from "../../batch/preflight/index.ts";
 import { type RunOptions, runTrial } from "../../batch/run.ts";
 import type { AttemptControl, Runner, RunnerContext } from "../../batch/runner.ts";
@@ -112,9 +113,9 @@ class QueueRunner implements Runner {
   async preflight(): Promise<PreflightResult> {
     return {
       listings: this.#ready.flatMap(({ proof }) => proof?.listings ?? []),
-      getModel: ({ job }) => {
+      getFacts: ({ job }) => {
         const place = this.#dispatch?.batch.locate(job);
-        return (place && this.#ready[place.lane]?.proof?.models[place.cell]) ?? "";
+        return (place && this.#ready[place.lane]?.proof?.facts[place.cell]) ?? NO_FACTS;
       },
     };
   }

@@ -52,9 +52,9 @@ export async function prepareLane(
     admitWorkspace(job, start);
     guardWorkspaceLogins(start, job, allowed.settings, machine.user);
   }
-  const { listings, getModel: modelOf } = await runPreflight(cells, machine, { jobs, signal, onStart: ignore });
+  const { listings, getFacts } = await runPreflight(cells, machine, { jobs, signal, onStart: ignore });
   signal.throwIfAborted();
-  const proof = { listings, models: cells.map(modelOf) };
+  const proof = { listings, facts: cells.map(getFacts) };
   return {
     readiness: { state: "ready", version, sandbox: machine.sandbox?.name ?? "", proof },
     jobs: cells.map(({ job }) => job),

@@ -75,7 +75,27 @@ const names = z.array(z.string());
 const amount = z.number().nonnegative();
 const short = z.string().max(200);
 
-const tokensSchema = z.object({ input: amount, cached: amount, cacheWrite: amount, output: amount });
+const tokensSchema = z.object({
+  input: amount,
+  cached: amount,
+  cacheWrite: amount,
+  cacheWrite1h: amount.optional(),
+  output: amount,
+});
+
+const priceSchema = z.object({
+  input: amount,
+  cached: amount,
+  cache_write: amount.optional(),
+  cache_write_1h: amount.optional(),
+  output: amount,
+});
+const factsSchema = z.object({
+  model: z.string(),
+  requestSize: amount.nullable(),
+  rates: z.object({ model: z.string(), price: priceSchema }).nullable(),
+  isSubscription: z.boolean(),
+});
 
 const readinessSchema = z.discriminatedUnion("state", [
   z.object({ state: z.enum(["absent", "preparing"]) }),
@@ -89,8 +109,8 @@ const readinessSchema = z.discriminatedUnion("state", [
         listings: z.array(
           z.object({ host: z.string(), arm: z.string(), name_only: names, others: names, own_settings: names }),
         ),
-        /** The model of each of the lane's cells. */
-        models: names,
+        /** One for each of the lane's cells. */
+        facts: z.array(factsSchema),
       })
       .optional(),
   }),

@@ -52,7 +52,7 @@ async function withMachine<T>(plan: Plan, { sandbox }: RunOptions, work: (machin
 export async function verifyProposer(entry: HostEntry, plan: Plan, options: RunOptions): Promise<void> {
   const { rehearsal, trial, user } = plan;
   const isCapped = !rehearsal && options.maxCost !== undefined;
-  if (isCapped && entry.model && !isPriced(entry, entry.model, false, LIST_PRICES)) {
+  if (isCapped && entry.model && !isPriced(entry, entry.model, LIST_PRICES)) {
     const message = `the proposer has no known price for ${entry.model}, so the cap cannot be kept. Give its entry a ${PRICE_KEY}, or use --max-tokens.`;
     throw new InputError({ place: "--max-cost", message });
   }

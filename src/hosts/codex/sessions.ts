@@ -185,6 +185,6 @@ function parseLocalShellCall({ call_id, action }: Fields): HostEvent {
 }
 
 function subtractTokens(total: Tokens, before: Tokens): Tokens {
-  const subtract = (key: keyof Tokens): number => Math.max(0, total[key] - before[key]);
+  const subtract = (key: "input" | "cached" | "cacheWrite" | "output"): number => Math.max(0, total[key] - before[key]);
   return buildTokens(subtract("input"), subtract("cached"), subtract("cacheWrite"), subtract("output"));
 }

@@ -11,6 +11,7 @@ import { listShortfalls } from "./triggers.ts";
 
 const COST_SOURCES: Record<string, string> = {
   host: "as the host reported it",
+  "host-rates": "at the host's own rates",
   price: "at the trial's prices",
   list: "at list prices",
 };

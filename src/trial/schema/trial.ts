@@ -6,9 +6,18 @@ import { gate, hypothesis } from "./analysis.ts";
 import { arm } from "./arm.ts";
 import { caseDefaults, caseSource, trialCase, workspace } from "./case.ts";
 
+const rate = z.number().min(0);
 const price = z
-  .strictObject({ input: z.number().min(0), cached: z.number().min(0).optional(), output: z.number().min(0) })
-  .describe("US dollars for a million tokens. `cached` defaults to `input`.");
+  .strictObject({
+    input: rate,
+    cached: rate.optional(),
+    cache_write: rate.optional(),
+    cache_write_1h: rate.optional(),
+    output: rate,
+  })
+  .describe(
+    "US dollars for a million tokens. `cached` and `cache_write` default to `input`, and `cache_write_1h` to `cache_write`.",
+  );
 
 const host = z.union([
   name,

@@ -18,6 +18,7 @@ const INTERNAL_NAMES = [
   ...[
     "describeAmendment",
     "commandFor",
+    "describeQuote",
     "describeSpendEstimate",
     "formatJointTitle",
     "LOCK_FILE",

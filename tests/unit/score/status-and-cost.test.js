@@ -1,6 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { decideStatus, findFailure, toRunError } from "../../../src/attempt/failure.ts";
-import { computeCost, LIST_PRICES } from "../../../src/trace/cost.ts";
+import { sumTokens } from "../../../src/model/event.ts";
+import { computeCost, LIST_PRICES, solvePrice } from "../../../src/trace/cost.ts";
+import { parseAnthropicTokens } from "../../../src/wire/tokens.ts";
 import { END, shell, traceOf, turn } from "../../support/traces.js";
 
 const notice = (kind) => ({ type: "notice", fault: { kind, message: kind }, at: null });
@@ -89,6 +91,29 @@ describe("cost", () => {
 
   test("is not lowered by a gateway that leaves the cache out of its input", () => {
     expect(computeCost({ ...trace, tokens: { ...tokens, input: 0, output: 0 } }, price, null).usd).toBe(0.5);
+  });
+
+  test("counts each kind of write to the cache at its own rate", () => {
+    const reply = (hour) => ({
+      input_tokens: 0,
+      cache_creation_input_tokens: 1e6,
+      cache_creation: { ephemeral_1h_input_tokens: hour },
+    });
+    const written = { ...trace, tokens: sumTokens([reply(0), reply(1e6), reply(1e6)].map(parseAnthropicTokens)) };
+    const costAt = (more) => computeCost(written, { ...price, ...more }, null).usd;
+    expect([{}, { cache_write: 3 }, { cache_write: 3, cache_write_1h: 5 }].map(costAt)).toEqual([6, 9, 13]);
+    const listed = { input: 3, cached: 0.3, cache_write: 3.75, cache_write_1h: 6, output: 15 };
+    expect(solvePrice((sample) => LIST_PRICES("claude-sonnet-4-5", sample))).toEqual(listed);
+  });
+
+  test("at the host's rates covers that model alone, also under its dated name", () => {
+    const costOf = (...models) => {
+      const tokensByModel = Object.fromEntries(models.map((model) => [model, tokens]));
+      return computeCost({ ...trace, cost: null, tokensByModel }, null, list, { model: "new", price });
+    };
+    expect(costOf("new-20261201", "m")).toEqual({ usd: 7.5 + 9, source: "host-rates" });
+    expect(costOf("m")).toEqual({ usd: 9, source: "list" });
+    expect(costOf("new", "new-mini")).toBeNull();
   });
 
   test("by the list has no surcharge for long requests, and is null for a model that it lacks", async () => {
