@@ -165,7 +165,7 @@ async function makeRuns(
   for (const message of noteNewVersions(plan, work, versions)) note(message);
   const { judge, home } = plan.trial;
   if (judge && listJudgeConditions(plan.trial).length > 0) await requireJudgeHost(judge, home, plan.rehearsal, machine);
-  const preflighted = await runner.preflight(pendingCells, options.maxCost !== undefined);
+  const preflighted = await runner.preflight(pendingCells);
   const { getFacts } = preflighted;
   const { jobs, sandbox } = runner;
   if (signal.aborted) return [INTERRUPTED];

@@ -28,7 +28,7 @@ export interface Runner {
   readonly sandbox: string | null;
   /** Returns the version of each host entry. Throws if one cannot be run. */
   versions(cells: readonly Cell[]): Promise<Record<string, string>>;
-  preflight(cells: readonly Cell[], needsPrices: boolean): Promise<PreflightResult>;
+  preflight(cells: readonly Cell[]): Promise<PreflightResult>;
   /** Makes one attempt, and leaves its evidence in the scratch folder. Returns null if it was called off first. */
   attempt(job: Job, control: AttemptControl): Promise<(AttemptOutput & { worker: string | null }) | null>;
 }
@@ -91,11 +91,10 @@ export function createLocalRunner(context: RunnerContext): Runner {
     jobs,
     sandbox: machine.sandbox?.name ?? null,
     versions: (cells) => requireHosts(plan, cells, machine, tell),
-    preflight: (cells, needsPrices) =>
+    preflight: (cells) =>
       runPreflight(cells, machine, {
         jobs,
         signal,
-        needsPrices,
         onStart: (plays) => tell({ type: "preflight", plays }),
       }),
     attempt: async (job, control) => ({

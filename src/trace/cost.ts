@@ -72,19 +72,22 @@ export function applyPrice(price: Price, { input, cached, cacheWrite, cacheWrite
 const SAMPLE = 10_000;
 const NO_TOKENS: Tokens = { input: 0, cached: 0, cacheWrite: 0, output: 0 };
 
-/** For each rate of a price, tokens that are charged at that rate alone. */
+/** For each rate of a price, tokens that are charged at it. Output comes with input, or no cost would be reported. */
 export const RATE_SAMPLES: Record<keyof Price, Tokens> = {
   input: { ...NO_TOKENS, input: SAMPLE },
   cached: { ...NO_TOKENS, input: SAMPLE, cached: SAMPLE },
   cache_write: { ...NO_TOKENS, input: SAMPLE, cacheWrite: SAMPLE },
   cache_write_1h: { ...NO_TOKENS, input: SAMPLE, cacheWrite: SAMPLE, cacheWrite1h: SAMPLE },
-  output: { ...NO_TOKENS, output: SAMPLE },
+  output: { ...NO_TOKENS, input: SAMPLE, output: SAMPLE },
 };
 
 /** Solves for a price, given what each of the `RATE_SAMPLES` costs. Returns null if one of those costs is not known. */
 export function solvePrice(getCost: (sample: Tokens) => number | null): Price | null {
+  const inputCost = getCost(RATE_SAMPLES.input);
+  if (inputCost === null) return null;
   const rates = Object.entries(RATE_SAMPLES).map(([kind, sample]) => {
-    const usd = getCost(sample);
+    const total = getCost(sample);
+    const usd = total !== null && kind === "output" ? total - inputCost : total;
     return [kind, usd === null ? null : Number(((usd * 1e6) / SAMPLE).toPrecision(9))];
   });
   return rates.every(([, rate]) => rate !== null) ? Object.fromEntries(rates) : null;

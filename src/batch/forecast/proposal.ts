@@ -122,8 +122,7 @@ async function measureCells(plan: Plan, options: ProposalOptions): Promise<(cell
       prepared.set(setup.name, await runSetup(setup, { plan, machine, signal, note }));
     });
     const onStart = (): void => note("Measuring each host's request against the stand-in, at no cost.");
-    const needsPrices = options.maxCost !== undefined;
-    const { getFacts } = await runPreflight(plan.cells, machine, { jobs, signal, needsPrices, onStart });
+    const { getFacts } = await runPreflight(plan.cells, machine, { jobs, signal, onStart });
     signal.throwIfAborted();
     return getFacts;
   } finally {

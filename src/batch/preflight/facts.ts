@@ -4,7 +4,6 @@ import { findProviderPath } from "../../attempt/provider-path.ts";
 import { getHost } from "../../hosts/registry.ts";
 import type { Job } from "../../model/job.ts";
 import type { HostRates } from "../../model/trial.ts";
-import { LIST_PRICES, RATE_SAMPLES } from "../../trace/cost.ts";
 import type { Cell } from "../../trial/cells.ts";
 import type { CellGroup } from "./groups.ts";
 import { learnRates } from "./rates.ts";
@@ -27,7 +26,7 @@ export async function gatherFacts(
   groups: readonly CellGroup[],
   proofs: ReadonlyMap<CellGroup, Proof>,
   machine: Machine,
-  { needsPrices = false, ...options }: { jobs: number; signal: AbortSignal; needsPrices?: boolean },
+  options: { jobs: number; signal: AbortSignal },
 ): Promise<(cell: Cell) => CellFacts> {
   const byJob = new Map<Job, CellFacts>();
   const ratesByModel = new Map<string, HostRates | null>();
@@ -37,10 +36,8 @@ export async function gatherFacts(
     const host = getHost(job.host.host);
     const key = `${host.name} ${model}`;
     const lacksPrice = model !== "" && cells.some(({ job }) => !job.script && !job.host.price);
-    const isWorthAsking = (): boolean =>
-      host.reportsCost || (needsPrices && !!host.reader && LIST_PRICES(model, RATE_SAMPLES.input) === null);
-    if (lacksPrice && host.wire && !options.signal.aborted && !ratesByModel.has(key) && isWorthAsking())
-      ratesByModel.set(key, await learnRates(job, model, machine, options));
+    if (lacksPrice && host.reportsCost && host.wire && !options.signal.aborted && !ratesByModel.has(key))
+      ratesByModel.set(key, await learnRates(host, model, machine, options));
     const login = findProviderPath({ ...job, script: [] }, host, machine).rehearsal?.login;
     const isSubscription = login !== undefined && !login.key && !job.host.api_key_env;
     const facts = { model, requestSize, rates: ratesByModel.get(key) ?? null, isSubscription };

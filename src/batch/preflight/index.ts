@@ -21,8 +21,6 @@ export interface PreflightResult {
 interface Options {
   jobs: number;
   signal: AbortSignal;
-  /** Whether a cap on cost depends on prices, so that a host which reports cost only for some models is asked too. */
-  needsPrices?: boolean;
   /** Called once, with the number of proofs that are not cached, unless there is none. */
   onStart(plays: number): void;
 }

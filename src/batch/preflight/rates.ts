@@ -5,7 +5,7 @@ import { readEvidence } from "../../attempt/evidence.ts";
 import { findFailure } from "../../attempt/failure.ts";
 import type { Machine } from "../../attempt/machine.ts";
 import { CacheEntry } from "../../attempt/user.ts";
-import { getHost } from "../../hosts/registry.ts";
+import type { Host } from "../../hosts/host.ts";
 import type { Tokens } from "../../model/event.ts";
 import { buildEmptyJob, type Job } from "../../model/job.ts";
 import type { HostRates } from "../../model/trial.ts";
@@ -17,31 +17,26 @@ import { inParallel } from "../../util/lists.ts";
 import { VERSION } from "../../util/package.ts";
 
 /**
- * `model` is the one that the job's host asks its provider for. Returns null if the host has no price for it, or only a
+ * `model` is the one that the host asks its provider for. Returns null if the host has no price for it, or only a
  * guess. The answer is cached by the host's version and the model.
  */
 export async function learnRates(
-  { host: entry }: Job,
+  host: Host,
   model: string,
   machine: Machine,
   { jobs, signal }: { jobs: number; signal: AbortSignal },
 ): Promise<HostRates | null> {
-  const { version, program } = await machine.getInstallation(getHost(entry.host));
+  const { version, program } = await machine.getInstallation(host);
   const cache = new CacheEntry(
     machine.user,
     "rates",
-    hashJson([VERSION, entry.host, version, program, entry.model, model]),
+    hashJson([VERSION, host.name, version, program, model]),
   );
   const cached = cache.read();
   if (cached.rates !== undefined) return cached.rates as HostRates | null;
 
-  const empty = buildEmptyJob(entry.host);
-  // Some hosts name a model with its provider. If the entry's name leads to another model, settings had chosen it.
-  const job: Job = {
-    ...empty,
-    host: { ...empty.host, model: entry.model?.endsWith(`/${model}`) ? entry.model : model },
-    bare: true,
-  };
+  const empty = buildEmptyJob(host.name);
+  const job: Job = { ...empty, host: { ...empty.host, model }, bare: true };
   const costs = new Map<Tokens, number | null>();
   let hasFailed = false;
   const play = async (sample: Tokens): Promise<void> => {

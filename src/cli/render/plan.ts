@@ -38,6 +38,9 @@ export function renderProposal(overview: ProposalOverview, paint: Paint): string
   return formatParagraphs([
     [paint(isWhole ? whole : part)],
     ...listParagraphs(overview, cost, paint),
+    !isWhole && quote.hosts.some(({ basis }) => basis === "assumed")
+      ? [paint("Once these runs are made, the same `plan` estimates from them, and more may fit.")]
+      : [],
     [paint(`To run it: ${command}`)],
   ]);
 }

@@ -19,7 +19,7 @@ test.each([
   [160, {}],
   [159, { repeats: 3 }],
   [40, { repeats: 1 }],
-  [27, { sample: 6, repeats: 1 }],
+  [29, { sample: 7, repeats: 1 }],
   // Five cases on each host could show nothing, and ten on one could.
   [23, { hosts: ["claude"], repeats: 1 }],
   [9, { sample: 2, repeats: 1 }],
