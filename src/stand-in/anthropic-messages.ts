@@ -45,7 +45,12 @@ export const anthropicMessages: Wire = {
     };
   },
 
-  begin: (reply) => [{ type: "message_start", message: { ...buildMessage([], reply, Math.min(1, reply.tokens?.output ?? 1)), stop_reason: null } }],
+  begin: (reply) => [
+    {
+      type: "message_start",
+      message: { ...buildMessage([], reply, Math.min(1, reply.tokens?.output ?? 1)), stop_reason: null },
+    },
+  ],
 
   content(content, index, reply) {
     const [empty, delta] =

@@ -27,11 +27,7 @@ export async function learnRates(
   { jobs, signal }: { jobs: number; signal: AbortSignal },
 ): Promise<HostRates | null> {
   const { version, program } = await machine.getInstallation(host);
-  const cache = new CacheEntry(
-    machine.user,
-    "rates",
-    hashJson([VERSION, host.name, version, program, model]),
-  );
+  const cache = new CacheEntry(machine.user, "rates", hashJson([VERSION, host.name, version, program, model]));
   const cached = cache.read();
   if (cached.rates !== undefined) return cached.rates as HostRates | null;
 
