@@ -92,7 +92,11 @@ export function createLocalRunner(context: RunnerContext): Runner {
     sandbox: machine.sandbox?.name ?? null,
     versions: (cells) => requireHosts(plan, cells, machine, tell),
     preflight: (cells) =>
-      runPreflight(cells, machine, { jobs, signal, onStart: (plays) => tell({ type: "preflight", plays }) }),
+      runPreflight(cells, machine, {
+        jobs,
+        signal,
+        onStart: (plays) => tell({ type: "preflight", plays }),
+      }),
     attempt: async (job, control) => ({
       ...(await attempt(job, machine, {
         signal: control.signal,
