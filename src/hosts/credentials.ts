@@ -8,6 +8,8 @@ export interface Login {
   lent?: boolean;
   /** Whether it is only keys that the user may have set for another host. It then does not make this host a default. */
   shared?: boolean;
+  /** Set on a made-up login that stands for a subscription, whose user pays no API prices. */
+  isSubscription?: boolean;
   /** An API key, which `launch` passes in the host's way. There it is a dummy, for which the gateway sends the key. */
   key?: string;
   /** Other API keys to keep from the run. Those in variables whose names end in `API_KEY` need not be listed. */

@@ -15,7 +15,7 @@ export interface CellFacts {
   /** The length of a run's first request without its prompt, in characters. */
   requestSize: number | null;
   rates: HostRates | null;
-  /** Whether the host logs in to its own provider with something other than an API key. */
+  /** Whether the host logs in to its own provider with a subscription. */
   isSubscription: boolean;
 }
 
@@ -39,7 +39,7 @@ export async function gatherFacts(
     if (lacksPrice && host.reportsCost && host.wire && !options.signal.aborted && !ratesByModel.has(key))
       ratesByModel.set(key, await learnRates(host, model, machine, options));
     const login = findProviderPath({ ...job, script: [] }, host, machine).rehearsal?.login;
-    const isSubscription = login !== undefined && !login.key && !job.host.api_key_env;
+    const isSubscription = login?.isSubscription === true && !job.host.api_key_env;
     const facts = { model, requestSize, rates: ratesByModel.get(key) ?? null, isSubscription };
     for (const cell of cells) byJob.set(cell.job, facts);
   }

@@ -51,7 +51,11 @@ function makeUpLogin({ login, user, isOwnHome }: ProviderQuery, env: ProviderQue
   if (!env.CLAUDE_CODE_OAUTH_TOKEN && !login?.inKeychain && !(isOwnHome && hasExpired())) return MADE_UP_KEY;
   // A login in the Keychain always has a plan, even if the state file does not name it. Pro and Max share their default.
   const plan = { ...(login?.inKeychain && { CLAUDE_CODE_SUBSCRIPTION_TYPE: "max" }), ...describePlan(user) };
-  return { source: "a subscription", env: { CLAUDE_CODE_OAUTH_TOKEN: "sk-ant-oat01-made-up", ...plan } };
+  return {
+    source: "a subscription",
+    isSubscription: true,
+    env: { CLAUDE_CODE_OAUTH_TOKEN: "sk-ant-oat01-made-up", ...plan },
+  };
 }
 
 /** A 404 would say that the user's organisation has no settings, and Claude Code would drop those that it has cached. */

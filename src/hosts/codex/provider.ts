@@ -60,7 +60,7 @@ function hasOwnSubscription({ user }: ProviderQuery): boolean {
 function makeUpLogin(): Login {
   const token = makeUpChatGptToken();
   const tokens = { id_token: token, access_token: token, account_id: MADE_UP_ACCOUNT };
-  return { source: "a ChatGPT login", files: formatLentLogin(tokens, new Date().toISOString()) };
+  return { source: "a ChatGPT login", isSubscription: true, files: formatLentLogin(tokens, new Date().toISOString()) };
 }
 
 /** Codex (0.177.3) sends no model request until it has been told where the account is served. */

@@ -24,7 +24,10 @@ export function findProvider({ entry, login, user, isOwnHome, env }: ProviderQue
   const token = { COPILOT_GITHUB_TOKEN: "github_pat_made_up", ...(name !== "github.com" && { COPILOT_GH_HOST: name }) };
   return {
     ...provider,
-    rehearsal: { login: { source: "a GitHub token", env: token }, serve: serve(entry.model ?? MADE_UP_MODEL, models) },
+    rehearsal: {
+      login: { source: "a GitHub token", isSubscription: true, env: token },
+      serve: serve(entry.model ?? MADE_UP_MODEL, models),
+    },
     fallback(toBaseUrl) {
       const address = toBaseUrl(models);
       const account = toBaseUrl(isCloud ? api : `${api}/api/v3`);

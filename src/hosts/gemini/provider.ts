@@ -10,6 +10,7 @@ export const CODE_ASSIST = "https://cloudcode-pa.googleapis.com";
 
 const WORK_ACCOUNT: Login = {
   source: "a Google account",
+  isSubscription: true,
   env: { GOOGLE_GENAI_USE_GCA: "true", GOOGLE_CLOUD_ACCESS_TOKEN: "stand-in-made-up-token" },
 };
 

@@ -37,6 +37,7 @@ function makeUpSession(): Login {
   const session = { key: "stand-in-made-up-session", auth_mode: "oidc", user_id: "made-up", oidc_issuer: ISSUER };
   return {
     source: "a Grok session",
+    isSubscription: true,
     env: { GROK_OAUTH2_ISSUER: ISSUER, GROK_OAUTH2_CLIENT_ID: client },
     files: { ".grok/auth.json": JSON.stringify({ [`${ISSUER}::${client}`]: { ...session, ...times } }) },
   };

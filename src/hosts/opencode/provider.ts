@@ -135,6 +135,7 @@ function listCatalogued(name: string, user: ProviderQuery["user"]): string[] {
 function buildRehearsal(name: string, model: string, isOauth: boolean): Rehearsal | undefined {
   const save = (source: string, saved: Fields): Login => ({
     source,
+    isSubscription: isOauth,
     env: { [SAVED]: JSON.stringify({ [name]: saved }) },
   });
   if (name === "github-copilot") {

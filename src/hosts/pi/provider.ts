@@ -37,5 +37,11 @@ function makeUpLogin(provider: string, variable: string | undefined): Rehearsal 
   if (variable) return { login: { source: `an API key for ${provider}`, env: { [variable]: MADE_UP_KEY.key ?? "" } } };
   const access = provider === "openai-codex" ? makeUpChatGptToken() : "sk-ant-oat01-made-up";
   const token: Fields = { type: "oauth", access, refresh: "", expires: 4e12 };
-  return { login: { source: `a subscription to ${provider}`, env: { [LENT]: JSON.stringify({ [provider]: token }) } } };
+  return {
+    login: {
+      source: `a subscription to ${provider}`,
+      isSubscription: true,
+      env: { [LENT]: JSON.stringify({ [provider]: token }) },
+    },
+  };
 }
