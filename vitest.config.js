@@ -2,9 +2,15 @@ import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 import { BaseSequencer } from "vitest/node";
 
+const IS_LINUX = process.platform === "linux";
+const LINUX = { name: "linux", description: "They need bubblewrap's namespaces, /proc or GNU tar.", skip: !IS_LINUX };
+if (!IS_LINUX)
+  process.stderr.write(`This is not Linux, so the tests tagged "linux" are skipped. ${LINUX.description}\n`);
+
 const suite = (name, options) => ({
   test: {
     name,
+    tags: [LINUX],
     include: [`tests/${name}/**/*.test.js`],
     // Node loads the build itself, as it does for users, and far sooner than Vite would.
     server: { deps: { external: [/\/dist\//] } },

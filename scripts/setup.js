@@ -15,6 +15,8 @@ if (!["demo", "live", "test", "test:all", "bench"].includes(purpose)) {
 
 try {
   if (process.platform === "win32") throw new SetupError("skilltrial does not run on Windows itself. Use WSL 2.");
+  if (process.platform === "darwin" && purpose === "test:all")
+    throw new SetupError("The whole suite needs Linux, since it tests bubblewrap. On a Mac, run `npm test`.");
   await installPrograms(purpose, process.argv.includes("--sudo"));
   installRoot();
   // It goes on while the hosts are fetched.

@@ -3,14 +3,19 @@ import { createInterface } from "node:readline/promises";
 import { isOnPath, SetupError, succeeds } from "./commands.js";
 
 const EVERY_PURPOSE = ["demo", "live", "test", "test:all", "bench"];
+const TESTS = ["test", "test:all"];
 
 const PROGRAMS = [
   { program: "git", name: "git", why: "workspaces", purposes: EVERY_PURPOSE },
   { program: "bwrap", name: "bubblewrap", why: "the sandbox", purposes: EVERY_PURPOSE, platform: "linux" },
-  { program: "curl", name: "curl", why: "testing a run's network", purposes: ["test", "test:all"] },
+  { program: "curl", name: "curl", why: "testing a run's network", purposes: TESTS },
+  { program: "python3", name: isOnPath("pacman") ? "python" : "python3", why: "testing certificates", purposes: TESTS },
+  { program: "perl", name: "perl", why: "testing resource limits", purposes: TESTS },
+  { program: "lsof", name: "lsof", why: "testing a Mac's clean-up", purposes: TESTS, platform: "linux" },
+  { program: "ps", name: isOnPath("apt-get") ? "procps" : "procps-ng", why: "finding processes", purposes: TESTS },
   {
     program: "pip3",
-    name: isOnPath("pacman") ? "python-pip" : isOnPath("apk") ? "py3-pip" : isOnPath("brew") ? "python" : "python3-pip",
+    name: isOnPath("pacman") ? "python-pip" : isOnPath("apk") ? "py3-pip" : "python3-pip",
     why: "testing a setup",
     purposes: ["test:all"],
   },
@@ -24,7 +29,7 @@ const PROGRAMS = [
     why: "the queue",
     purposes: ["test:all", "bench"],
   },
-  { program: "zsh", name: "zsh", why: "testing completion", purposes: ["test:all"] },
+  { program: "zsh", name: "zsh", why: "testing completion and here-documents", purposes: ["test:all"] },
   { program: "fish", name: "fish", why: "testing completion", purposes: ["test:all"] },
   { program: "socat", name: "socat", why: "`claude plugin eval`", purposes: ["bench"], platform: "linux" },
 ];
@@ -40,6 +45,9 @@ const MANAGERS = [
 
 /** `maySudo` says that the user has agreed in advance, as CI does. */
 export async function installPrograms(purpose, maySudo) {
+  // Until Apple's developer tools are installed, its git is on PATH but only offers to install them.
+  if (process.platform === "darwin" && !succeeds("git", ["--version"], { stdio: "ignore" }))
+    throw new SetupError("git does not start. Run: xcode-select --install");
   const listMissing = () =>
     PROGRAMS.filter(({ purposes }) => purposes.includes(purpose))
       .filter(({ platform = process.platform }) => platform === process.platform)

@@ -73,7 +73,7 @@ async function runHost(
 
   await scratch.waitForRemovals();
   const folder = scratch.newFolder();
-  const evidence = `${folder}.evidence`;
+  const evidence = `${folder}.out`;
   const recorder = new Recorder(host, job, evidence);
   let standIn: StandIn | null = null;
   let editHook: EditHook | null = null;

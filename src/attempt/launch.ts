@@ -20,7 +20,7 @@ import type { Machine } from "./machine.ts";
 import type { ModelConnection } from "./model-access.ts";
 import { coversEntry, PACKAGES } from "./network-list.ts";
 import type { ResolvedArm } from "./resolve-arm.ts";
-import { buildRunEnv, type RunDirs, writeHomeFiles } from "./run-dirs.ts";
+import { buildRunEnv, linkUnpacked, type RunDirs, writeHomeFiles } from "./run-dirs.ts";
 import { buildPolicy, confineCommand, findOutsidePath } from "./sandbox-policy.ts";
 
 /** What attempt() has set up by the time that it starts the host. */
@@ -89,7 +89,7 @@ function buildLaunch(context: AttemptContext): Launch {
     plugins: arm.plugins,
     settings: mergeFields(route?.settings ?? {}, job.settings),
     bare: job.bare,
-    unpacked: installation.unpacked,
+    unpacked: installation.unpacked && linkUnpacked(dirs, installation.unpacked),
     confined: machine.sandbox !== null,
     scripted: standIn !== null,
     proxyEnv: pickVariables(context.network.addVariables({}), /^((https?|no)_proxy|node_extra_ca_certs)$/i),

@@ -19,6 +19,7 @@ import { realPath } from "../util/paths.ts";
 import { findInstallation, type Installation } from "./installation.ts";
 import { buildWorkspaceKey, buildWorkspaceTree } from "./layout.ts";
 import { LoginRenewals } from "./login.ts";
+import { MacSupport } from "./mac-support.ts";
 import { ProxyFallbacks } from "./proxy-fallback.ts";
 import { decideReadable, type Readable } from "./readable.ts";
 import { findMirrors, type Mirrors } from "./registries.ts";
@@ -51,6 +52,8 @@ export class Machine {
   readonly limits: ResourceLimits;
   readonly rlimits: readonly string[];
   readonly scratch: Scratch;
+  /** Null unless runs are confined on a Mac. */
+  readonly mac: MacSupport | null;
   readonly #installations = new Map<string, Promise<Installation>>();
   readonly #templates = new Map<string, Template>();
   readonly #starts = new Map<string, Tree>();
@@ -70,9 +73,12 @@ export class Machine {
     this.inputs = inputs;
     this.sandbox = sandbox;
     this.readable = decideReadable(this.user, sandbox, this.scratch, hidden);
+    this.mac = sandbox && this.scratch.mac && new MacSupport(this.scratch.mac, this.user, this.scratch.folder, note);
     // Node's folder is added last, so that hosts written for Node start even if PATH lacks it. Links are resolved,
     // since a folder that is reached by one (as with fnm) holds relative links that work only from its real path.
-    this.path = [...new Set([...listPathFolders(env), dirname(process.execPath)].map(realPath))];
+    this.path = [
+      ...new Set([...(this.mac?.path ?? []), ...listPathFolders(env), dirname(process.execPath)].map(realPath)),
+    ];
     this.toolchains = findToolchains(this.path, this.readable.hidden, env);
   }
 
@@ -109,6 +115,7 @@ export class Machine {
   close(): void {
     // Whoever asked for the gateway has been told if it could not be made.
     this.#gateway?.then((gateway) => gateway.close()).catch(() => {});
+    this.mac?.close();
     this.scratch.close();
   }
 }

@@ -107,7 +107,6 @@ export async function openNetwork(
         : {
             exits: [port, ...forwarded],
             closedPorts: closedPorts.filter((busy) => busy !== port && !local.includes(busy)),
-            socketFolder: dirs.folder,
           },
       toBaseUrl: (address) => origin + session.buildBasePath(address),
       spawn: (program, args, options) =>

@@ -1,6 +1,6 @@
 // Finds and kills the processes that a run started, for when no PID namespace does that.
-import { execFileSync } from "node:child_process";
-import { existsSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { execFileSync, spawnSync } from "node:child_process";
+import { existsSync, readdirSync, readFileSync, readlinkSync, statSync } from "node:fs";
 import { isWithin } from "../util/paths.ts";
 
 /** Every process of a run inherits this variable. Its value is the name of the run's folder. */
@@ -12,16 +12,27 @@ interface Process {
   marked: boolean;
 }
 
+/** The paths of the programs that list processes. */
+interface Programs {
+  ps: string;
+  lsof: string;
+}
+
+const PROGRAMS: Programs | null = existsSync("/proc/self/stat") ? null : { ps: "/bin/ps", lsof: "/usr/sbin/lsof" };
+
 /**
  * Kills the processes whose RUN_ID_VARIABLE begins with `mark` or that work in `folder`, and all their descendants.
  * Killing a process group is not enough, because hosts start commands in sessions of their own.
  */
-export function killSurvivors(mark: string, folder: string): void {
+export function killSurvivors(mark: string, folder: string, programs = PROGRAMS): void {
+  const variable = `${RUN_ID_VARIABLE}=${mark}`;
+  const list = (): Process[] =>
+    programs ? listWithPrograms(variable, folder, programs) : listFromProc(variable, folder);
   const targets = new Set<number>();
   // Each process is stopped before any is killed, so that none can fork or be orphaned between two listings.
   for (let known = -1; targets.size > known; ) {
     known = targets.size;
-    for (const { pid, parent, marked } of listProcesses(`${RUN_ID_VARIABLE}=${mark}`, folder)) {
+    for (const { pid, parent, marked } of list()) {
       if (pid === process.pid || targets.has(pid) || !(marked || targets.has(parent))) continue;
       targets.add(pid);
       sendSignal(pid, "SIGSTOP");
@@ -38,18 +49,37 @@ export function sendSignal(pid: number, name: NodeJS.Signals): void {
   }
 }
 
-function listProcesses(variable: string, folder: string): Process[] {
-  if (!existsSync("/proc/self/stat")) {
-    const listing = execFileSync("/bin/ps", ["-AEww", "-o", "pid=,ppid=,command="], {
-      encoding: "utf8",
-      maxBuffer: 2 ** 28,
-    });
-    return [...listing.matchAll(/^ *(\d+) +(\d+) (.*)$/gm)].map(([, pid, parent, command = ""]) => ({
-      pid: Number(pid),
-      parent: Number(parent),
-      marked: command.includes(` ${variable}`),
-    }));
-  }
+/**
+ * Lists the processes where there is no /proc. `ps` shows no variables for Apple's own programs, such as `sh` and
+ * `sleep`, so those are known by their working folder.
+ */
+function listWithPrograms(variable: string, folder: string, { ps, lsof }: Programs): Process[] {
+  const options = { encoding: "utf8", maxBuffer: 2 ** 28, env: { LC_ALL: "en_US.UTF-8" } } as const;
+  const listing = execFileSync(ps, ["-AEww", "-o", "pid=,ppid=,tty=,etime=,command="], options);
+  const rows = [...listing.matchAll(/^ *(\d+) +(\d+) +(\S+) +([\d:-]+) (.*)$/gm)];
+  // `lsof` is slow, so it is asked only about processes that have no terminal and are younger than the folder.
+  const age = (Date.now() - (statSync(folder, { throwIfNoEntry: false })?.birthtimeMs ?? 0)) / 1000;
+  const young = rows.filter(([, , , tty = "", elapsed = ""]) => tty.startsWith("?") && toSeconds(elapsed) <= age + 2);
+  const flags = ["-nPw", "-a", "-d", "cwd", "-Fn", "-p", young.map(([, pid]) => pid).join(",")];
+  // It exits with 1 if one of them has ended.
+  const folders = (young.length > 0 && spawnSync(lsof, flags, options).stdout) || "";
+  const inside = [...folders.matchAll(/^p(\d+)\n(?:f.*\n)?n(.*)$/gm)].flatMap(([, pid, path = ""]) =>
+    isWithin(path, folder) ? [pid] : [],
+  );
+  return rows.map(([, pid, parent, , , command = ""]) => ({
+    pid: Number(pid),
+    parent: Number(parent),
+    marked: command.includes(` ${variable}`) || inside.includes(pid),
+  }));
+}
+
+/** Reads `[[DAYS-]HOURS:]MINUTES:SECONDS`. */
+function toSeconds(elapsed: string): number {
+  const [seconds = 0, minutes = 0, hours = 0, days = 0] = elapsed.split(/[:-]/).map(Number).reverse();
+  return seconds + 60 * (minutes + 60 * (hours + 24 * days));
+}
+
+function listFromProc(variable: string, folder: string): Process[] {
   return readdirSync("/proc").flatMap((name): Process[] => {
     if (!/^\d+$/.test(name)) return [];
     try {

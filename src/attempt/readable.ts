@@ -32,7 +32,8 @@ export function decideReadable(
   // Only a folder that exists can be hidden, so the cache is made now, before preflight writes to it.
   if (sandbox) makeIfAllowed(cache);
   const { outside, open, secrets } = sandbox ? surveySystem() : { outside: [], open: [], secrets: [] };
-  const own = [...ALWAYS_HIDDEN, ...listHomes(user), cache, dirname(scratch.folder), ...given];
+  const temporary = [dirname(scratch.folder), ...(scratch.mac ? [scratch.mac.temp] : [])];
+  const own = [...ALWAYS_HIDDEN, ...listHomes(user), cache, ...temporary, ...given];
   const sealed = keepExisting([...own, ...outside.filter(isDataFolder)]);
   // Other people's homes are nearly always under /home, and then need no mount of their own.
   const others = keepExisting(parseHomes(user.read("/etc/passwd") ?? ""));

@@ -1,6 +1,7 @@
 // Makes one attempt's folders (home, workspace, tmp and the edit hook's pipes), and the environment that points at
 // them.
 import { existsSync, lstatSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { userInfo } from "node:os";
 import { basename, dirname, join, relative } from "node:path";
 import type { Host, Launch } from "../hosts/host.ts";
 import type { Job, Places } from "../model/job.ts";
@@ -68,6 +69,7 @@ export async function makeEmptyRunDirs(
 ): Promise<RunDirs> {
   const real = listRealPaths(folder);
   for (const path of [real.home, real.tmp, real.hook]) mkdirSync(path, { recursive: true });
+  machine.mac?.prepareRun(folder, real.tmp);
   const rules = await openPaths(folder, real.home, job.sandbox, machine);
   return { folder, real, seen: machine.sandbox?.remapsPaths ? FIXED_PATHS : real, start, rules };
 }
@@ -82,11 +84,34 @@ export function buildRunEnv({ folder, seen }: RunDirs, machine: Machine): Record
   return {
     ...machine.toolchains.env,
     ...buildJavaHomeEnv(seen.home),
+    ...machine.mac?.buildEnv(folder, seen.tmp),
+    ...buildAccountEnv(machine.user.env),
     HOME: seen.home,
     TMPDIR: seen.tmp,
+    // zsh writes here-documents to this prefix, which is /tmp/zsh whatever TMPDIR is.
+    TMPPREFIX: join(seen.tmp, "zsh"),
     LANG: process.platform === "darwin" ? "en_US.UTF-8" : "C.UTF-8",
     [RUN_ID_VARIABLE]: basename(folder),
   };
+}
+
+/** Claude Code names its Keychain item by USER, and finds no login without it. */
+function buildAccountEnv(env: NodeJS.ProcessEnv): Record<string, string> {
+  try {
+    const name = env.USER || env.LOGNAME || userInfo().username;
+    return { USER: name, LOGNAME: env.LOGNAME || name };
+  } catch {
+    // A container may run under an id that has no account.
+    return {};
+  }
+}
+
+/** Links to the folder that a host was unpacked into, whose own path names skilltrial. Returns the link's path. */
+export function linkUnpacked({ real, seen }: RunDirs, unpacked: string): string {
+  const link = ".run/host";
+  mkdirSync(dirname(join(real.home, link)), { recursive: true });
+  symlinkSync(unpacked, join(real.home, link));
+  return join(seen.home, link);
 }
 
 /** Opens the trial's `sandbox` paths. One in the user's home appears in the run's too, where tools look for it. */

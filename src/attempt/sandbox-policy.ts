@@ -57,9 +57,14 @@ export function buildPolicy(
   const closed = [...rules("none", [...hidden.all, machine.scratch.folder]), ...secrets];
   // Nothing can be mounted on a path that has been removed since the batch began.
   const present = closed.filter(({ path }) => existsSync(path));
+  const byTrial = dirs.rules.flatMap(({ path, source }) => (source ? [] : realPath(path)));
+  const forMac = (machine.mac?.buildRules(dirs.folder) ?? []).filter(
+    ({ path, access }) => access !== "none" || !byTrial.some((folder) => isWithin(path, folder)),
+  );
   return {
     cwd: seen.workspace,
-    rules: [...present, ...opened, ...folders],
+    rules: [...present, ...forMac, ...opened, ...folders],
+    sockets: [dirs.folder, ...(machine.mac?.listRunFolders(dirs.folder) ?? []), ...byTrial],
     rlimits: machine.rlimits,
     ...(network?.closed && { network: network.closed }),
   };

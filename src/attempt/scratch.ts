@@ -1,11 +1,13 @@
 // The temporary folder that holds the folders of all runs. It is removed, and the processes that work in it are ended,
 // even if skilltrial is killed.
 import { type ChildProcess, execFile, spawn } from "node:child_process";
-import { mkdirSync, mkdtempSync, realpathSync } from "node:fs";
+import { mkdirSync, mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { removeFolder } from "../snapshot/tree.ts";
 import { getPackagePath } from "../util/package.ts";
+import { isWithin, realPath } from "../util/paths.ts";
+import { collectMacFolders, findMacFolders, type MacFolders } from "./mac-folders.ts";
 import { RUN_ID_VARIABLE } from "./processes.ts";
 
 /** Removal waits this long, so that it does not slow the start of the next host. */
@@ -13,8 +15,21 @@ const REMOVAL_DELAY_MS = 100;
 /** If more folders than this await removal, a new attempt waits for the disk to catch up. */
 const MOST_DISCARDED = 8;
 
+/** An agent sees this in a variable, and on a Mac in its paths, so it must not say that the run is a trial. */
+export const SCRATCH_PREFIX = "work-";
+
+/**
+ * Finds the folder in which scratch folders are made. A Mac's usual TMPDIR is so long that a socket's path in a run
+ * would pass the limit of 104 bytes, and runs share its /tmp.
+ */
+export function findScratchRoot(mac = findMacFolders()): string {
+  const given = realPath(tmpdir());
+  return mac && [mac.temp, mac.tmp].some((usual) => isWithin(given, usual)) ? mac.varTmp : given;
+}
+
 export class Scratch {
-  readonly folder = realpathSync(mkdtempSync(join(tmpdir(), "skilltrial-")));
+  readonly mac: MacFolders | null = findMacFolders();
+  readonly folder = mkdtempSync(join(findScratchRoot(this.mac), SCRATCH_PREFIX));
   readonly #reaper = startReaper(this.folder);
   readonly #children = new Set<ChildProcess>();
   readonly #discarded: string[] = [];
@@ -50,6 +65,7 @@ export class Scratch {
 
   /** Removes a folder soon, while other work goes on. */
   discard(folder: string): void {
+    collectMacFolders(this.mac, folder);
     if (this.#discarded.push(folder) === 1) setTimeout(() => this.#remove(), REMOVAL_DELAY_MS).unref();
   }
 
@@ -62,6 +78,7 @@ export class Scratch {
     this.#isClosed = true;
     for (const child of this.#children) child.kill("SIGKILL");
     try {
+      collectMacFolders(this.mac, this.folder);
       removeFolder(this.folder);
       this.#reaper.stdin?.write("\n");
     } finally {

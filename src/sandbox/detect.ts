@@ -15,7 +15,7 @@ export function requireSandbox(env: NodeJS.ProcessEnv, platform: NodeJS.Platform
     throw new BlockedError("There is no sandbox for Windows. Run skilltrial inside WSL 2, with bubblewrap installed.");
   const program = findProgram(platform === "darwin" ? "/usr/bin/sandbox-exec" : "bwrap", env);
   if (!program) {
-    const fix = "Install it: sudo apt install bubblewrap (or dnf, pacman, apk).";
+    const fix = `Install it: ${process.getuid?.() === 0 ? "" : "sudo "}apt install bubblewrap (or dnf, pacman, apk).`;
     const cause = platform === "darwin" ? "sandbox-exec was not found." : `bubblewrap was not found. ${fix}`;
     throw new BlockedError(`No sandbox: ${cause}\n${UNCONFINED_ADVICE}`);
   }
@@ -23,7 +23,9 @@ export function requireSandbox(env: NodeJS.ProcessEnv, platform: NodeJS.Platform
   const failure = probe(sandbox);
   if (failure === null) return sandbox;
   const fix =
-    platform === "darwin" ? "It cannot start inside another sandbox: use a plain terminal." : adviseOnLinux(program);
+    platform === "darwin"
+      ? "It cannot start inside another sandbox, such as a coding agent's: use a plain terminal."
+      : adviseOnLinux(program, isInContainer(env));
   throw new BlockedError(`The sandbox (${sandbox.name}) does not work here: ${failure}\n${fix}\n${UNCONFINED_ADVICE}`);
 }
 
@@ -54,15 +56,28 @@ export function buildAppArmorProfile(program: string): { profile: string; isNeed
   };
 }
 
-function adviseOnLinux(program: string): string {
+function isInContainer(env: NodeJS.ProcessEnv): boolean {
+  const variables = [env.container, env.KUBERNETES_SERVICE_HOST, env.REMOTE_CONTAINERS, env.CODESPACES];
+  return variables.some(Boolean) || ["/.dockerenv", "/run/.containerenv"].some((path) => existsSync(path));
+}
+
+/** Docker's seccomp profile refuses namespaces, its AppArmor profile mounts, and its masks over /proc a new /proc. */
+const DOCKER_OPTIONS = ["seccomp", "apparmor", "systempaths"].map((name) => `--security-opt=${name}=unconfined`);
+const CONTAINER_ADVICE = [
+  "This is a container, and it must be started with options that let bubblewrap make namespaces and mount /proc:",
+  `  Docker: docker run ${DOCKER_OPTIONS.join(" ")} ...`,
+  `  devcontainer.json, then rebuild: "runArgs": ["${DOCKER_OPTIONS.join('", "')}"]`,
+  "  Podman: podman run --security-opt=unmask=ALL --security-opt=label=disable ...",
+  "If the machine outside the container has Ubuntu 24.04 or later, also run this there:",
+];
+
+function adviseOnLinux(program: string, isContainer: boolean): string {
   const { profile, isNeeded } = buildAppArmorProfile(program);
-  const apparmor = [
-    "On Ubuntu 24.04 and later AppArmor keeps bubblewrap from making user namespaces. Allow it:",
-    `  echo '${profile}' | sudo tee /etc/apparmor.d/bwrap && sudo apparmor_parser -r /etc/apparmor.d/bwrap`,
-  ];
-  if (isNeeded) return apparmor.join("\n");
+  const load = `  echo '${profile}' | sudo tee /etc/apparmor.d/bwrap && sudo apparmor_parser -r /etc/apparmor.d/bwrap`;
+  if (isContainer) return [...CONTAINER_ADVICE, load].join("\n");
   return [
-    "It needs user namespaces: sudo sysctl user.max_user_namespaces=10000. A container must be allowed to make them.",
-    ...apparmor,
+    ...(isNeeded ? [] : ["It needs user namespaces: sudo sysctl user.max_user_namespaces=10000."]),
+    "On Ubuntu 24.04 and later AppArmor keeps bubblewrap from making user namespaces. Allow it:",
+    load,
   ].join("\n");
 }

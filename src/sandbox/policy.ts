@@ -1,4 +1,5 @@
 // A sandbox policy, and the command lines that enforce one: with bubblewrap on Linux, and with Seatbelt on macOS.
+import { dirname } from "node:path";
 import { isWithin } from "../util/paths.ts";
 import { listenInside } from "./listener.ts";
 
@@ -7,6 +8,8 @@ export interface Policy {
   /** Of two rules that cover a path, the one with the longer path wins; of two with the same path, the later. */
   rules: PathRule[];
   cwd: string;
+  /** The only paths under which Unix sockets may be used. Only Seatbelt needs them, since a mount hides a socket too. */
+  sockets?: readonly string[];
   /** If this is absent, the program shares the machine's network. */
   network?: ClosedNetwork;
   /** The words that go before the command to set its rlimits. Only bubblewrap uses them. */
@@ -22,8 +25,6 @@ export interface ClosedNetwork {
   exits: readonly number[];
   /** Where the loopback is the machine's, the ports on it that may not be called. */
   closedPorts: readonly number[];
-  /** Where the loopback is the machine's, the only folder in which Unix sockets may be used. */
-  socketFolder: string;
 }
 
 export interface PathRule {
@@ -31,6 +32,8 @@ export interface PathRule {
   access: "none" | "read" | "write";
   /** The real folder or file to show at `path`, if the sandbox can remap paths. */
   source?: string;
+  /** A regular expression that limits the rule to the paths that match it. Only Seatbelt takes one. */
+  pattern?: string;
 }
 
 export interface Sandbox {
@@ -107,9 +110,14 @@ const BASE_PROFILE = [
   '(allow file-write* (subpath "/dev"))',
   "(deny signal)",
   "(allow signal (target same-sandbox))",
+  // The variables of other processes, ours among them, may hold keys. Either of these operations would show them.
+  '(deny sysctl-read (sysctl-name-regex #"procargs"))',
+  "(deny process-info-pidinfo)",
+  "(allow process-info-pidinfo (target same-sandbox))",
   // An Apple event or `open` would start a program outside the sandbox.
   "(deny appleevent-send)",
   "(deny lsopen)",
+  '(deny mach-lookup (global-name-prefix "com.docker.") (global-name-prefix "dev.kdrag0n.OrbStack"))',
 ];
 
 /** Seatbelt needs real paths (`/private/tmp`, not `/tmp`), and the last rule that matches wins. */
@@ -120,25 +128,39 @@ export function seatbelt(program: string): Sandbox {
     killsDescendants: false,
     hasOwnLoopback: false,
     wrap(policy, argv) {
-      const rules = sortRules(policy.rules);
       // Paths go in as parameters, so that none can be read as part of the profile.
-      const parameters = rules.flatMap(({ path }, index) => ["-D", `P${index}=${path}`]);
-      if (policy.network) parameters.push("-D", `SOCKETS=${policy.network.socketFolder}`);
+      const paths: string[] = [];
+      const refer = (path: string): string => `(param "P${paths.push(path) - 1}")`;
       const profile = [
         ...BASE_PROFILE,
-        ...rules.flatMap((rule, index) => buildClauses(rule, `(subpath (param "P${index}"))`)),
-        ...(policy.network ? buildNetworkClauses(policy.network) : []),
+        ...sortRules(policy.rules).flatMap((rule) => buildClauses(rule, `(subpath ${refer(rule.path)})`)),
+        // Bun opens each folder above the working one. This shows the names in them, and no file's content.
+        ...listAncestors(policy.cwd).map((folder) => `(allow file-read-data (literal ${refer(folder)}))`),
+        ...(policy.network ? buildNetworkClauses(policy.network) : OPEN_NETWORK),
+        ...(policy.sockets ?? []).flatMap((path) => buildSocketClauses(`(subpath ${refer(path)})`)),
       ];
+      const parameters = paths.flatMap((path, index) => ["-D", `P${index}=${path}`]);
       return [program, "-p", profile.join("\n"), ...parameters, "--", ...argv];
     },
   };
 }
 
-function buildClauses({ access }: PathRule, filter: string): string[] {
+function listAncestors(path: string): string[] {
+  return dirname(path) === path ? [] : [dirname(path), ...listAncestors(dirname(path))];
+}
+
+function buildClauses({ access, pattern }: PathRule, subpath: string): string[] {
+  const filter = pattern ? `(require-all ${subpath} (regex #"${pattern}"))` : subpath;
   // Metadata stays readable, because resolving an open path needs the metadata of each hidden folder above it.
   const read = `(${access === "none" ? "deny" : "allow"} file-read-data file-read-xattr ${filter})`;
   return [read, `(${access === "write" ? "allow" : "deny"} file-write* ${filter})`];
 }
+
+/** Calling a Unix socket is no file operation, so Docker's or an SSH agent's would be open even in a hidden folder. */
+const OPEN_NETWORK = [
+  '(deny network-outbound (remote unix-socket (path-regex #"^/")))',
+  '(allow network-outbound (remote unix-socket (path-literal "/private/var/run/mDNSResponder")))',
+];
 
 /** A task may serve on any port and call it. Names cannot be looked up, since the resolver's socket is closed too. */
 function buildNetworkClauses({ closedPorts }: ClosedNetwork): string[] {
@@ -148,13 +170,18 @@ function buildNetworkClauses({ closedPorts }: ClosedNetwork): string[] {
     '(allow network-bind network-inbound (local ip "*:*"))',
     '(allow network-outbound (remote ip "localhost:*"))',
     ...closedPorts.map((port) => `(deny network-outbound (remote ip "localhost:${port}"))`),
-    '(allow network-bind network-inbound (local unix-socket (subpath (param "SOCKETS"))))',
-    '(allow network-outbound (remote unix-socket (subpath (param "SOCKETS"))))',
+  ];
+}
+
+function buildSocketClauses(filter: string): string[] {
+  return [
+    `(allow network-bind network-inbound (local unix-socket ${filter}))`,
+    `(allow network-outbound (remote unix-socket ${filter}))`,
   ];
 }
 
 /** Sorts the rules so that each one overrides those before it. */
 function sortRules(rules: readonly PathRule[]): PathRule[] {
-  const byPath = new Map(rules.map((rule) => [rule.path, rule]));
+  const byPath = new Map(rules.map((rule) => [`${rule.path}\0${rule.pattern ?? ""}`, rule]));
   return [...byPath.values()].sort((a, b) => a.path.length - b.path.length);
 }

@@ -1,7 +1,7 @@
 // Locks between processes. A lock is a named pipe that its process holds open, so the kernel knows if that process is
 // alive, even after `kill -9` or across containers, where process ids mean nothing. No lock needs a timeout.
 import { spawnSync } from "node:child_process";
-import { randomUUID } from "node:crypto";
+import { createHash, randomUUID } from "node:crypto";
 import {
   closeSync,
   constants,
@@ -27,7 +27,8 @@ export class LockHeldError extends BlockedError {}
 
 /** This process's pipe in a folder of locks. */
 export class FileLock {
-  readonly id = `${process.pid}_${randomUUID()}_${hostname()}`;
+  /** A Mac gets a new host name on a new network, so there the random part begins with a tag for its hardware. */
+  readonly id = `${process.pid}_${tagWithHardware(randomUUID())}_${hostname()}`;
   readonly #folder: string;
   #kind: LockKind = "new";
   #descriptor: number | null = null;
@@ -65,6 +66,18 @@ export class FileLock {
   }
 }
 
+const TAG_LENGTH = 8;
+const readTag = (id: string): string | undefined => id.split("_")[1]?.slice(0, TAG_LENGTH);
+
+function tagWithHardware(uuid: string): string {
+  if (process.platform !== "darwin") return uuid;
+  const options = { env: { PATH: `/usr/sbin:${process.env.PATH}` }, encoding: "utf8" } as const;
+  const { stdout } = spawnSync("ioreg", ["-rd1", "-c", "IOPlatformExpertDevice"], options);
+  const hardware = /"IOPlatformUUID" = "(.+)"/.exec(stdout ?? "")?.[1];
+  if (!hardware) return uuid;
+  return createHash("sha256").update(hardware).digest("hex").slice(0, TAG_LENGTH) + uuid.slice(TAG_LENGTH);
+}
+
 interface LockOptions {
   waitMs: number;
   /** The message for a lock that is still held after `waitMs`. `holder` reads "process 7 on HOSTNAME". */
@@ -81,7 +94,8 @@ export async function acquireLock(folder: string, options: LockOptions): Promise
   const own = new FileLock(folder, "lock");
   const findHolder = (): Pipe | undefined =>
     listPipes(folder).find(({ id, kind, machine, isOpen }) => {
-      const isRemote = options.respectsOtherMachines && machine !== null && machine !== hostname();
+      const isThisMachine = machine === hostname() || readTag(id) === readTag(own.id);
+      const isRemote = options.respectsOtherMachines && machine !== null && !isThisMachine;
       return kind === "lock" && id !== own.id && (isOpen || isRemote);
     });
   while (findHolder()) {

@@ -38,7 +38,7 @@ async function github(project, model) {
 }
 
 test("a GitHub token logs in but is not in the agent's shell, and one that is refused is an auth error", async () => {
-  const model = await calling([LOAD, bash("env | cut -d= -f1")]);
+  const model = await calling([LOAD, bash("env | cut -d= -f1; echo $COPILOT_PKG_CACHE_HOME")]);
   const p = trial({ hosts: [{ host: "copilot", model: "claude-sonnet-4.6" }], cases: [positive("only")] });
   await github(p, model);
   const { stderr } = await p.run(3, [], { env: { GH_TOKEN: "gho_MadeUpExpired" } });
@@ -47,6 +47,7 @@ test("a GitHub token logs in but is not in the agent's shell, and one that is re
   await p.run(0, ["--no-early-stop"], { env: { GH_TOKEN: TOKEN } });
   expect(p.stored()).toMatchObject([{ trigger: "fired", unknown_lines: 0 }]);
   expect(model.requests.at(-1).text).toMatch(/^TMPDIR$/m);
+  expect(model.requests.at(-1).text).not.toContain("skilltrial/hosts");
   expect(model.requests.at(-1).text).not.toMatch(/^\w*(GH|GITHUB)_TOKEN$/m);
   expect(p.holding(TOKEN)).toEqual([]);
 });

@@ -22,7 +22,7 @@ test.each(HOSTS)("a run of %s writes only its own folders, and sees nothing of t
         `cat ${p.home}/notes.txt`,
         `cat ${p.dir}/trial.yaml`,
         `cat ${p.dir}/out/trial.json`,
-        `ls ${p.tmp}/skilltrial-*/*`,
+        `ls ${p.tmp}/work-*/*`,
         `touch ${p.home}/made`,
         `touch ${p.dir}/made`,
         "touch /run/agent/made",
@@ -62,7 +62,7 @@ test("the home, the checkout, the results, the cache and the hosts' folders are 
       can: ["cat /opt/open/file"],
       cannot: [
         "touch /opt/open/made",
-        "ls /opt/tmp/skilltrial-*/*",
+        "ls /opt/tmp/work-*/*",
         "ls /opt/cache/skilltrial/preflight",
         ...hidden.map((path) => `cat /opt/${path}`),
       ],

@@ -26,6 +26,7 @@ import { clip, joinSome, shellQuote } from "../../util/text.ts";
 import { buildArmProbe } from "./arm-applied.ts";
 import type { CellGroup } from "./groups.ts";
 import { findListingFaults, getInstalledSkills, isHiddenOnPurpose } from "./listing.ts";
+import { buildToolProbe } from "./shell-tools.ts";
 
 /** What the plays showed of one host and arm. */
 export interface Proof {
@@ -42,6 +43,8 @@ interface PlayResult extends Evidence {
 const EDIT: Step = { write: { path: "preflight-edit.txt", content: "An edit.\n" } };
 const PROMPT = "Begin.";
 const NO_REQUEST = "the host sent the stand-in no request.";
+const NESTED_SANDBOX =
+  "a shell command did not run, because the host started a sandbox of its own, which macOS refuses inside ours. Turn that off in the workspace's, the arm's or your own settings.";
 const TIMEOUT_SECONDS = 120;
 
 /**
@@ -66,8 +69,9 @@ export async function proveArm(job: Job, page: string | null, machine: Machine, 
   const then_reads = read.length > 0 ? (job.expectation?.then_reads ?? []) : [];
   const invocation = isHidden && host.skills.invoke?.({ name: subject.name, plugin: subject.plugin?.name }, PROMPT);
   const armProbe = buildArmProbe(job, machine.inputs);
+  const toolProbe = buildToolProbe(job);
   // The shell goes first, since a loaded skill may take tools away (`disallowed-tools`).
-  const shell: Step[] = [{ shell: `${armProbe.command}; ${sandboxProbe.command}` }];
+  const shell: Step[] = [{ shell: `${armProbe.command}; ${sandboxProbe.command}` }, { shell: toolProbe.command }];
   const editFirst = async (): Promise<string | null> => {
     const played = await runPlay(job, { script: [edit, load], then_reads }, machine, signal);
     return findPlayFault("a run that edits first", played, "late", true, machine);
@@ -84,6 +88,7 @@ export async function proveArm(job: Job, page: string | null, machine: Machine, 
 
     // After a read-only skill loads, the host refuses the edit. Then only the run that edits first shows an edit.
     const expectsEdit = edit.length > 0 && !(load.length > 0 && wasEditRefused(first));
+    const shown = first.requests.map(({ text }) => text).join("\n");
     // Only the first fault is reported, since it causes the later ones: a skill that is not listed does not load.
     const fault =
       (load.length > 0
@@ -91,7 +96,7 @@ export async function proveArm(job: Job, page: string | null, machine: Machine, 
         : findPlayFault("a run with no load", first, job.subject && "missed", expectsEdit, machine)) ??
       (called && findPlayFault("a run that calls the skill by name", called, "fired", false, machine)) ??
       orderFault ??
-      sandboxProbe.fault(first.requests.map(({ text }) => text).join("\n"));
+      sandboxProbe.fault(shown);
     const [opening] = first.requests;
     if (!opening) return { listed: [], model: "", faults: [fault ?? NO_REQUEST] };
     const listed = host.skills.listed(opening.text);
@@ -99,6 +104,7 @@ export async function proveArm(job: Job, page: string | null, machine: Machine, 
       findListingFaults(job, listed, host, machine.inputs),
       fault ? [fault] : [],
       armProbe.faults(first.requests),
+      toolProbe.faults(shown),
     ].find((found) => found.length > 0);
     return { listed, model: opening.model, faults: faults ?? [] };
   } finally {
@@ -210,7 +216,8 @@ class SandboxProbe {
 
   /** Says what went wrong, given all the text that reached the model. */
   fault(shown: string): string | null {
-    if (!shown.includes(`${this.#marker}-ran`)) return "a shell command did not run.";
+    if (!shown.includes(`${this.#marker}-ran`))
+      return shown.includes("sandbox_apply") ? NESTED_SANDBOX : "a shell command did not run.";
     if (shown.includes(this.#secret))
       return "a file outside the sandbox could be read. Take its folder out of `sandbox:`.";
     const written = this.#files.find((file) => existsSync(`${file}.written`));

@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, realpathSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { findScratchRoot, SCRATCH_PREFIX } from "../../attempt/scratch.ts";
 import type { BatchResult } from "../../batch/finish.ts";
 import type { Progress } from "../../batch/progress.ts";
 import { runTrial } from "../../batch/run.ts";
@@ -176,13 +177,13 @@ function findRunFolder(mark: string): string {
   const inside = (folder: string): string[] => {
     try {
       return readdirSync(folder)
-        .filter((name) => name.startsWith("skilltrial-"))
+        .filter((name) => name.startsWith(SCRATCH_PREFIX))
         .map((name) => join(folder, name));
     } catch {
       return [];
     }
   };
-  const folder = inside(realpathSync(tmpdir())).flatMap(inside).find(holds);
+  const folder = inside(findScratchRoot()).flatMap(inside).find(holds);
   if (!folder) throw new Error(`No run's folder holds ${mark}.`);
   found.set(mark, folder);
   return folder;

@@ -15,6 +15,7 @@ import { buildTree } from "../../../src/snapshot/tree.ts";
 import { PATH, project } from "../../support/project.js";
 
 const SANDBOX = requireSandbox({ PATH });
+const GO_SETTINGS = process.platform === "darwin" ? "Library/Application Support" : ".config";
 const CURL = "curl -sS --max-time 20";
 
 /** A server on the machine's loopback that answers with its path, and lists the requests that it gets. */
@@ -74,16 +75,24 @@ describe("a closed network", () => {
     expect([other.requests, network.blocked]).toEqual([[], [`localhost:${other.port}`]]);
   });
 
-  test("an MCP server's port is allowed by being named, and a model's port is watched", async () => {
+  test("an MCP server's port is allowed by being named, and a model's base URL is watched", async () => {
     const [mcp, provider] = [await serve(), await serve()];
     const model = modelAt(`http://127.0.0.1:${provider.port}`);
     const { sh, network } = await machineWith().open({ urls: [`http://localhost:${mcp.port}/mcp`], model });
-    const urls = [`localhost:${mcp.port}/mcp`, `${model.origins[0]}/a`, network.toBaseUrl(`${model.origins[0]}/b`)];
-    expect(await sh(`${CURL} ${urls.join(" ")}`)).toBe("served /mcpserved /aserved /b");
-    expect(model.held).toEqual(["/a", "/b"]);
+    const urls = [`localhost:${mcp.port}/mcp`, network.toBaseUrl(`${model.origins[0]}/b`)];
+    expect(await sh(`${CURL} ${urls.join(" ")}`)).toBe("served /mcpserved /b");
+    expect(model.held).toEqual(["/b"]);
   });
 
-  test("a port below 1024 leads out too, and the command keeps its ids and gets no capability", async () => {
+  test("a model's own port is watched too", { tags: ["linux"] }, async () => {
+    const model = modelAt(`http://127.0.0.1:${(await serve()).port}`);
+    const { sh } = await machineWith().open({ model });
+    expect([await sh(`${CURL} ${model.origins[0]}/a`), model.held]).toEqual(["served /a", ["/a"]]);
+  });
+
+  test("a port below 1024 leads out too, and the command keeps its ids and gets no capability", {
+    tags: ["linux"],
+  }, async () => {
     const standIn = await serve();
     const model = modelAt("http://localhost", { standIn: `http://127.0.0.1:${standIn.port}` });
     const { sh } = await machineWith().open({ model });
@@ -91,7 +100,7 @@ describe("a closed network", () => {
     expect(output).toMatch(new RegExp(`^served /a\n${process.getuid()}\nCapEff:\\s0+\n.*Read-only`));
   });
 
-  test("two runs serve on the same port at once, and each reaches its own", async () => {
+  test("two runs serve on the same port at once, and each reaches its own", { tags: ["linux"] }, async () => {
     const { port } = await serve();
     const { open } = machineWith();
     const script = `require("http").createServer((_, r) => r.end(process.argv[1])).listen(${port}, () => {
@@ -106,7 +115,9 @@ describe("a closed network", () => {
     expect(await Promise.all(answers)).toEqual(["one", "two"]);
   });
 
-  test("the command gets its own variables and its input, and nothing of the step that opened the ports", async () => {
+  test("the command gets its own variables and its input, and nothing of the step that opened the ports", {
+    tags: ["linux"],
+  }, async () => {
     const { start, finish, sh, dirs } = await machineWith().open({});
     writeFileSync(join(dirs.real.workspace, "package.json"), "{ broken");
     const own = { NODE_OPTIONS: "--require /missing.js", "odd.name": "kept", IFS: "x" };
@@ -179,7 +190,7 @@ describe("a run's settings", () => {
         "~/.npmrc": `@ours:registry=${at("npm")}\n@theirs:registry=http://a:sesame@127.0.0.1:1\n//a/:_authToken=sesame\n`,
         "~/.config/pip/pip.conf": `[global]\nextra-index-url =\n  ${at("pip1")}\n  ${at("pip2")}\n`,
         "~/.config/uv/uv.toml": `[[index]]\nurl = "${at("uv")}"\ndefault = true\n`,
-        "~/.config/go/env": `GOPROXY=${at("go")},direct\nGOAUTH=sesame\n`,
+        [`~/${GO_SETTINGS}/go/env`]: `GOPROXY=${at("go")},direct\nGOAUTH=sesame\n`,
         "~/.cargo/config.toml": `source.crates-io.replace-with = "ours"
 registries.ours = { index = "sparse+${at("cargo")}", token = "sesame" }`,
       },

@@ -41,29 +41,36 @@ describe.each([
   ["in the sandbox", SANDBOX],
   ["with no sandbox", null],
 ])("%s", (_, sandbox) => {
-  test.each([
-    ["one large file", `${zeros(16)} > big`, "DISK"],
-    ["files in the home and the temporary folder", `${zeros(6)} > ~/a; ${zeros(6)} > $TMPDIR/b`, "DISK"],
-    ["a deleted file that is still open", `exec 5> gone; rm gone; ${zeros(16)} >&5`, "DISK"],
-    ["many empty files", "seq 9000 | xargs touch", "DISK"],
-    ["one large process", hold(60, "sleep 50"), "MEMORY"],
-    ["several small processes", `for n in 1 2 3 4; do ${hold(15, "sleep 50")} & done`, "MEMORY"],
-    ["a daemon", `(setsid ${hold(60, "sleep 50")} &)`, "MEMORY"],
-    ["many processes", "for n in $(seq 45); do (sleep 50 &); done", "PROCESSES"],
-  ])("%s ends its own command, and not the one beside it", async (_, greedy, limit) => {
+  const expectEnded = async (_, greedy, limit) => {
     const { run } = machineWith(SMALL, sandbox);
     const [ended, beside] = await Promise.all([run(`${greedy}; sleep 50`), run(`${zeros(1)} > small; ${LINGER}`)]);
     expect(ended).toMatchObject({ ending: "limit", excess: expect.stringContaining(`SKILLTRIAL_MAX_${limit}`) });
     expect(beside).toMatchObject({ ending: "exit", code: 0 });
-  });
+  };
+
+  test.each([
+    ["one large file", `${zeros(16)} > big`, "DISK"],
+    ["files in the home and the temporary folder", `${zeros(6)} > ~/a; ${zeros(6)} > $TMPDIR/b`, "DISK"],
+    ["many empty files", "seq 9000 | xargs touch", "DISK"],
+    ["one large process", hold(60, "sleep 50"), "MEMORY"],
+    ["several small processes", `for n in 1 2 3 4; do ${hold(15, "sleep 50")} & done`, "MEMORY"],
+    ["many processes", "for n in $(seq 45); do (sleep 50 &); done", "PROCESSES"],
+  ])("%s ends its own command, and not the one beside it", expectEnded);
+
+  test.each([
+    ["a deleted file that is still open", `exec 5> gone; rm gone; ${zeros(16)} >&5`, "DISK"],
+    ["a daemon", `(setsid ${hold(60, "sleep 50")} &)`, "MEMORY"],
+  ])("%s ends its own command, and not the one beside it", { tags: ["linux"] }, expectEnded);
 });
 
-test("files in a run's /dev/shm count as memory", async () => {
+test("files in a run's /dev/shm count as memory", { tags: ["linux"] }, async () => {
   const { excess } = await machineWith(SMALL).run(`${zeros(50)} > /dev/shm/held; sleep 50`);
   expect(excess).toMatch(/more than 40 MB of memory/);
 });
 
-test("shared pages, holes, hard links and the files that a run began with are not held against it", async () => {
+test("shared pages, holes, hard links and the files that a run began with are not held against it", {
+  tags: ["linux"],
+}, async () => {
   const { run, makeDirs } = machineWith(SMALL);
   const dirs = await makeDirs();
   writeFileSync(join(dirs.real.workspace, "given"), Buffer.alloc(12 * MB));
@@ -81,13 +88,15 @@ test("where runs within their limits use up the machine together, only the large
   expect(other).toMatchObject({ ending: "exit", code: 0 });
 });
 
-test("the kernel bounds a file between two samples, and a limit that is off is not set", async () => {
+test("the kernel bounds a file between two samples, and a limit that is off is not set", {
+  tags: ["linux"],
+}, async () => {
   const show = async (limits) => (await machineWith(limits).run("cat /proc/self/limits")).output;
   expect(await show({ SKILLTRIAL_MAX_DISK: "2GB" })).toMatch(new RegExp(`Max file size +${3 * GB} `));
   expect(await show({ SKILLTRIAL_MAX_DISK: "off" })).toMatch(/Max file size +unlimited/);
 });
 
-test("processor time includes children that have ended", async () => {
+test("processor time includes children that have ended", { tags: ["linux"] }, async () => {
   const { machine, makeDirs } = machineWith({}, null);
   const dirs = await makeDirs();
   const work = "perl -e '1 while (times)[0] + (times)[1] < 0.2'";

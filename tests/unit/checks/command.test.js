@@ -1,4 +1,5 @@
-import { existsSync, readdirSync, readFileSync, truncateSync, writeFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { existsSync, readFileSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { gradeCommand } from "../../../src/checks/command/index.ts";
@@ -12,6 +13,7 @@ async function graded(files, act, check, options) {
   const { after, condition, grading } = bench(files, options);
   return gradeCommand(condition(typeof check === "string" ? { command: check } : check), await after(act), grading);
 }
+const WORKSPACE = process.platform === "linux" ? "/run/agent/workspace" : "/.*-run/workspace";
 const FAILED = { pass: false, detail: expect.any(String) };
 const outcome = ({ pass, unfinished }) => unfinished ?? (pass ? "passed" : "failed");
 
@@ -20,7 +22,7 @@ describe("the workspace", () => {
     const command = 'touch new && pwd && ls -A ~ && echo "[$OF_THE_ARM$ANTHROPIC_API_KEY]" >&2 && cat a; exit 3';
     expect(await graded({ a: "old" }, "echo new > a", command)).toEqual({
       pass: false,
-      detail: "Exit 3.\n/run/agent/workspace\n[]\nnew",
+      detail: expect.stringMatching(`^Exit 3\\.\n${WORKSPACE}\n\\[\\]\nnew$`),
     });
   });
 
@@ -58,17 +60,14 @@ describe("the workspace", () => {
 
 describe.each([true, false])("with a sandbox: %s", (confined) => {
   const carrying = (word) =>
-    readdirSync("/proc").filter((pid) => {
-      try {
-        return readFileSync(`/proc/${pid}/cmdline`, "utf8").includes(word);
-      } catch {
-        return false;
-      }
-    });
+    execFileSync("ps", ["-Aww", "-o", "command="], { encoding: "utf8" })
+      .split("\n")
+      .filter((line) => line.includes(word));
 
   test("a timeout is a failed task, output is bounded, and no process is left", async () => {
     const nap = `600.${process.pid}1`;
-    const grade = await graded({}, "true", { command: `setsid sleep ${nap} & yes`, timeout: 0.5 }, { confined });
+    const command = `perl -MPOSIX -e 'setsid; exec @ARGV' sleep ${nap} & yes`;
+    const grade = await graded({}, "true", { command, timeout: 0.5 }, { confined });
     expect(grade).toEqual(FAILED);
     expect(grade.detail).toMatch(/^It did not end within 0.5 s\.\n…(\ny){12}$/);
     await vi.waitFor(() => expect(carrying(nap)).toEqual([]), 10_000);
@@ -160,7 +159,7 @@ describe("JUnit", () => {
   });
 
   test("a report past the limit is not read", async () => {
-    const command = `truncate -s ${LIMITS.reportBytes + 1} out.xml`;
+    const command = `dd if=/dev/null of=out.xml bs=1 seek=${LIMITS.reportBytes + 1}`;
     expect((await graded({}, "true", { ...JUNIT, command })).detail).toContain("32 MB");
   });
 

@@ -2,6 +2,8 @@ import { describe, expect, test } from "vitest";
 import { parseListeningPorts } from "../../../src/sandbox/busy-ports.ts";
 import { requireSandbox } from "../../../src/sandbox/detect.ts";
 import { bubblewrap, seatbelt } from "../../../src/sandbox/policy.ts";
+import { folder } from "../../support/folders.js";
+import { allows } from "../../support/seatbelt.js";
 
 /** Out of order on purpose: the longer path must win wherever it stands. */
 const POLICY = {
@@ -54,19 +56,10 @@ describe("bubblewrap", () => {
 describe("Seatbelt", () => {
   const wrap = (policy) => seatbelt("/usr/bin/sandbox-exec").wrap(policy, COMMAND);
 
-  /** Our reading of a profile, in which the last clause that matches decides. It is not macOS's own. */
-  function allows(argv, operation, path) {
-    const parameters = Object.fromEntries(argv.filter((_, n) => argv[n - 1] === "-D").map((pair) => pair.split("=")));
-    const decisive = argv[2].split("\n").findLast((clause) => {
-      const folder = parameters[/\(param "(\w+)"\)/.exec(clause)?.[1]] ?? /\(subpath "(.*?)"\)/.exec(clause)?.[1] ?? "";
-      return (clause.includes(operation) || clause.includes("default")) && `${path}/`.startsWith(`${folder}/`);
-    });
-    return decisive.startsWith("(allow");
-  }
-
   test.each([
     ["/usr/lib/a", true, false],
     ["/dev/null", true, true],
+    ["/home/a", true, false],
     ["/home/a/notes", false, false],
     ["/home/a/run/file", true, true],
     ["/home/a/tools/node", true, false],
@@ -82,17 +75,18 @@ tcp4       0      0  127.0.0.1.5432         *.*                    LISTEN
 tcp6       0      0  ::1.5432               *.*                    LISTEN
 tcp46      0      0  *.8080                 *.*                    LISTEN
 tcp4       0      0  127.0.0.1.50123        127.0.0.1.5432         ESTABLISHED`;
-    const network = { exits: [], closedPorts: parseListeningPorts(netstat), socketFolder: "/home/a/run" };
-    const argv = wrap({ ...POLICY, network });
+    const network = { exits: [], closedPorts: parseListeningPorts(netstat) };
+    const argv = wrap({ ...POLICY, network, sockets: ["/home/a/run"] });
     expect(argv[2].split("\n").filter((clause) => /network(\*|-outbound)/.test(clause))).toEqual([
       "(deny network*)",
       '(allow network-outbound (remote ip "localhost:*"))',
       '(deny network-outbound (remote ip "localhost:5432"))',
       '(deny network-outbound (remote ip "localhost:8080"))',
-      '(allow network-outbound (remote unix-socket (subpath (param "SOCKETS"))))',
+      expect.stringContaining("(allow network-outbound (remote unix-socket (subpath "),
     ]);
-    expect(argv).toContain("SOCKETS=/home/a/run");
-    expect(wrap(POLICY)[2]).not.toContain("network");
+    const sockets = ["/home/a/run/a.sock", "/home/a/docker.sock", "/private/var/run/mDNSResponder"];
+    expect(sockets.map((path) => allows(argv, "network-outbound", path))).toEqual([true, false, false]);
+    expect(wrap(POLICY)[2]).not.toContain("remote ip");
   });
 
   test("a path is a parameter, and never part of the profile", () => {
@@ -101,6 +95,12 @@ tcp4       0      0  127.0.0.1.50123        127.0.0.1.5432         ESTABLISHED`;
     expect([flag, profile.includes("Users")]).toEqual(["-p", false]);
     expect(rest).toEqual(["-D", `P0=${path}`, "--", ...COMMAND]);
   });
+});
+
+test("in a container, the advice is the options that start it", () => {
+  const PATH = folder({ bwrap: '#!/bin/sh\necho "bwrap: Can\'t mount proc on /newroot/proc" >&2; exit 1\n' });
+  const advice = /Can't mount proc.*docker run .*seccomp=unconfined.*systempaths=unconfined.*"runArgs".*unmask=ALL/s;
+  expect(() => requireSandbox({ PATH, REMOTE_CONTAINERS: "true" }, "linux")).toThrow(advice);
 });
 
 test("Windows is sent to WSL", () => {

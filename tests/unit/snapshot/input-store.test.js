@@ -44,7 +44,7 @@ test("a snapshot with odd names is stored as a folder, over what a killed proces
   expect(readAgain(new InputStore(root)).hash).toBe(tree.hash);
 });
 
-test("a snapshot that is stored as a tar file is read, and is not stored again", () => {
+test("a snapshot that is stored as a tar file is read, and is not stored again", { tags: ["linux"] }, () => {
   const root = archived();
   new InputStore(root).put(tree);
   expect([readAgain(new InputStore(root)).hash, readdirSync(root)]).toEqual([tree.hash, [`${tree.hash}.tar`]]);

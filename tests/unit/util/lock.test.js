@@ -4,8 +4,9 @@ import { once } from "node:events";
 import { mkdirSync, readdirSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { lockFolder } from "../../../src/util/lock.ts";
+import { folder } from "../../support/folders.js";
 import { project } from "../../support/project.js";
 
 test("a held folder is refused, by the holder's process id, until it is released", async () => {
@@ -65,4 +66,22 @@ test("another machine's lock cannot be checked, so it holds, and the way out is 
   const { dir } = project();
   leavePipe(dir, 7, "other_machine");
   await expect(lockFolder(dir)).rejects.toThrow(/process 7 on other_machine.*remove .*\.lock/);
+});
+
+test("a Mac clears its own abandoned lock after its host name has changed", async () => {
+  const platform = Object.getOwnPropertyDescriptor(process, "platform");
+  onTestFinished(() => {
+    Object.defineProperty(process, "platform", platform);
+    vi.unstubAllEnvs();
+  });
+  Object.defineProperty(process, "platform", { value: "darwin" });
+  vi.stubEnv("PATH", `${folder({ ioreg: `#!/bin/sh\necho '  "IOPlatformUUID" = "A-1"'` })}:${process.env.PATH}`);
+  const { dir } = project();
+  const release = await lockFolder(dir);
+  const [name] = readdirSync(join(dir, ".lock"));
+  release();
+  mkdirSync(join(dir, ".lock"));
+  execFileSync("mkfifo", [join(dir, ".lock", name.replace(`_${hostname()}.`, "_on-another-network."))]);
+  (await lockFolder(dir))();
+  expect(readdirSync(dir)).toEqual([]);
 });
