@@ -20,8 +20,8 @@ export interface Secret {
 }
 
 /** The top-level names of the system. Every other one is hidden. */
-const SYSTEM =
-  process.platform === "darwin"
+const getSystemNames = (platform: NodeJS.Platform): RegExp =>
+  platform === "darwin"
     ? /^(usr|s?bin|opt|dev|nix|System|Library|Applications|private)$/
     : /^(usr|s?bin|lib(32|64|x32|exec)?|etc|opt|dev|proc|sys|nix|gnu|snap)$/;
 /** These are hidden even if they are links, and while they are empty, since a drive may be mounted there later. */
@@ -54,9 +54,10 @@ const PUBLIC_KEYS = /^(apt|pki\/rpm-gpg)\/.*\.key$|(^|\/)(root|trusted-key)\.key
 /** Few programs work without these, so they stay readable even if a strict umask made them private. */
 const ESSENTIAL = /^(passwd|group|hosts|resolv\.conf|nsswitch\.conf|ld\.so\.cache)$/;
 
-export function surveySystem(root = "/"): SystemLayout {
+export function surveySystem(root = "/", platform = process.platform): SystemLayout {
+  const system = getSystemNames(platform);
   const at = (path: string): string => realPath(join(root, path));
-  const top = listEntries(root).filter((entry) => !SYSTEM.test(entry.name) && !entry.isSymbolicLink());
+  const top = listEntries(root).filter((entry) => !system.test(entry.name) && !entry.isSymbolicLink());
   // A folder that is empty, or that the user cannot enter, needs no mount, and each mount slows the start of a run.
   const folders = top.filter((entry) => entry.isDirectory() && isWorthHiding(join(root, entry.name)));
   const names = [...folders.map(({ name }) => name), ...DATA_FOLDERS, ...IN_PRIVATE_VAR];
@@ -106,11 +107,12 @@ function describeSecret(path: string, isNamed: boolean): Secret[] {
 
 /** Lists the homes of the people in /etc/passwd. A system account's home, such as /usr/sbin, is not one. */
 export function parseHomes(passwd: string): string[] {
+  const system = getSystemNames(process.platform);
   return passwd.split("\n").flatMap((line) => {
     const [, , uid, , , home = ""] = line.split(":");
     const isPerson = uid === "0" || (Number(uid) >= 1000 && Number(uid) < 60_000);
     const isSystem = /^\/(dev|proc|sys)(\/|$)|^\/usr\/(local|s?bin|lib|share)\/?$/.test(home);
-    return isPerson && home.startsWith("/") && !isSystem && !SYSTEM.test(relative("/", home)) ? [home] : [];
+    return isPerson && home.startsWith("/") && !isSystem && !system.test(relative("/", home)) ? [home] : [];
   });
 }
 

@@ -18,9 +18,16 @@ test("every top-level folder that is not the system's is hidden, and the system'
     "etc/resolv.conf": "-> ../mnt/wsl/resolv.conf",
   };
   const root = madeUp([...system, ...others], links);
-  const { outside, open } = surveySystem(root);
+  const { outside, open } = surveySystem(root, "linux");
   expect(under(root, outside)).toEqual(["anything", "data", "mnt", "var", "var/home"]);
   expect(under(root, open)).toEqual(["mnt/wsl/resolv.conf", "var/lib/dpkg", "var/opt"]);
+});
+
+test("on a Mac, the homes, the drives and the logs are hidden", () => {
+  const system = ["System/a", "Library/a", "Applications/a", "opt/homebrew/a", "private/var/db/a", "private/etc/hosts"];
+  const links = { etc: "-> private/etc", var: "-> private/var" };
+  const root = madeUp([...system, "Users/ann/a", "Volumes/Disk/a", "private/var/log/a"], links);
+  expect(under(root, surveySystem(root, "darwin").outside)).toEqual(["Users", "Volumes", "private/var/log"]);
 });
 
 test("a secret is what not everyone may read, or what usually holds a login", () => {
