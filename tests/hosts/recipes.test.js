@@ -9,9 +9,8 @@ import { ROOT } from "../support/project.js";
 import { KEY, LOAD, provider } from "../support/provider.js";
 import { positive, trial } from "../support/trial.js";
 
-const BLOCKS = [...readFileSync(join(ROOT, "docs/recipes.md"), "utf8").matchAll(/^```sh\n(.*?)^```/gms)].map(
-  ([, block]) => block,
-);
+const PAGE = readFileSync(join(ROOT, "docs/recipes.md"), "utf8");
+const BLOCKS = [...PAGE.matchAll(/^```sh\n(.*?)^```/gms)].map(([, block]) => block);
 
 /** By a word that only its block has: where the request must arrive, and whether it has the key. */
 const SERVICES = {
@@ -69,4 +68,13 @@ test("a base URL that lacks /v1 is named, with the address to try", async () => 
   const { port } = await listen(createServer((_, response) => response.writeHead(404).end("404 page not found")));
   const { stderr } = await trial({}).run(3, ["--host", "codex", "--base-url", `http://127.0.0.1:${port}`]);
   expect(stderr).toContain(`The base_url may lack /v1: try http://127.0.0.1:${port}/v1.`);
+});
+
+test("in a devcontainer that refuses namespaces, the advice is the recipe's, and its other way makes a run", async () => {
+  const p = trial({ hosts: ["claude"] });
+  p.program("bwrap", "echo 'bwrap: No permissions to create new namespace' >&2; exit 1");
+  const options = { env: { REMOTE_CONTAINERS: "true" } };
+  const [runArgs] = /"runArgs": \[.*\]/.exec(PAGE);
+  expect((await p.run(3, ["--rehearse"], options)).stderr).toContain(runArgs);
+  await p.run(0, ["--rehearse", "--no-sandbox"], options);
 });
