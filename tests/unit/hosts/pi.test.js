@@ -84,7 +84,7 @@ test.each([
 test("a key that other hosts read chooses pi only if none of them is there", () => {
   const names = (hosts, user) => listLoggedIn(hosts, user).map(({ name }) => name);
   const env = { ANTHROPIC_API_KEY: "made-up" };
-  expect(names(allHosts(), userWith({}, env))).toEqual(["claude", "opencode"]);
+  expect(names(allHosts(), userWith({}, env))).toEqual(["claude"]);
   expect(names([pi], userWith({}, env))).toEqual(["pi"]);
   expect(names(allHosts(), userWith({ "auth.json": { xai: oauth("xai") } }, env))).toContain("pi");
 });
