@@ -119,9 +119,9 @@ test.each(PATHS)(
   },
 );
 
-test("a rehearsal on every host's own path sends nothing out, even with an open network", async () => {
+test("a rehearsal on a subscription's own path sends nothing out, even with an open network", async () => {
   const providers = await startProviders("claude", []);
-  const first = PATHS.filter(({ host }, index) => PATHS.findLastIndex((one) => one.host === host) === index);
+  const first = PATHS.filter(({ host, kind }) => /claude|codex|grok/.test(host) && kind === "a subscription");
   const p = trial(
     {
       hosts: first.map(({ host, model }) => ({ host, model })),

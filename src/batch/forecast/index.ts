@@ -52,7 +52,7 @@ function readPast(plan: Plan): { left: Cell[]; earlier: EarlierRuns | null } {
   return { left: findCellsLeft(plan, stored), earlier: findEarlierRuns(plan, plan.cells, stored) };
 }
 
-/** Returns the cells that still lack runs, each with `repeats` set to how many it lacks. */
+/** @internal Returns the cells that still lack runs, each with `repeats` set to how many it lacks. */
 export function findCellsLeft({ out, cells }: Pick<Plan, "out" | "cells">, manifest: Manifest | null): Cell[] {
   const stored = new Map(manifest?.cells.map(({ key, repeats }) => [key, repeats]));
   return cells.flatMap((cell) => {

@@ -13,7 +13,7 @@ interface ShellTest {
 /** These have no command substitution, which some hosts refuse. */
 const TESTS: readonly ShellTest[] = [
   { name: "a here-document", command: 'read -r line <<EOF && test "$line" = text\ntext\nEOF\n' },
-  { name: "`mktemp -d`", program: "mktemp", command: 'mktemp -d | { read -r made && rmdir "$made"; };' },
+  { name: "`mktemp -d`", program: "mktemp", command: 'mktemp -d | grep "^/" | { read -r made && rmdir "$made"; };' },
   { name: "`git status`", program: "git", command: "git status --short >/dev/null;" },
 ];
 
