@@ -12,6 +12,8 @@ export interface SkillTraits {
   depth: "flat" | "categories" | "everywhere";
   /** Whether a SKILL.md may itself be a link. */
   linkedFile: boolean;
+  /** Whether a `.md` file of another name will do in place of SKILL.md. */
+  anyFileName?: boolean;
   parser: ParserTraits;
   /** What it does with a description of more than `most` characters, or bytes of UTF-8. */
   limit: { most: number; unit: "characters" | "bytes"; beyond: "cut" | "refused" } | null;
@@ -36,8 +38,8 @@ export interface SkillTraits {
     by: "folder" | "name";
     /** `both`: it lists every copy. `any`: the winner changes from one start to the next. */
     winner: "home" | "project" | "both" | "any";
-    /** Within one root: the first or last by path wins, or the others are listed under their folders' names. */
-    tie: "first" | "last" | "renamed";
+    /** Within one root: the first or last by path wins, or the first by folder, or the others go by their folders' names. */
+    tie: "first" | "last" | "first-folder" | "renamed";
   };
   /** The built-in skills that stay in the listing beside a user's skill of the same name. */
   rivals: string[];

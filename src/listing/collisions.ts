@@ -102,7 +102,10 @@ function clearFindings(skill: ExaminedSkill, host: string): void {
 function resolveSameName(sameName: [Located, ...Located[]], { name: host, traits: { clash } }: KnownHost): Located[] {
   if (sameName.length === 1) return sameName;
   const order = clash.tie === "last" ? -1 : 1;
-  const [first] = sameName.sort((a, b) => a.rank - b.rank || (a.skill.file < b.skill.file ? -order : order));
+  // By folder, `notes` comes before `notes-old`. By path it comes after, since a hyphen sorts before a slash.
+  const toKey = ({ skill }: Located): string =>
+    clash.tie === "first-folder" ? skill.file.replaceAll("/", "\0") : skill.file;
+  const [first] = sameName.sort((a, b) => a.rank - b.rank || (toKey(a) < toKey(b) ? -order : order));
   if (clash.winner === "both") {
     for (const { skill } of sameName) {
       const other = (skill === first.skill ? sameName[1] : first)?.skill.path;

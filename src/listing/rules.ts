@@ -47,7 +47,7 @@ const TABLE = {
   "outside-reference": ["warning", none, "A reference or a link leaves the skill, and breaks once that is installed"],
   "installer-drops-file": ["warning", none, "The skill has a file that npx skills leaves out"],
   "large-file": ["warning", none, "The body is very long, or a file of the skill is over 10 MiB"],
-  "file-name": ["error", all, "The file is not called SKILL.md"],
+  "file-name": ["error", (host) => !host.anyFileName, "The file is not called SKILL.md"],
   "lone-file": ["error", all, "The skill is a Markdown file without a folder"],
   "dangling-link": ["error", all, "A link leads nowhere"],
   "link-loop": ["error", all, "A link leads back to itself"],

@@ -83,7 +83,8 @@ export function lintFileName(skill: ExaminedSkill, hosts: readonly KnownHost[]):
     );
   } else if (basename(skill.file) !== SKILL_FILE) {
     const message = `The file is called ${basename(skill.file)}, and hosts look for ${SKILL_FILE}, in capitals.`;
-    markUnlisted(skill, { rule: "file-name", message, fix: `Rename it to ${SKILL_FILE}.` }, listHostNames(hosts));
+    const affected = listHostNames(hosts, ({ anyFileName }) => !(anyFileName && skill.file.endsWith(".md")));
+    markUnlisted(skill, { rule: "file-name", message, fix: `Rename it to ${SKILL_FILE}.` }, affected);
   } else if (isLink(skill.file)) {
     const message = `${SKILL_FILE} is a symbolic link, which is not followed.`;
     const fix = "Link the skill's folder instead, or put the file itself here.";

@@ -172,9 +172,9 @@ const distrust = (p, host) =>
     `unset NODE_EXTRA_CA_CERTS CODEX_CA_CERTIFICATE GROK_EXTRA_CA_BUNDLE SSL_CERT_FILE\nexec '${realHost(host)}' "$@"`,
   );
 
-/** One login for each kind of base URL setting. */
+/** One login for each kind of base URL setting that no test of a `base_url` uses. */
 const FALLING_BACK = PATHS.filter(
-  ({ host, kind }) => /codex|copilot/.test(host) || (kind === "a key") === /claude|opencode/.test(host),
+  ({ host, kind }) => /codex|copilot/.test(host) || (kind === "a key" ? host === "claude" : /grok|gemini/.test(host)),
 );
 
 test.each(FALLING_BACK)(

@@ -13,7 +13,11 @@ interface ShellTest {
 /** These have no command substitution, which some hosts refuse. */
 const TESTS: readonly ShellTest[] = [
   { name: "a here-document", command: 'read -r line <<EOF && test "$line" = text\ntext\nEOF\n' },
-  { name: "`mktemp -d`", program: "mktemp", command: 'mktemp -d | grep "^/" | { read -r made && rmdir "$made"; };' },
+  {
+    name: "`mktemp -d`",
+    program: "mktemp",
+    command: 'mktemp -d | ( while read -r made; do test -d "$made" && rmdir "$made" && exit 0; done; exit 1 );',
+  },
   { name: "`git status`", program: "git", command: "git status --short >/dev/null;" },
 ];
 

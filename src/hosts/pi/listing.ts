@@ -13,6 +13,7 @@ export const traits: SkillTraits = {
   trusts,
   depth: "categories",
   linkedFile: true,
+  anyFileName: true,
   parser: {
     skips: ["bom"],
     forgives: [],
@@ -29,7 +30,7 @@ export const traits: SkillTraits = {
   budget: null,
   entryCost: (name) => 2 * name.length + 130,
   overflow: "names",
-  clash: { by: "name", winner: "project", tie: "first" },
+  clash: { by: "name", winner: "project", tie: "first-folder" },
   rivals: [],
   replaceable: [],
   // pi's own packages have no manifest in common with other hosts' plugins.

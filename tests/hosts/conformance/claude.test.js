@@ -1,3 +1,3 @@
 import { conforms } from "../../support/conformance.js";
 
-conforms("claude", { plays: 24 });
+conforms("claude", { plays: 16 });

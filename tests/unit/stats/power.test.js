@@ -30,14 +30,14 @@ function seen(design, measure, wanted, readingOf) {
   const cells = layoutOf(design).runs.flatMap((pair, index) =>
     ["arm", "over"].map((arm) => ({ case: `${index}`, arm, host: "h", repeats: pair[arm] })),
   );
-  const others = Array.from({ length: family - 1 }, () => draftComparison(hypothesis, null, [], () => [], 1));
+  const others = Array.from({ length: family - 1 }, () => draftComparison(hypothesis, null, [], () => []));
   let found = 0;
   for (let draw = 0; draw < DRAWS; draw++) {
     const made = { arm: [], over: [] };
     for (const cell of cells)
       made[cell.arm].push(Array.from({ length: cell.repeats }, () => ({ ...RUN, [measure]: readingOf(cell) })));
     const [{ verdict }] = concludeComparisons([
-      draftComparison(hypothesis, "h", cells, (cell) => made[cell.arm][cell.case], 1),
+      draftComparison(hypothesis, "h", cells, (cell) => made[cell.arm][cell.case]),
       ...others,
     ]);
     if (verdict === wanted) found++;
