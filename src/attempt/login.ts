@@ -1,6 +1,7 @@
 // Decides which key or login a run gets, and to which address it is sent.
 import type { Host, Login, Route, User } from "../hosts/host.ts";
 import { findEnvRoute, listSecretValues } from "../hosts/login.ts";
+import { MADE_UP_KEY } from "../hosts/providers.ts";
 import { getHost } from "../hosts/registry.ts";
 import { parseSettings } from "../hosts/user.ts";
 import type { Job } from "../model/job.ts";
@@ -11,7 +12,7 @@ import { distinct } from "../util/lists.ts";
 import { expandHome, isWithin } from "../util/paths.ts";
 import { completeLogin } from "./login-command.ts";
 
-export const STAND_IN_LOGIN: Login = { source: "the stand-in", key: "stand-in-made-up-key" };
+export const STAND_IN_LOGIN: Login = { ...MADE_UP_KEY, source: "the stand-in" };
 
 /** Hosts refuse to start with no key at all, and a local server takes any. */
 const DUMMY_LOGIN: Login = { source: "a dummy key", key: "no-key-is-needed" };

@@ -89,7 +89,7 @@ export async function connectToModel(run: RunSetUp, watcher: ModelAccess["watche
 const findBaseUrl = (route: Route | null): string | null =>
   route && !route.env && !route.settings ? route.address : null;
 
-/** An origin that the user has named as their model's is that in all of its paths. */
+/** Drops the limit on paths for each origin that the user has named as their model's address. */
 const pickLimitedPaths = (paths: Record<string, RegExp>, named: readonly string[]): Record<string, RegExp> =>
   Object.fromEntries(Object.entries(paths).filter(([origin]) => !named.includes(origin)));
 

@@ -41,7 +41,7 @@ const OWN_PROXY_VARIABLES = [
   "CARGO_HTTP_PROXY",
 ];
 
-/** These tools call home unasked, which would be reported as blocked although no task needs it. */
+/** These tools check for updates or send telemetry, which would be reported as blocked although no task needs it. */
 const NO_SIDE_TRAFFIC = {
   npm_config_update_notifier: "false",
   PIP_DISABLE_PIP_VERSION_CHECK: "1",

@@ -33,7 +33,7 @@ export interface SupervisorOptions {
 /** Whether any request reached the gateway, or else whether the host would not trust the gateway's certificate. */
 export type Contact = "made" | "untrusted" | "none";
 
-/** One failed handshake may be a connection that the host no longer needed. */
+/** One failed handshake may be a spare connection that the host closed. */
 const MOST_FAILED_HANDSHAKES = 4;
 
 /** The paid requests that are no turn. Their usage is not read, but they obey the limit on requests and the caps. */

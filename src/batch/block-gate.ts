@@ -43,7 +43,7 @@ export class BlockGate {
       const { usd, tokens } = this.#expect(cell, false);
       return { usd: Math.max(0, usd - spent.usd), tokens: Math.max(0, tokens - spent.tokens) };
     });
-    // A later block goes ahead only once waiting cannot help, or a cheap host would use up a dear one's share.
+    // Blocks begin in order while any run is under way. Otherwise a cheap host would spend an expensive one's share.
     for (const run of isLastChance ? ready : ready.slice(0, 1)) {
       const block = this.#blocks.get(nameBlock(run)) ?? [run];
       const needed = addAmounts([...reserved, ...block.map(({ cell }) => this.#expect(cell, isLastChance))]);

@@ -50,7 +50,7 @@ export class Budget {
       const now = trace.tokens ? trace.tokens.input + trace.tokens.output : 0;
       const grew = now > tokens;
       this.tokens += now - tokens;
-      // The cost is no longer known once a model with no price has answered. What was known still counts.
+      // Once a model with no price has answered, the cost is null. The last known cost still counts.
       this.usd += (cost?.usd ?? usd) - usd;
       [tokens, usd] = [now, cost?.usd ?? usd];
       return grew;

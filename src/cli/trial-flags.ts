@@ -1,10 +1,9 @@
 // The flags that `plan`, `run` and `tune` share, and the plan that they describe.
 import { type Command, Option } from "commander";
-import { parseQueueAddress } from "../features/queue/address.ts";
 import type { Plan, PlanOptions } from "../index.ts";
 import { InputError } from "../util/errors.ts";
 import { shortPath } from "../util/paths.ts";
-import { shellQuote } from "../util/text.ts";
+import { formatCommand } from "./command-line.ts";
 import {
   collect,
   DEFAULT_JOBS,
@@ -81,8 +80,5 @@ export async function planFromFlags(path: string | undefined, flags: TrialFlags)
 
 /** Returns this command line as one that resumes in `folder`, with the queue's password hidden. */
 export function formatResumeCommand(folder: string, { out, queue }: { out?: string; queue?: string | true }): string {
-  const args = [...process.argv.slice(2), ...(out ? [] : ["--out", shortPath(folder)])];
-  const shown =
-    typeof queue === "string" ? args.map((arg) => arg.replace(queue, () => parseQueueAddress(queue).shown)) : args;
-  return ["skilltrial", ...shown].map(shellQuote).join(" ");
+  return formatCommand({ values: { "--out": out ? undefined : shortPath(folder) }, queue });
 }

@@ -104,7 +104,7 @@ export class Access {
     return model === undefined ? null : { host, port, isSecure: model.isSecure };
   }
 
-  /** Whether `path` is the model's. Where only some are, a path that a server could read as another is not. */
+  /** Whether `path` is the model's. Where paths are limited, one with `..` or an escape in it is refused. */
   isModelPath(target: Target, path: string): boolean {
     const [pathname = ""] = path.split("?");
     const isPlain = /^(\/[\w~:@-][\w.~:@-]*)*\/?$/.test(pathname);

@@ -28,7 +28,7 @@ export function findEnvRoute(env: NodeJS.ProcessEnv, names: readonly string[]): 
 
 /** Lists the hosts that the user is logged in to. If all have only a shared login, the first is listed alone. */
 export function listLoggedIn(hosts: readonly Host[], user: User): Host[] {
-  const loggedIn = hosts.filter(({ login }) => login.find(user) !== null);
-  const isMeant = ({ login }: Host): boolean => !login.find(user)?.shared;
-  return loggedIn.some(isMeant) ? loggedIn.filter(isMeant) : loggedIn.slice(0, 1);
+  const logins = hosts.map((host) => ({ host, login: host.login.find(user) })).filter(({ login }) => login !== null);
+  const meant = logins.filter(({ login }) => !login?.shared);
+  return (meant.length > 0 ? meant : logins.slice(0, 1)).map(({ host }) => host);
 }

@@ -41,8 +41,7 @@ export async function runPreflight(
   const openCache = ({ key }: CellGroup): CacheEntry => new CacheEntry(machine.user, "preflight", key);
   for (const group of [...bases, ...tools]) {
     const cached = openCache(group).read();
-    const isComplete = Array.isArray(cached.listed) && (cached.requestSize !== undefined || !bases.includes(group));
-    if (isComplete) proofs.set(group, cached as unknown as Proof);
+    if (Array.isArray(cached.listed)) proofs.set(group, cached as unknown as Proof);
   }
   const queue = [...bases, ...tools].filter((group) => !proofs.has(group));
   if (queue.length > 0) onStart(queue.length);

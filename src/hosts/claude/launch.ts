@@ -44,8 +44,7 @@ export function launch(spec: LaunchSpec): Launch {
   // Claude Code sends a helper's key in two headers, and a gateway may read either. So the run has a helper too.
   const helper = login?.source === API_KEY_HELPER && login.key && `echo ${shellQuote(login.key)}`;
   const provider = {
-    // Claude Code adds /v1 itself, and most servers' instructions give their address with it.
-    ...(entry.base_url && { ANTHROPIC_BASE_URL: entry.base_url.replace(/\/v1$/, "") }),
+    ...(entry.base_url && { ANTHROPIC_BASE_URL: entry.base_url }),
     ...(login?.key && !helper && { ANTHROPIC_API_KEY: login.key }),
   };
   // The user's settings.json outranks the environment; only --settings outranks that.

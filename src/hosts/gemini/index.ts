@@ -25,7 +25,7 @@ export const gemini: Host = {
   login: {
     find: findLogin,
     advice:
-      "Export GEMINI_API_KEY: Google no longer serves Gemini CLI on a personal account's login. With an " +
+      "Export GEMINI_API_KEY: Google does not serve Gemini CLI on a personal account's login. With an " +
       "organisation's account, export GOOGLE_CLOUD_PROJECT, sign in to `gemini` and pass --home own: the token that " +
       "a fresh home can borrow lasts an hour.",
     route: findRoute,

@@ -54,7 +54,7 @@ export function findLogin(user: User): Login | null {
   };
 }
 
-/** A saved key may name variables. One that is a `!command` is left out, since we run nothing of the user's. */
+/** A saved key may name variables. One that is a `!command` is left out: pi runs it by itself, with `home: own`. */
 function resolveKey(key: string, { env }: User): string {
   if (key.startsWith("!")) return "";
   return key.replace(/\$(?:([$!])|\{(\w+)\}|([A-Za-z_]\w*))/g, (_, sign, a, b) => sign ?? env[a ?? b] ?? "");

@@ -32,7 +32,7 @@ export const ambient: Host["ambient"] = (spec) => {
   // pi knows a subcommand only as the first argument, and gives it no prompt.
   if (/^(install|remove|uninstall|update|list|config|auth|mcp)$/.test(args[0] ?? "")) return { args: [...args] };
   const { values, rest } = takeFlag(args, [APPEND]);
-  // With this flag pi no longer looks for APPEND_SYSTEM.md, so the file that it would have read is named too.
+  // With this flag pi does not look for APPEND_SYSTEM.md, so the file that it would have read is named too.
   const has = (...flags: string[]): boolean => flags.some((flag) => args.includes(flag));
   const isTrusted = !has("--no-approve", "-na") && (has("--approve", "-a") || trusts(spec, cwd));
   const usual = [...(isTrusted ? [join(cwd, ".pi")] : []), findFolder(spec)].map((at) => join(at, "APPEND_SYSTEM.md"));
