@@ -14,7 +14,7 @@ export interface WorkLeft {
   pending: PlannedRun[];
   /** By host entry, the host versions that the finished runs used. */
   versions: Map<string, Set<string>>;
-  /** How many finished runs no longer count, because they were made with another `sandbox.network`. */
+  /** How many finished runs must be made again, because their attempts had another `sandbox.network`. */
   withOtherNetwork: number;
   /** The folder's results, if no run is left and no record had to change, so that they need not be read again. */
   unchanged: Results | null;
@@ -54,7 +54,8 @@ export async function findWorkLeft(
   let withOtherNetwork = 0;
   await inParallel(orderRuns(stale, cells), jobs, async (run) => {
     const record = await renewRecord(run, scorer);
-    if (!record && records.get(run.id)?.evidence) withOtherNetwork++;
+    // A run whose evidence was deleted loses its record too.
+    if (!record && records.get(run.id)?.evidence && results.listAttempts(run.id).length > 0) withOtherNetwork++;
     classify(run.id, run.cell, record);
   });
   const pending = orderRuns(unfinished, plan.cells);

@@ -51,7 +51,7 @@ export interface ProviderOptions {
 export function listProviderProblems({ baseUrl, apiKeyEnv }: ProviderOptions): Problem[] {
   const isSound = (part: object): boolean => trialSchema.shape.hosts.safeParse({ host: "any", ...part }).success;
   const problems: Problem[] = [];
-  if (!isSound({ base_url: baseUrl }) || (baseUrl !== undefined && !URL.canParse(baseUrl)))
+  if (!isSound({ base_url: baseUrl }))
     problems.push({ place: "--base-url", message: "must be an http(s) address with no login or query in it." });
   if (!isSound({ api_key_env: apiKeyEnv }))
     problems.push({ place: "--api-key-env", message: "must be the name of a variable, and not its value." });

@@ -144,3 +144,9 @@ test("pip installs from the user's mirror, through the proxy that only the gatew
   expect(await validate({ HTTP_PROXY: proxy.origin.replace("//", "//a:sesame@") })).toMatchObject({ code: 0 });
   expect(proxy.requests).toEqual(Object.keys(proxy.pages));
 });
+
+test("a base_url with a port that cannot exist is refused at its line", async () => {
+  const text = 'cases: [{ prompt: Hello. }]\nhosts: [{ host: claude, base_url: "http://localhost:99999" }]\n';
+  const { code, stderr } = await project({ "trial.yaml": text }).run(["plan"]);
+  expect([code, stderr]).toEqual([2, expect.stringMatching(/trial.yaml:2: .*a host or a port that is not valid/)]);
+});

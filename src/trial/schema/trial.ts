@@ -28,7 +28,11 @@ const host = z.union([
     effort: words.optional(),
     base_url: z
       .string()
-      .regex(/^https?:\/\/[^\s/@?#]+(\/[^\s?#]*)?$/, "must be an http(s) address with no login or query in it")
+      .regex(/^https?:\/\/[^\s/@?#]+(\/[^\s?#]*)?$/, {
+        error: "must be an http(s) address with no login or query in it",
+        abort: true,
+      })
+      .refine((address) => URL.canParse(address), "has a host or a port that is not valid")
       .optional()
       .describe("As the host's own setting takes it."),
     api_key_env: variable.optional().describe("The variable that holds the API key."),
