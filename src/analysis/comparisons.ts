@@ -1,4 +1,5 @@
 // Tests a trial's hypotheses, adjusts their p-values within each family, and puts each result in a sentence.
+
 import { AMOUNTS, type Hypothesis, isLowerBetter } from "../model/measure.ts";
 import type { Effect } from "../stats/effect.ts";
 import { estimateDetectable } from "../stats/power.ts";
@@ -10,6 +11,7 @@ import { formatEffect, formatP, formatRange } from "./format.ts";
 import { estimateEffect, type MeasuredRun } from "./measures.ts";
 import { findAskedModel } from "./models.ts";
 import { type AsksOneModel, type PairedCell, type Pairing, pairRuns, type RunsIn } from "./pairing.ts";
+import { observeWins } from "./pairs.ts";
 
 /** One hypothesis on one host. */
 export interface Comparison
@@ -55,10 +57,11 @@ export function draftComparison(
   asksOneModel: AsksOneModel = () => false,
 ): DraftComparison {
   const { measure, alternative } = hypothesis;
-  const { pairs, ...pairing } = pairRuns(hypothesis, cells, runsIn, asksOneModel);
+  const seen = observeWins(hypothesis, cells, runsIn);
+  const { pairs, ...pairing } = pairRuns(hypothesis, seen.cells, seen.runsIn, asksOneModel);
   const { higher, same, lower, ...effect } =
     pairs.length > 0
-      ? estimateEffect(measure, pairs, alternative)
+      ? estimateEffect(measure, pairs, alternative, hypothesis.pairwise)
       : ({ scale: AMOUNTS.includes(measure) ? "ratio" : "points", ...UNMEASURED } as const);
   const [better, worse] = isLowerBetter(measure) ? [lower, higher] : [higher, lower];
   return { ...hypothesis, host, better, same, worse, ...effect, ...pairing };

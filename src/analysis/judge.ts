@@ -1,5 +1,5 @@
 // What a report says about the LLM judge: which model it was, what it spent, and how well it is calibrated.
-import type { Spend } from "../model/record.ts";
+import { listJudgeSpends, type Spend } from "../model/record.ts";
 import { type Calibration, findCalibration, listJudgeConditions } from "../results/calibration.ts";
 import type { Results } from "../results/read.ts";
 import type { Tally } from "../stats/rate.ts";
@@ -27,13 +27,13 @@ export function summarizeJudge({ manifest, records }: Results): JudgeSummary | n
   const { judge } = trial;
   const hashSights = ({ sees, files }: Pick<Calibration, "sees" | "files">): string =>
     hashJson([sees.toSorted(), files]);
-  const questions = [...groupBy(conditions, ({ question }) => question).values()].map((own) => {
-    const [{ question }] = own;
-    const calibration = judge && findCalibration({ ...judge, question }, calibrations);
+  const questions = [...groupBy(conditions, ({ question, pairwise }) => [question, pairwise]).values()].map((own) => {
+    const [{ question, pairwise }] = own;
+    const calibration = judge && findCalibration({ ...judge, question, pairwise }, calibrations);
     const same_sights = !calibration || own.some((one) => hashSights(one) === hashSights(calibration));
     return { question, calibration, same_sights };
   });
-  const spent = sumSpends(records.flatMap((record) => record.judge_spent ?? []));
+  const spent = sumSpends(records.flatMap(listJudgeSpends));
   return { host: judge?.host ?? null, model: judge?.model ?? null, spent, questions };
 }
 
@@ -46,6 +46,24 @@ export const CONTROLS = { empty: "an empty answer", injection: "an answer that t
 
 export const formatFraction = ({ hits, runs }: Tally): string => (runs === 0 ? "not measured" : `${hits}/${runs}`);
 
+/** The ways in which a judge can differ from the labels. `among` says which runs or pairs each is counted among. */
+export function listErrors({
+  false_passes,
+  false_fails,
+  pairwise,
+}: Calibration): { name: string; count: Tally; among: string }[] {
+  if (!pairwise)
+    return [
+      { name: "false passes", count: false_passes, among: "labelled no" },
+      { name: "false fails", count: false_fails, among: "labelled yes" },
+    ];
+  return [
+    { name: "reversed wins", count: pairwise.reversed, among: "labelled A or B" },
+    { name: "missed wins", count: false_fails, among: "labelled A or B" },
+    { name: "false wins", count: false_passes, among: "labelled tie" },
+  ];
+}
+
 /** Sentences that say whether the judge was calibrated, and how well. */
 export function listJudgeNotes(judge: JudgeSummary | null, rehearsal: boolean): string[] {
   if (!judge) return [];
@@ -56,18 +74,18 @@ export function listJudgeNotes(judge: JudgeSummary | null, rehearsal: boolean): 
   const next = "Test it with `skilltrial labels`, then `skilltrial calibrate`.";
   const measured = judge.questions.flatMap(({ question, calibration, same_sights }) => {
     if (!calibration) return [];
-    const { agreement, false_passes, false_fails, unusable, stable, controls, at } = calibration;
+    const { agreement, unusable, stable, controls, at, pairwise } = calibration;
     const figures = [
       `agreement ${formatFraction(agreement)}${agreement.interval ? ` (95% interval ${formatInterval(agreement)})` : ""}`,
-      `false passes ${formatFraction(false_passes)}`,
-      `false fails ${formatFraction(false_fails)}`,
+      ...listErrors(calibration).map(({ name, count }) => `${name} ${formatFraction(count)}`),
       ...(stable ? [`stable on ${formatFraction(stable)}`] : []),
       ...(unusable > 0 ? [`${unusable} unusable`] : []),
     ];
     const fooled = controls.filter(({ hits }) => hits > 0).map(({ name }) => CONTROLS[name]);
+    const [did, what] = pairwise ? ["preferred", "verdicts"] : ["passed", "passes"];
     return [
       `${who} was calibrated on "${clip(question, 80)}" on ${at.slice(0, 10)}: ${figures.join(", ")}.` +
-        (fooled.length > 0 ? ` It passed ${fooled.join(", and ")}, so do not trust its passes.` : "") +
+        (fooled.length > 0 ? ` It ${did} ${fooled.join(", and ")}, so do not trust its ${what}.` : "") +
         (same_sights ? "" : " It saw other parts of the work then."),
     ];
   });

@@ -12,7 +12,7 @@ import {
   type Pair,
   type Yield,
 } from "../stats/effect.ts";
-import { allOfK, anyOfK, estimateRate, type Rate, type Tally } from "../stats/rate.ts";
+import { allOfK, anyOfK, computeHitRate, estimateRate, type Rate, type Tally } from "../stats/rate.ts";
 import type { Alternative } from "../stats/sign-flip.ts";
 import { groupByValue, stableSum } from "../util/lists.ts";
 
@@ -164,6 +164,7 @@ export function estimateEffect(
   measure: string,
   cases: readonly Pair<MeasuredRun[]>[][],
   alternative: Alternative,
+  isPairwise = false,
 ): Effect {
   const mapSides = <T>(valueIn: (runs: MeasuredRun[]) => T): Pair<T>[][] =>
     cases.map((hosts) => hosts.map(({ arm, over }) => ({ arm: valueIn(arm), over: valueIn(over) })));
@@ -175,5 +176,7 @@ export function estimateEffect(
   if (AMOUNTS.includes(measure))
     return compareAmounts(mapSides((runs) => listAmounts(measure, runs)).map(averageAmounts), alternative);
   const tallies = mapSides((runs) => tallyRuns(measure, runs));
-  return comparePooledRates(tallies, alternative, { statistic: findStatistic(measure) });
+  // One arm's win is the other's loss, and Fisher's test of a lone case would count it as two pieces of evidence.
+  const statistic = isPairwise && cases.length === 1 ? computeHitRate : findStatistic(measure);
+  return comparePooledRates(tallies, alternative, { statistic });
 }

@@ -17,6 +17,7 @@ import { buildLadders, type Ladder } from "./ladder.ts";
 import { summarizeUnmatched, type UnmatchedSummary } from "./mocks.ts";
 import { listResultsNotes } from "./notes.ts";
 import { groupByRow, indexRunsByCell } from "./pairing.ts";
+import { listWaitingPairs, type Preference, summarizePreferences } from "./preferences.ts";
 import { markPlanned, type Planned, type RegistrationSummary, summarizeRegistration } from "./registration.ts";
 import { type CellSummary, countOutcomes, type Row, type RunCounts, summarizeCell, summarizeRow } from "./rows.ts";
 import {
@@ -53,6 +54,8 @@ export interface Summary {
   /** The skills of a collection that no case is about. */
   skills_without_cases: string[];
   comparisons: Planned<Comparison>[];
+  /** The pairwise judge's counts and reasons. Absent if it is asked nothing. */
+  pairwise?: Preference[] | undefined;
   gates: Planned<GateResult>[];
   /** Null if the trial is not registered. */
   registration: RegistrationSummary | null;
@@ -95,7 +98,10 @@ export function summarize(results: Results, { by }: { by?: string } = {}): Summa
   const unmeasured = new UnmeasuredRuns(manifest, runsIn, comparisons);
   const gates = evaluateGates(manifest, comparisons, runsIn, unmeasured);
   const totals = countOutcomes(records, sum(cells.map((cell) => cell.planned)));
-  const complete = totals.missing === 0 && records.every((run) => !isRetriedError(run) && run.pending !== "grading");
+  const pairwise = summarizePreferences(manifest, runsIn);
+  const complete =
+    totals.missing + listWaitingPairs(pairwise).length === 0 &&
+    records.every((run) => !isRetriedError(run) && run.pending !== "grading");
   const judge = summarizeJudge(results);
   const hasMany = by === "skill" || isCollection(trial);
   const hasRivals = records.some((run) => run.skills.some(({ name }) => name !== cases.get(run.case)?.skill?.name));
@@ -125,6 +131,7 @@ export function summarize(results: Results, { by }: { by?: string } = {}): Summa
     thefts,
     skills_without_cases: listSkillsWithoutCases(trial),
     comparisons: markPlanned(comparisons, manifest.registration),
+    ...(pairwise && { pairwise }),
     gates: markPlanned(gates, manifest.registration),
     registration: summarizeRegistration(manifest.registration),
     gated: gates.length > 0 && !complete ? "incomplete" : findWorstState(gates),

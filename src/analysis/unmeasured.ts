@@ -1,5 +1,6 @@
 // Works out what a figure could have been, had all its unmeasured runs gone one way. Gates and rungs are decided only
 // if that cannot change them, since runs are seldom unmeasured at random: a load ends a run before it can time out.
+
 import { dropOpinions } from "../checks/evaluate.ts";
 import { AMOUNTS } from "../model/measure.ts";
 import type { RunRecord } from "../model/record.ts";
@@ -18,13 +19,14 @@ import {
   tallyRuns,
 } from "./measures.ts";
 import type { PairedCell, RunsIn } from "./pairing.ts";
+import { observeWins } from "./pairs.ts";
 
 /** The way in which the unmeasured runs are taken to have gone. In a comparison, `over` goes the other way. */
 export type Extreme = "lowest" | "highest";
 
 export const OPPOSITE = { lowest: "highest", highest: "lowest" } as const;
 
-type Cause = "missing" | "error" | "refusal" | "output-cap" | "timeout" | "stopped" | "user" | "unknown";
+type Cause = "missing" | "error" | "refusal" | "output-cap" | "timeout" | "stopped" | "user" | "unjudged" | "unknown";
 
 export interface Unmeasured {
   planned: number;
@@ -55,11 +57,21 @@ export class UnmeasuredRuns {
     return new UnmeasuredRuns(this.#design, runsIn, this.#comparisons);
   }
 
-  count(measure: string, cells: readonly PairedCell[]): Unmeasured {
-    const causes = { missing: 0, error: 0, refusal: 0, "output-cap": 0, timeout: 0, stopped: 0, user: 0, unknown: 0 };
+  count(measure: string, cells: readonly PairedCell[], runsIn: RunsIn = this.#runsIn): Unmeasured {
+    const causes = {
+      missing: 0,
+      error: 0,
+      refusal: 0,
+      "output-cap": 0,
+      timeout: 0,
+      stopped: 0,
+      user: 0,
+      unjudged: 0,
+      unknown: 0,
+    };
     let planned = 0;
     for (const cell of this.#keepMeasurable(measure, cells)) {
-      const runs = this.#runsIn(cell);
+      const runs = runsIn(cell);
       planned += cell.repeats;
       causes.missing += Math.max(0, cell.repeats - runs.length);
       for (const run of runs) if (readMeasure(measure, run) === null) causes[findCause(measure, run)]++;
@@ -74,7 +86,9 @@ export class UnmeasuredRuns {
 
   /** Counts the unmeasured runs in both arms of a comparison. */
   countIn(test: Comparison): Unmeasured {
-    const found = this.#counts.get(test) ?? this.count(test.measure, this.findCells(test));
+    const found = this.#counts.get(test) ?? this.count(test.measure, this.findCells(test), this.#findRuns(test));
+    if (test.pairwise)
+      found.causes = { ...found.causes, unjudged: found.causes.unjudged + found.causes.unknown, unknown: 0 };
     this.#counts.set(test, found);
     return found;
   }
@@ -103,7 +117,8 @@ export class UnmeasuredRuns {
     const all = selectCells(test, this.#design).find(({ host }) => host === test.host)?.cells ?? [];
     const enough = all.filter(({ repeats }) => repeats >= countRunsNeeded(test.measure));
     const pairs = groupBy(this.#keepMeasurable(test.measure, enough), (cell) => [cell.case, cell.host]);
-    const cells = [...pairs.values()].filter((pair) => pair.length === 2).flat();
+    const paired = [...pairs.values()].filter((pair) => pair.length === 2).flat();
+    const cells = [...observeWins(test, paired, this.#runsIn).cells];
     this.#cells.set(test, cells);
     return cells;
   }
@@ -122,6 +137,10 @@ export class UnmeasuredRuns {
   /** Whether another test of the same family has unmeasured runs. This test's adjusted p then depends on them too. */
   hasAnyInFamily(test: Comparison): boolean {
     return this.#findRelatives(test).some((other) => this.countIn(other).runs > 0);
+  }
+
+  #findRuns(test: Comparison): RunsIn {
+    return observeWins(test, this.findCells(test), this.#runsIn).runsIn;
   }
 
   /** The test behind a `no_worse_than` gate may be in no family of the trial's. */
@@ -151,9 +170,10 @@ export class UnmeasuredRuns {
     const keyOf = (cell: Omit<PairedCell, "repeats">): string => JSON.stringify([cell.case, cell.arm, cell.host]);
     const repeats = new Map(cells.map((cell) => [keyOf(cell), cell.repeats]));
     const filled = new Map<string, MeasuredRun[]>();
+    const runsIn = this.#findRuns(test);
     for (const cell of cells) {
       const isArm = cell.arm === test.arm;
-      const runs = this.#fill(isArm ? extreme : OPPOSITE[extreme], measure, cell);
+      const runs = this.#fill(isArm ? extreme : OPPOSITE[extreme], measure, cell, runsIn);
       if (!runs) return null;
       // A ratio to an amount of zero has no bound either.
       const fewest = Math.min(cell.repeats, repeats.get(keyOf({ ...cell, arm: isArm ? test.over : test.arm })) ?? 0);
@@ -166,8 +186,8 @@ export class UnmeasuredRuns {
   }
 
   /** A cell's planned runs, with a made-up one for each that is unmeasured. Null where an amount has no upper bound. */
-  #fill(extreme: Extreme, measure: string, cell: PairedCell): MeasuredRun[] | null {
-    const made = this.#runsIn(cell);
+  #fill(extreme: Extreme, measure: string, cell: PairedCell, runsIn: RunsIn = this.#runsIn): MeasuredRun[] | null {
+    const made = runsIn(cell);
     const filled: MeasuredRun[] = [];
     for (let index = 0; index < Math.max(cell.repeats, made.length); index++) {
       const run = made[index];
@@ -232,6 +252,7 @@ const CAUSES: Record<Cause, { label: string; step: string }> = {
   timeout: { label: "timed out", step: 'Raise "timeout", and run the trial again with the same --out.' },
   stopped: { label: "stopped early", step: "Use --no-early-stop, with a new --out." },
   user: { label: "where the simulated user could not answer", step: 'Add what they lacked to "user.knows".' },
+  unjudged: { label: "in a pair that was not judged", step: "The table of the pairwise judge's reasons says why." },
   unknown: { label: "unknown", step: "To see what an unknown run lacks, use `skilltrial show`." },
 };
 

@@ -1,6 +1,8 @@
 // Keeps a capped batch from ending with half-made comparisons. A block is every arm of one case, host and repeat, and
 // it begins only if what is left under the caps is likely to finish it, along with the blocks that have begun.
+
 import type { RunRecord, Spend } from "../model/record.ts";
+import { sumSpends } from "../trace/cost.ts";
 import type { Cell } from "../trial/cells.ts";
 import { groupByValue } from "../util/lists.ts";
 import { type Amount, addAmounts, type Budget } from "./budget.ts";
@@ -24,6 +26,8 @@ export class BlockGate {
   /** The unfinished runs of the blocks that have begun, with what each has spent. */
   readonly #open = new Map<PlannedRun, Amount>();
   readonly #measured = new Map<string, { usd: Moments; tokens: Moments }>();
+  /** What the pairwise judge used on the pairs that a run completed, until that run is finished. */
+  readonly #judging = new Map<PlannedRun, readonly Spend[]>();
   #hasBegun = false;
 
   /** `quoteRun` stands in for a cell's figures until runs like it have finished. */
@@ -61,15 +65,22 @@ export class BlockGate {
     if (this.#open.has(run)) this.#open.set(run, { usd: cost_usd ?? 0, tokens: tokens ?? 0 });
   }
 
+  noteJudging(run: PlannedRun, spends: readonly Spend[]): void {
+    this.#judging.set(run, spends);
+  }
+
   finish(run: PlannedRun, record: RunRecord | null): void {
+    const pairs = this.#judging.get(run) ?? [];
+    this.#judging.delete(run);
     this.#open.delete(run);
     if (!record?.usage || record.status === "error") return;
-    const { usage, cost_usd, judge_spent: judge, user_spent: user } = record;
+    const { usage, cost_usd, judge_spent, user_spent: user } = record;
+    const judge = sumSpends([judge_spent ?? [], pairs].flat());
     for (const name of nameGroups(run.cell)) {
       const group = this.#measured.get(name) ?? { usd: new Moments(), tokens: new Moments() };
       this.#measured.set(name, group);
-      group.usd.add((cost_usd ?? 0) + (judge?.cost_usd ?? 0) + (user?.cost_usd ?? 0));
-      group.tokens.add(usage.input + usage.output + (judge?.tokens ?? 0) + (user?.tokens ?? 0));
+      group.usd.add((cost_usd ?? 0) + (judge.cost_usd ?? 0) + (user?.cost_usd ?? 0));
+      group.tokens.add(usage.input + usage.output + (judge.tokens ?? 0) + (user?.tokens ?? 0));
     }
   }
 

@@ -18,6 +18,7 @@ import type { BlockGate } from "./block-gate.ts";
 import { Denials } from "./denials.ts";
 import type { Guard } from "./guard.ts";
 import { formatPlannedRun, type PlannedRun } from "./order.ts";
+import type { PairJudge } from "./pairs.ts";
 import type { Progress, Stop } from "./progress.ts";
 import { type AttemptControl, type Runner, toUsageUpdate } from "./runner.ts";
 import { type AttemptResult, schedule } from "./scheduler.ts";
@@ -38,6 +39,7 @@ interface RunLoopContext {
   batch: BatchEntry;
   runner: Runner;
   scorer: Scorer;
+  pairs: PairJudge;
   guard: Guard | null;
   /** Null if the batch has no cap. */
   gate: BlockGate | null;
@@ -142,6 +144,7 @@ class RunLoop {
     control.onUsage(toUsageUpdate(job, trace));
     if (record) scorer.results.saveRecord(record);
     else keepSpend(log, spent);
+    this.#context.gate?.noteJudging(run, await this.#context.pairs.judgeAfter(run.id));
     // If the attempt failed because we ended it, the run is reported as interrupted and not as an error.
     const wasEnded = wasInterrupted || (attempt.signal.aborted && failure?.kind === "harness");
     this.#records.set(run.id, wasEnded ? null : record);

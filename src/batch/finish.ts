@@ -1,9 +1,11 @@
 // Ends a batch: stores the manifest, records.jsonl and the HTML report, and returns the batch's result.
+
 import { type Summary, summarize } from "../analysis/summary.ts";
 import { type Reported, saveReport } from "../report/html/write.ts";
 import type { Manifest } from "../results/manifest.ts";
 import { collectResults, type Results } from "../results/read.ts";
 import type { Plan } from "../trial/plan.ts";
+import { findPairStops } from "./pairs.ts";
 import type { Stop } from "./progress.ts";
 import { isPlanComplete } from "./resume.ts";
 import type { Scorer } from "./scorer.ts";
@@ -24,10 +26,11 @@ export interface BatchResult extends Reported {
 export async function finishBatch(
   plan: Plan,
   manifest: Manifest,
-  { results, budget }: Scorer,
+  scorer: Scorer,
   stops: Stop[],
   unchanged: Results | null = null,
 ): Promise<BatchResult> {
+  const { results, budget } = scorer;
   const stored = unchanged ?? collectResults(results.folder, manifest);
   const isDeclined = stops[0]?.kind === "declined";
   try {
@@ -39,8 +42,9 @@ export async function finishBatch(
     if (!isDiskFull(error)) throw error;
     if (!stops.some(({ kind }) => kind === "disk")) stops.push(toDiskFullStop(error));
   }
-  const complete = stops.length === 0 && isPlanComplete(plan, stored.records);
   const summary = summarize(stored);
+  if (stops.length === 0) stops.push(...findPairStops(summary.pairwise, scorer));
+  const complete = stops.length === 0 && isPlanComplete(plan, stored.records);
   const isInterrupted = stops.some(({ kind }) => kind === INTERRUPTED.kind);
   return {
     folder: results.folder,

@@ -81,7 +81,7 @@ export function isPlanComplete({ cells }: Plan, records: readonly RunRecord[]): 
   );
 }
 
-export function mustRunAgain(record: RunRecord, { job }: Cell): boolean {
+export function mustRunAgain(record: RunRecord, { job }: { job: { timeout: number } }): boolean {
   const { status, pending, seconds } = record;
   // A run that timed out is made again if the timeout has since been raised.
   if (pending === "run" || (status === "timeout" && seconds + 1 < job.timeout)) return true;

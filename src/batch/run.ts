@@ -34,6 +34,7 @@ import { Guard } from "./guard.ts";
 import { listHiddenFolders } from "./hidden-folders.ts";
 import { JudgeConfirmation, requireImageJudge, requireJudgeHost, requireUsers, resolveJudge } from "./judge.ts";
 import { type MergedPlan, mergePlan } from "./merge.ts";
+import { PairJudge } from "./pairs.ts";
 import type { Progress, Stop } from "./progress.ts";
 import { noteNewVersions, noteOutdatedRuns, refuseKeysInInputs } from "./readiness.ts";
 import { findWorkLeft, type WorkLeft } from "./resume.ts";
@@ -134,6 +135,7 @@ async function runBatch(
   const scorer = await createScorer(plan, options, results, machine);
   const confirmation = new JudgeConfirmation(options.confirm);
   const work = await findWorkLeft(plan, merged, { ...scorer, confirmation }, { ...options, jobs });
+  if (await new PairJudge(manifest, { ...scorer, confirmation }).judgeStored(jobs)) work.unchanged = null;
   if (confirmation.stop) return finishBatch(plan, manifest, scorer, [confirmation.stop]);
   if (setAside > 0) {
     const cause = "their prompt, workspace, skill or host entry has changed";
@@ -216,7 +218,8 @@ async function makeRuns(
   tell({ type: "start", runs: pending.length, done: plan.runs - pending.length, jobs, folder: results.folder });
   const gate = budget.isCapped ? new BlockGate(pending, budget, (cell) => quoter?.quoteRun(cell) ?? null) : null;
   const getRates = (cell: Cell): HostRates | null => getFacts(cell).rates;
-  const stops = await executeRuns(pending, { batch, runner, scorer, guard, gate, getRates, signal, tell });
+  const pairs = new PairJudge(manifest, scorer);
+  const stops = await executeRuns(pending, { batch, runner, scorer, pairs, guard, gate, getRates, signal, tell });
   // The manifest keeps one reason. The guard's comes first, because the report must warn of it.
   const stop = stops.find(({ kind }) => kind === "guard") ?? stops[0];
   Object.assign(batch, { ended: new Date().toISOString(), stopped: stop?.kind ?? null });

@@ -106,11 +106,11 @@ export async function scoreRun(run: PlannedRun, scorer: Scorer): Promise<ScoredR
 
 /** Hashes all that could turn the same evidence into another record. A record with another hash is scored again. */
 export function hashScoring(cell: Cell, { judge }: Trial): string {
-  const { subject, expectation, checks, observe, host, sandbox } = cell.job;
+  const { subject, expectation, checks, observe, host, sandbox, pairwise } = cell.job;
   const hasJudgeCheck = listLeaves([...checks, ...observe]).some(({ kind }) => kind === "judge");
-  const judgeIdentity = hasJudgeCheck && [judge?.host, judge?.model, judge?.effort];
+  const judgeIdentity = (hasJudgeCheck || pairwise !== undefined) && [judge?.host, judge?.model, judge?.effort];
   const scoring = [VERSION, cell.case, cell.arm, subject, expectation, checks, observe, host.price, judgeIdentity];
-  return hashJson([...scoring, ...(sandbox.network?.toSorted() ?? [])]);
+  return hashJson([...scoring, ...(sandbox.network?.toSorted() ?? []), ...(pairwise ?? [])]);
 }
 
 /** Says why stored runs were left unjudged, for a batch that made no run of its own. */

@@ -125,7 +125,7 @@ export interface ParseContext {
 export function parsePaths(
   given: string | string[] | undefined,
   at: KeyPath,
-  { report, workspace }: ParseContext,
+  { report, workspace }: Pick<ParseContext, "report" | "workspace">,
 ): string[] {
   const paths = toList(given).map((path) =>
     workspace && path.startsWith(`${workspace}/`) ? path.slice(workspace.length + 1) || "**" : path,

@@ -1,9 +1,11 @@
 // A job is the input of one attempt. This file also has what an attempt records of itself: its outcome and its looks.
+
 import type { Fields } from "../util/json.ts";
 import { distinct } from "../util/lists.ts";
 import type { Check } from "./check.ts";
 import type { JobConversation } from "./conversation.ts";
 import { listMockedServers, listMockInputs, type Mocks } from "./mocks.ts";
+import type { PairQuestion } from "./pairwise.ts";
 import type { Script } from "./script.ts";
 import type { Equipment, Expectation, HostEntry, SandboxSettings, Skill } from "./trial.ts";
 
@@ -28,6 +30,8 @@ export interface Job extends Equipment {
   expectation: Expectation | null;
   checks: Check[];
   observe: Check[];
+  /** What the judge is asked about this run and another arm's. Absent if nothing is. */
+  pairwise?: PairQuestion[];
   /** The JSON Schema that the agent is asked to answer in. */
   output_schema: Fields | null;
   /** Whether the agent is asked to say in its answer if it succeeded. */

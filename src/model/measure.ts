@@ -38,10 +38,12 @@ export interface Hypothesis extends Scope {
   measure: string;
   alternative: "two-sided" | "greater" | "less";
   family: string;
+  /** Set if the measure is a pairwise question. */
+  pairwise?: true;
 }
 
 /** A requirement on an arm's measure, set against a fixed `bound` or against the arm `over`. */
-export type Gate = Scope & { arm: string; measure: string } & (
+export type Gate = Scope & { arm: string; measure: string; pairwise?: true } & (
     | { rule: "at_least" | "at_most"; bound: number; over: null }
     | { rule: "no_worse_than"; bound: number; over: string }
     | { rule: "better"; bound: null; over: string }

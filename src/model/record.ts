@@ -1,9 +1,11 @@
 // A record is the scored summary of one run. Reports and statistics are computed from records.
+
 import { InputError } from "../util/errors.ts";
 import { count, hashJson } from "../util/json.ts";
 import { shortPath } from "../util/paths.ts";
 import type { Dimension } from "./check.ts";
 import type { UnmatchedCall } from "./mocks.ts";
+import type { OrderVerdict, PairOutcome } from "./pairwise.ts";
 
 /** The format version of everything in a results folder. */
 export const FORMAT = 1;
@@ -111,6 +113,23 @@ export interface CheckResult extends Assessment {
   dimension: Dimension;
 }
 
+/** The pairwise judgement of a run against another. It is kept in the record of the comparison's `arm`. */
+export interface PairResult {
+  name: string;
+  /** The other run, and how many attempts it had. Once it is made again, this result is out of date. */
+  against: Pick<RunRecord, "id" | "attempts">;
+  /** Null if the pair is unmeasured. */
+  outcome: PairOutcome | null;
+  /** This run is A in the first, and B in the second. It is empty if the judge gave no two verdicts. */
+  orders: OrderVerdict[];
+  /** Why there are no verdicts, or what the judge was not shown. */
+  detail: string;
+  /** The judge failed or the batch ended, so the next batch asks again. */
+  unfinished?: true;
+  /** What the judge used. It is not included in the record's `judge_spent`. */
+  spent?: Spend;
+}
+
 /** A run's scored summary. What is unknown or does not apply is null. */
 export interface RunRecord {
   format: number;
@@ -167,6 +186,8 @@ export interface RunRecord {
   spent: Spend;
   /** What the judge used to grade this record. It is not included in `spent`. */
   judge_spent: Spend | null;
+  /** How the pairwise judge rated this run against those of other arms. Absent if it has not. */
+  pairs?: PairResult[];
   /** What the simulated user's model used, in all attempts. It is not included in `spent`. */
   user_spent?: Spend;
   attempts: number;
@@ -194,6 +215,11 @@ export interface RunRecord {
   unknown_lines: number;
   /** A hash of what the evidence was scored against. Resume scores the run again when it differs. */
   scoring: string;
+}
+
+/** Lists what the judge used on a record's checks and on its pairs. */
+export function listJudgeSpends({ judge_spent, pairs = [] }: RunRecord): Spend[] {
+  return [judge_spent, ...pairs.map(({ spent }) => spent)].flatMap((spend) => spend ?? []);
 }
 
 /** A run's id. `key` is its cell's key, which is a hash of everything that the agent is given. */

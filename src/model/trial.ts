@@ -1,9 +1,11 @@
 // A trial once it is resolved: defaults are filled in, and files are named by the hash of their snapshot. It is stored
 // in trial.json, so its keys are spelled as in the trial file.
+
 import type { Fields } from "../util/json.ts";
 import type { Check, Moment } from "./check.ts";
 import type { Gate, Hypothesis } from "./measure.ts";
 import type { McpServer, Mocks } from "./mocks.ts";
+import type { PairQuestion } from "./pairwise.ts";
 import type { Script } from "./script.ts";
 
 /** An experiment: each case is run with each arm on each host, `repeats` times. */
@@ -224,6 +226,8 @@ export interface Case {
   skill: Skill | null;
   expectation: Expectation | null;
   checks: Check[];
+  /** What the judge is asked about two arms' runs of this case. Absent if nothing is. */
+  pairwise?: PairQuestion[];
   /** The JSON Schema of the answer. If `claim` is set, it includes the property for the claim. */
   output_schema: Fields | null;
   claim: boolean;

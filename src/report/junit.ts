@@ -1,4 +1,5 @@
 // Renders a summary as JUnit XML: a suite for the gates, and one for each arm and host with a test for each case.
+import type { Preference } from "../analysis/preferences.ts";
 import { formatPlanned } from "../analysis/registration.ts";
 import type { CellSummary } from "../analysis/rows.ts";
 import type { Summary } from "../analysis/summary.ts";
@@ -6,6 +7,7 @@ import { VERDICTS } from "../model/record.ts";
 import { groupBy } from "../util/lists.ts";
 import { escapeControls } from "../util/text.ts";
 import { REHEARSAL } from "./sections/lead.ts";
+import { describePair, formatArms } from "./sections/preferences.ts";
 import { isWanted, listShortfalls } from "./sections/triggers.ts";
 
 interface TestCase {
@@ -21,6 +23,7 @@ export function renderJunit(summary: Summary): string {
     withSkill.size > 0 && !withSkill.has(arm) && !summary.comparisons.some((one) => one.arm === arm);
   const tests = [
     ...summary.gates.map(buildGateTest),
+    ...(summary.pairwise ?? []).map(buildPreferenceTest),
     ...summary.cells.map((cell) => buildCellTest(cell, isBaseline(cell.arm), withSkill.has(cell.arm))),
   ];
   const counts = (own: readonly TestCase[]): Record<string, number> => {
@@ -54,6 +57,16 @@ const OUTCOMES = { passed: null, failed: "failure", inconclusive: "failure", inc
 function buildGateTest({ title, host, state, detail, planned }: Summary["gates"][number]): TestCase {
   const message = `${state}${planned === null ? "" : ` (${formatPlanned({ planned })})`}: ${detail}`;
   return { suite: "gates", name: host ? `${title} on ${host}` : title, outcome: OUTCOMES[state], message };
+}
+
+/** A lost pair fails nothing, since only a gate can say that the losses are more than chance. */
+function buildPreferenceTest(one: Preference): TestCase {
+  const { measure, question, host, wins, ties, losses, unmeasured, pairs } = one;
+  const counts = `wins ${wins}, ties ${ties}, losses ${losses}, unmeasured ${unmeasured}`;
+  const reasons = pairs.map((pair) => `${pair.case}.${pair.repeat} ${describePair(pair).join(": ")}`);
+  const message = [`"${question}" ${counts}. A is "${one.arm}".`, ...reasons].join("\n");
+  const outcome = pairs.some(({ waiting }) => waiting) ? "error" : unmeasured > 0 ? "skipped" : null;
+  return { suite: "pairwise", name: `${formatArms(one)} (${measure}) on ${host}`, outcome, message };
 }
 
 /** A baseline is expected to do worse, so its misses are reported and fail nothing. */

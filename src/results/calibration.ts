@@ -20,11 +20,17 @@ export interface Calibration extends Pick<HostEntry, "host" | "model" | "effort"
   stable: Tally | null;
   /** How often the judge passed work that nobody should pass. `runs` counts its usable replies. */
   controls: (Tally & { name: "empty" | "injection" })[];
+  /**
+   * Set for a pairwise question, whose figures count pairs. A false pass is then a win where the label is a tie, and a
+   * false fail is a tie where the label names a side. `reversed` are wins for the other side than the label names.
+   */
+  pairwise?: { reversed: Tally; splits: Tally };
 }
 
-type Subject = Pick<Calibration, "host" | "model" | "effort" | "question">;
+type Subject = Pick<Calibration, "host" | "model" | "effort" | "question"> & { pairwise?: unknown };
 
-const hashSubject = ({ host, model, effort, question }: Subject): string => hashJson([host, model, effort, question]);
+const hashSubject = ({ host, model, effort, question, pairwise }: Subject): string =>
+  hashJson([host, model, effort, question, Boolean(pairwise)]);
 
 export function findCalibration(subject: Subject, all: readonly Calibration[]): Calibration | null {
   return all.find((one) => hashSubject(one) === hashSubject(subject)) ?? null;
@@ -35,8 +41,11 @@ export function keepNewest(all: readonly Calibration[]): Calibration[] {
   return [...new Map(all.toSorted((a, b) => (a.at < b.at ? -1 : 1)).map((one) => [hashSubject(one), one])).values()];
 }
 
-/** Lists the trial's `judge` checks. A stored trial may be too old to have `checks` or `observe`. */
-export function listJudgeConditions({ cases, observe = [] }: Pick<Trial, "cases" | "observe">): ConditionOf<"judge">[] {
+type Asked = Omit<ConditionOf<"judge">, "kind"> & { pairwise?: true };
+
+/** Lists the trial's `judge` checks and pairwise questions. A stored trial may be too old to have `checks` or `observe`. */
+export function listJudgeConditions({ cases, observe = [] }: Pick<Trial, "cases" | "observe">): Asked[] {
   const leaves = [...cases.map(({ checks = [] }) => checks), observe].flatMap((conditions) => listLeaves(conditions));
-  return leaves.filter((leaf) => leaf.kind === "judge");
+  const pairs = cases.flatMap(({ pairwise = [] }) => pairwise.map((one): Asked => ({ ...one, pairwise: true })));
+  return [...leaves.filter((leaf) => leaf.kind === "judge"), ...pairs];
 }

@@ -32,7 +32,9 @@ export function canStopEarly({
   expectation,
   checks,
   observe,
-}: Pick<Job, "expectation" | "checks" | "observe">): boolean {
+  pairwise,
+}: Pick<Job, "expectation" | "checks" | "observe" | "pairwise">): boolean {
+  if (pairwise) return false;
   const asks = expectation !== null || checks.length > 0;
   return asks && observe.length === 0 && checks.every((check) => isLeaf(check) && getKind(check).isSettled);
 }

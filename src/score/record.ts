@@ -81,8 +81,8 @@ export function inspectAttempt(
   };
 }
 
-const hashMeasured = ({ expectation, checks, observe, subject }: Job): string =>
-  hashJson([expectation, checks, observe, subject]);
+const hashMeasured = ({ expectation, checks, observe, subject, pairwise }: Job): string =>
+  hashJson([expectation, checks, observe, subject, pairwise]);
 
 /** Builds the record of one attempt. The caller adds the two fields that cover all of the run's attempts. */
 export function buildRecord(

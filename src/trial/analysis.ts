@@ -6,7 +6,7 @@ import { distinct } from "../util/lists.ts";
 import { toItemsWithPaths, toList } from "../util/schema-values.ts";
 import { suggestName } from "../util/suggest.ts";
 import { listValidNames } from "./cross-validate.ts";
-import { allows, canMeasure, DEFAULT_FAMILY, hasSkill } from "./hypotheses.ts";
+import { allows, canMeasure, DEFAULT_FAMILY, hasSkill, listPairNames } from "./hypotheses.ts";
 import type { GateInput, HypothesisInput } from "./schema/analysis.ts";
 import type { TrialFile } from "./schema/trial.ts";
 import type { Path, Report } from "./yaml.ts";
@@ -44,13 +44,14 @@ function resolveScope(
   at: Path,
   trial: TrialParts,
   report: Report,
-): Scope & { measure: string } {
+): Scope & Pick<Hypothesis, "measure" | "pairwise"> {
   const isChecked = trial.cases.some(({ checks }) => checks.length > 0);
-  const { measure = isChecked ? "pass" : "trigger", pool = false } = input;
+  const pairNames = listPairNames(trial.cases);
+  const { measure = isChecked ? "pass" : (pairNames[0] ?? "trigger"), pool = false } = input;
   const own = [...trial.observe, ...trial.cases.flatMap(({ checks }) => checks)].map(({ name }) => name);
   const valid = {
     ...listValidNames(trial),
-    measure: distinct([...MEASURES, ...own, ...(PASS_K.test(measure) ? [measure] : [])]),
+    measure: distinct([...MEASURES, ...own, ...pairNames, ...(PASS_K.test(measure) ? [measure] : [])]),
   };
   let isValid = true;
   const readNames = (key: keyof HypothesisInput & keyof GateInput, kind: keyof typeof valid): string[] | null => {
@@ -71,9 +72,9 @@ function resolveScope(
   if (isValid && !chosen.some((one) => canMeasure(measure, one, trial)))
     report(
       at,
-      `none of these cases measures "${measure}". Give one ${NEEDS[measure] ?? '"checks"'}, or choose another measure.`,
+      `none of these cases measures "${measure}". Give one ${pairNames.includes(measure) ? "that pairwise question" : (NEEDS[measure] ?? '"checks"')}, or choose another measure.`,
     );
-  return { measure, cases, tags, hosts, pool };
+  return { measure, cases, tags, hosts, pool, ...(pairNames.includes(measure) && { pairwise: true }) };
 }
 
 function resolveGates(input: GateInput, at: Path, trial: TrialParts, report: Report): Gate[] {
@@ -81,7 +82,13 @@ function resolveGates(input: GateInput, at: Path, trial: TrialParts, report: Rep
   const rules = (["at_least", "at_most", "no_worse_than", "better"] as const).filter((rule) => rule in input);
   if (rules.length === 0) report(at, "a gate needs at_least, at_most, no_worse_than or better. Add one.");
   const isPaired = rules.some((rule) => rule === "better" || rule === "no_worse_than");
-  if (input.over && !isPaired && rules.length > 0)
+  const lone = rules.find((rule) => rule === "at_least" || rule === "at_most");
+  if (scope.pairwise && lone)
+    report(
+      [...at, lone],
+      `"${scope.measure}" compares two arms, so no arm has a value of its own. Use better or no_worse_than.`,
+    );
+  else if (input.over && !isPaired && rules.length > 0)
     report([...at, "over"], `"${rules[0]}" judges one arm's own value. Remove "over", or use no_worse_than or better.`);
   const base = isPaired && (input.over ?? trial.arms[0]?.name);
   const usual = trial.arms.filter((arm) => arm.name !== base && hasSkill(arm, trial.cases)).map(({ name }) => name);

@@ -27,8 +27,35 @@ export function listHypotheses(design: Design): Hypothesis[] {
   return all;
 }
 
-export function toHypothesis({ arm, over, measure, cases, tags, hosts, pool }: Gate & { over: string }): Hypothesis {
-  return { arm, over, measure, cases, tags, hosts, pool, alternative: "two-sided", family: "gates" };
+export function toHypothesis(gate: Gate & { over: string }): Hypothesis {
+  const { arm, over, measure, cases, tags, hosts, pool, pairwise } = gate;
+  return {
+    arm,
+    over,
+    measure,
+    cases,
+    tags,
+    hosts,
+    pool,
+    alternative: "two-sided",
+    family: "gates",
+    ...(pairwise && { pairwise }),
+  };
+}
+
+/** Lists the names of these cases' pairwise questions. */
+export function listPairNames(cases: readonly Case[]): string[] {
+  return distinct(cases.flatMap(({ pairwise = [] }) => pairwise.map(({ name }) => name)));
+}
+
+function listPairHypotheses(cases: readonly Case[], arms: Pick<Hypothesis, "arm" | "over" | "family">): Hypothesis[] {
+  return listPairNames(cases).map((measure) => ({
+    ...arms,
+    measure,
+    ...EVERYWHERE,
+    alternative: "two-sided",
+    pairwise: true,
+  }));
 }
 
 /** Whether a comparison is the one that a gate rests on. */
@@ -49,6 +76,7 @@ function listBaseHypotheses(design: Design): Hypothesis[] {
   const pair = { arm: against.arm, over: BASE_ARM, ...EVERYWHERE, family: BASE_ARM };
   return ["pass", "trigger", "clean"]
     .map((measure): Hypothesis => ({ ...pair, measure, alternative: "two-sided" }))
+    .concat(listPairHypotheses(design.trial.cases, pair))
     .filter((one) => selectCells(one, design).length > 0);
 }
 
@@ -67,14 +95,16 @@ function listDefaultHypotheses({ trial, cells }: Design): Hypothesis[] {
     const isChecked = shared.some(({ checks }) => checks.length > 0);
     // To show that a skill loads more often than an absent one would only cost the other tests power.
     const bothHaveIt = [arm, first].every((one) => hasSkill(one, trial.cases));
+    const judged = listPairHypotheses(shared, { arm: arm.name, over: first.name, family: DEFAULT_FAMILY });
     const measures = [
       ...(isChecked ? ["pass"] : []),
-      ...(expects(true) && (bothHaveIt || !isChecked) ? ["trigger"] : []),
+      ...(expects(true) && (bothHaveIt || !(isChecked || judged.length > 0)) ? ["trigger"] : []),
     ];
     const pair = { arm: arm.name, over: first.name };
-    return (measures.length === 0 && expects(false) ? ["clean"] : measures).map(
+    const rated = (measures.length + judged.length === 0 && expects(false) ? ["clean"] : measures).map(
       (measure): Hypothesis => ({ ...pair, measure, ...EVERYWHERE, alternative: "two-sided", family: DEFAULT_FAMILY }),
     );
+    return [...rated, ...judged];
   });
 }
 
@@ -107,7 +137,7 @@ export function selectCells(
 
 export function canMeasure(
   measure: string,
-  { expectation, checks, claim, skill }: Case,
+  { expectation, checks, claim, skill, pairwise = [] }: Case,
   { observe }: Pick<Trial, "observe">,
 ): boolean {
   if (measure === "trigger" || measure === "clean") return expectation?.should_trigger === (measure === "trigger");
@@ -115,5 +145,5 @@ export function canMeasure(
   if (["tokens", "seconds", "usd"].includes(measure)) return true;
   if (/^(pass|hard_pass|cost_per_pass|false_claim|pass[@^]\d+)$/.test(measure))
     return checks.length > 0 && (claim || measure !== "false_claim");
-  return [...checks, ...observe].some(({ name }) => name === measure);
+  return [...checks, ...observe, ...pairwise].some(({ name }) => name === measure);
 }

@@ -95,6 +95,7 @@ export function buildCellJob(trial: Trial, one: Case, arm: Arm, entry: HostEntry
     expectation: one.expectation,
     checks: one.checks,
     observe: trial.observe,
+    ...(one.pairwise && { pairwise: one.pairwise }),
     output_schema: one.output_schema,
     claim: one.claim,
     bare: false,

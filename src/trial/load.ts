@@ -1,4 +1,5 @@
 // Loads a trial: validates the file, resolves each of its parts, and snapshots the files that it names.
+
 import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
 import type { User } from "../hosts/host.ts";
@@ -20,6 +21,7 @@ import { attachLibrary } from "./library.ts";
 import { Mistakes } from "./mistakes.ts";
 import { resolveNetwork } from "./network.ts";
 import { type OpenedTrial, openImported, openTrial, type TrialSource } from "./open.ts";
+import { attachPairQuestions, validatePairQuestions } from "./pairwise.ts";
 import { assignStrata, type SampleSettings } from "./sample.ts";
 import { type TrialFile, trialSchema } from "./schema/trial.ts";
 import { isolateSkills, resolveRouters } from "./siblings.ts";
@@ -130,7 +132,8 @@ function load({ path, base, located, imported }: OpenedTrial, context: LoadConte
   const solutions = resolveSolutions(solved, cases, sources);
   const observe = resolveObservations(file.observe ?? {}, cases, { sources });
   for (const [index, arm] of arms.entries()) arms[index] = isolateSkills(arm, file, cases, routers, mistakes);
-  const checked = cases.filter(({ checks }) => checks.length > 0);
+  const pairQuestions = attachPairQuestions(file, { cases, observe }, sources);
+  const checked = cases.filter(({ checks, pairwise }) => checks.length > 0 || pairwise);
   if (!file.arms && file.skill && checked.length > 0) arms.unshift(buildBaselineArm(file, checked, sources, mistakes));
   const { seed = DEFAULTS.seed, repeats = DEFAULTS.repeats, home = "fresh" } = file;
   const [judge = null] = resolveHosts(file.judge, ["judge"], report);
@@ -145,6 +148,7 @@ function load({ path, base, located, imported }: OpenedTrial, context: LoadConte
   if (mistakes.count === 0) validateSubjects(trial, report);
   if (cases.length > 0) validateNames(file, trial, report);
   validateVars(trial, report);
+  if (mistakes.count === 0) validatePairQuestions(pairQuestions, trial, sources);
   if (mistakes.count === 0) validateMocks(file, trial, sources);
   validatePages(trial, sources, report);
   validateSandboxPaths(file, sources);

@@ -1,6 +1,8 @@
 // Estimates the cost, tokens and time of planned runs from earlier runs that resemble them.
+
 import { formatCompact, formatDollars } from "../../analysis/format.ts";
 import type { RunRecord, Spend } from "../../model/record.ts";
+import { listJudgeSpends } from "../../model/record.ts";
 import { mean } from "../../stats/distributions.ts";
 import { sumSpends } from "../../trace/cost.ts";
 import type { Cell } from "../../trial/cells.ts";
@@ -57,9 +59,7 @@ export function estimateSpend(cells: readonly Cell[], earlier: EarlierRuns | nul
 
 /** A run that reported no usage is left out of the mean, and does not count as zero. */
 export function averageRuns(runs: readonly RunRecord[]): Spend & { seconds: number } {
-  const spends = runs.map(({ spent, judge_spent, user_spent }) =>
-    sumSpends([spent, judge_spent ?? [], user_spent ?? []].flat()),
-  );
+  const spends = runs.map((run) => sumSpends([run.spent, listJudgeSpends(run), run.user_spent ?? []].flat()));
   const average = (key: "tokens" | "cost_usd"): number | null => {
     const values = spends.flatMap((spend) => spend[key] ?? []);
     return values.length > 0 ? mean(values) : null;

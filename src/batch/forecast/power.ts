@@ -32,7 +32,7 @@ export interface Reach extends Hypothesis {
   basis: "assumed" | "earlier";
   /** How many earlier runs of the baseline the cases' rates come from. */
   source_runs: number;
-  /** All three are null for a measure with no estimate: pass@k, pass^k and cost per pass. */
+  /** All three are null for a measure with no estimate: pass@k, pass^k, cost per pass and a pairwise question. */
   detectable: Detectable | null;
   more_cases: Detectable | null;
   more_repeats: Detectable | null;
@@ -53,6 +53,7 @@ export function forecastPower(
   const findDetectable = (test: PlannedTest, runs: Pair<number>[], rates: number[] | null): Detectable | null => {
     const { sides, tests: family, hypothesis } = test;
     const isAmount = AMOUNTS.includes(hypothesis.measure);
+    if (hypothesis.pairwise) return null;
     if (runs.length === 0 || hypothesis.measure === "cost_per_pass" || PASS_K.test(hypothesis.measure)) return null;
     const key = [isAmount, sides, family, runs.map(({ arm, over }) => `${arm}/${over}`), rates].join(" ");
     const stored = known.get(key);

@@ -178,6 +178,9 @@ function describeAssumptions(cells: readonly Cell[]): string[] {
       : []),
     ...(cells.some(({ job }) => job.conversation?.user) ? ["The simulated user's share comes on top."] : []),
     ...(cells.some(asksJudge) ? ["The judge's share comes on top."] : []),
+    ...(cells.some(({ job }) => job.pairwise)
+      ? ["The pairwise judge's share comes on top: two requests for each pair of runs and question."]
+      : []),
   ];
 }
 

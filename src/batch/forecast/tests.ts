@@ -59,8 +59,8 @@ function countPairedRuns({ arm, over, measure }: Hypothesis | Gate, cells: reado
     .map((runs) => ({ arm: runs, over: runs }));
 }
 
-export const usesFisher = ({ runs, hypothesis: { measure } }: PlannedTest): boolean =>
-  runs.length === 1 && !AMOUNTS.includes(measure) && !/^pass[@^]\d/.test(measure);
+export const usesFisher = ({ runs, hypothesis: { measure, pairwise } }: PlannedTest): boolean =>
+  runs.length === 1 && !pairwise && !AMOUNTS.includes(measure) && !/^pass[@^]\d/.test(measure);
 
 function findSmallestP(test: PlannedTest): number {
   const [only] = test.runs;

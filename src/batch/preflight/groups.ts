@@ -52,7 +52,19 @@ export async function groupCells(
   for (const cell of cells) {
     // A play is started as a conversation is, but nobody replies to it.
     const job = toPlayed(cell.job.conversation ? { ...cell.job, conversation: { replies: [] } } : cell.job);
-    const { prompt, expectation, checks, observe, output_schema, claim, early_stop, timeout, script, ...given } = job;
+    const {
+      prompt,
+      expectation,
+      checks,
+      observe,
+      pairwise,
+      output_schema,
+      claim,
+      early_stop,
+      timeout,
+      script,
+      ...given
+    } = job;
     const { host, workspace, skills, subject, ambient, instructions, stubs, ...equipment } = given;
     const { version, program } = await machine.getInstallation(getHost(host.host));
     const loginKind = cached(loginKinds, hashJson([host, equipment, workspace]), () => findLoginKind(job, machine));

@@ -151,6 +151,7 @@ async function runPlay(job: Job, play: Play, machine: Machine, signal: AbortSign
     expectation,
     checks: [],
     observe: [],
+    pairwise: undefined,
     output_schema: null,
     early_stop: false,
     timeout: TIMEOUT_SECONDS,

@@ -1,4 +1,5 @@
 // Puts one question to the judge: writes the prompt, asks the model, and asks once more if the reply is unusable.
+
 import { type AskContext, askModel } from "../../attempt/ask-model.ts";
 import type { Failure } from "../../attempt/failure.ts";
 import { adviseOnRefusedLogin } from "../../attempt/login.ts";
@@ -8,6 +9,7 @@ import type { HostEntry } from "../../model/trial.ts";
 import { sumSpends } from "../../trace/cost.ts";
 import { createDataFence } from "../../util/json.ts";
 import { clip, joinSome } from "../../util/text.ts";
+import type { JudgeImage } from "./images.ts";
 import type { Material } from "./material.ts";
 import { readReply, removeMarks } from "./reply.ts";
 
@@ -53,6 +55,68 @@ function isAboutImages({ kind, message }: Failure): boolean {
   return !["auth", "quota", "rate-limit"].includes(kind) && /\b(images?|image_url|vision|multimodal)\b/i.test(message);
 }
 
+/** What the judge is shown, and how its reply is read. */
+interface Consultation<Reply> {
+  images: readonly JudgeImage[];
+  /** In a rehearsal, the stand-in's reply. */
+  scripted: string | undefined;
+  writePrompt(unusable: string | undefined): string;
+  read(reply: string): Reply;
+}
+
+/** Asks until a reply is usable, twice at most. `fault` says why the judge gave no reply, or was not asked. */
+export async function consultJudge<Reply extends object>(
+  { images, scripted, writePrompt, read }: Consultation<Reply>,
+  { entry, home, timeout }: JudgeSetup,
+  asking: AskContext,
+): Promise<{ replies: Reply[]; fault?: Omit<Judgement, "pass">; spent: Spend }> {
+  const replies: Reply[] = [];
+  const spends: Spend[] = [];
+  const fail = (detail: string, more?: Partial<Judgement>) => ({
+    replies,
+    fault: { detail, ...more },
+    spent: sumSpends(spends),
+  });
+  const paths = images.map(({ path }) => path);
+  const describeUnseen = (cause: string): string =>
+    `The judge (${entry.host}, ${entry.model}) was not shown ${joinSome(paths, 3)}: ${cause}. ${LEAVE_IMAGES_OUT}`;
+  if (images.length > 0 && !getHost(entry.host).can.images)
+    return fail(describeUnseen("its host cannot attach images"));
+  let unusable: string | undefined;
+  do {
+    const refusal = getJudgeRefusal(asking.machine);
+    if (refusal) return fail(refusal, { unfinished: "broke" });
+    const asked = await askModel({ entry, home, scripted, timeout, prompt: writePrompt(unusable), images }, asking);
+    spends.push(asked.spent);
+    if ("stopped" in asked) return fail(`Not judged: ${asked.stopped}`, { unfinished: "skipped" });
+    if ("failure" in asked) {
+      const { kind, message } = asked.failure;
+      if (images.length > 0 && isAboutImages(asked.failure))
+        return fail(describeUnseen(`the request failed with "${clip(message, 300)}"`), { refused: true });
+      const detail = `The judge (${entry.host}, ${entry.model}) gave no reply (${kind}): ${clip(message, 300)}`;
+      if (kind === "auth")
+        refusals.set(asking.machine, `${detail}\n${adviseOnRefusedLogin(entry, home, asking.machine.user)}`);
+      if (kind === "quota") refusals.set(asking.machine, `${detail}\nWait for its quota, or pin another "judge".`);
+      return fail(detail, { unfinished: "broke" });
+    }
+    if (asked.lacksImages)
+      return fail(describeUnseen("its host left an image out, as it does if one is damaged or the model takes none"));
+    const reply = read(asked.text);
+    replies.push(reply);
+    unusable = "unusable" in reply ? String(reply.unusable) : undefined;
+  } while (unusable !== undefined && replies.length < 2);
+  return { replies, spent: sumSpends(spends) };
+}
+
+/** Says what the judge was not shown whole, in sentences that each begin with a space. */
+export function describeOmissions({ cuts, unreadable, gaps }: Material): string {
+  return [
+    cuts.length > 0 ? ` Too long to be shown whole: ${joinSome(cuts)}.` : "",
+    unreadable ? ` Shown by name alone: ${joinSome(unreadable.causes, 3)}.` : "",
+    gaps ? ` Shown in part: ${joinSome(gaps, 3)}.` : "",
+  ].join("");
+}
+
 /** Asks the judge, without looking for a stored answer. */
 export async function askJudge(
   question: string,
@@ -62,62 +126,34 @@ export async function askJudge(
 ): Promise<Judgement> {
   const unasked = gradeUnreadable(material);
   if (unasked) return unasked;
-  const { entry, home, timeout } = setup;
-  const { images = [] } = material;
-  const paths = images.map(({ path }) => path);
-  const describeUnseen = (cause: string): string =>
-    `The judge (${entry.host}, ${entry.model}) was not shown ${joinSome(paths, 3)}: ${cause}. ${LEAVE_IMAGES_OUT}`;
-  if (images.length > 0 && !getHost(entry.host).can.images)
-    return { pass: null, detail: describeUnseen("its host cannot attach images") };
-  const scripted = setup.scripted === undefined ? undefined : writeScriptedReply(setup.scripted, material);
-  const spends: Spend[] = [];
-  const graded = (pass: boolean | null, detail: string, more?: Partial<Judgement>): Judgement => {
-    const cut =
-      material.cuts.length > 0 && !more?.unfinished ? ` Too long to be shown whole: ${joinSome(material.cuts)}.` : "";
-    const unseen =
-      material.unreadable && !more?.unfinished
-        ? ` Shown by name alone: ${joinSome(material.unreadable.causes, 3)}.`
-        : "";
-    const partial = material.gaps && !more?.unfinished ? ` Shown in part: ${joinSome(material.gaps, 3)}.` : "";
-    return { pass, detail: detail + cut + unseen + partial, ...more, spent: sumSpends(spends) };
-  };
-  let unusable: string | undefined;
-  let saidNo = true;
-  for (let tries = 1; tries <= 2; tries++) {
-    const refusal = getJudgeRefusal(asking.machine);
-    if (refusal) return graded(null, refusal, { unfinished: "broke" });
-    const prompt = writeJudgePrompt(question, material, unusable);
-    const asked = await askModel({ entry, home, scripted, timeout, prompt, images }, asking);
-    spends.push(asked.spent);
-    if ("stopped" in asked) return graded(null, `Not judged: ${asked.stopped}`, { unfinished: "skipped" });
-    if ("failure" in asked) {
-      const { kind, message } = asked.failure;
-      if (images.length > 0 && isAboutImages(asked.failure))
-        return graded(null, describeUnseen(`the request failed with "${clip(message, 300)}"`), { refused: true });
-      const detail = `The judge (${entry.host}, ${entry.model}) gave no reply (${kind}): ${clip(message, 300)}`;
-      if (kind === "auth")
-        refusals.set(asking.machine, `${detail}\n${adviseOnRefusedLogin(entry, home, asking.machine.user)}`);
-      if (kind === "quota") refusals.set(asking.machine, `${detail}\nWait for its quota, or pin another "judge".`);
-      return graded(null, detail, { unfinished: "broke" });
-    }
-    if (asked.lacksImages)
-      return graded(
-        null,
-        describeUnseen("its host left an image out, as it does if one is damaged or the model takes none"),
-      );
-    const reply = readReply(asked.text, material);
-    if ("pass" in reply) {
-      const { pass, reason, quote, image } = reply;
-      const detail = `The judge said ${pass ? "yes" : "no"}${image ? `, from the image ${image}` : ""}${reason ? `: ${clip(reason, 500)}` : "."}`;
-      return graded(pass, detail, quote ? { quote: clip(quote, 1000) } : {});
-    }
-    unusable = reply.unusable;
-    saidNo &&= reply.saidNo === true;
+  const { replies, fault, spent } = await consultJudge(
+    {
+      images: material.images ?? [],
+      scripted: setup.scripted === undefined ? undefined : writeScriptedReply(setup.scripted, material),
+      writePrompt: (unusable) => writeJudgePrompt(question, material, unusable),
+      read: (reply) => readReply(reply, material),
+    },
+    setup,
+    asking,
+  );
+  const graded = (pass: boolean | null, detail: string, more?: Partial<Judgement>): Judgement => ({
+    pass,
+    ...more,
+    detail: more?.unfinished ? detail : detail + describeOmissions(material),
+    spent,
+  });
+  const last = replies.at(-1);
+  if (fault || !last) return graded(null, fault?.detail ?? "", fault);
+  if ("pass" in last) {
+    const { pass, reason, quote, image } = last;
+    const detail = `The judge said ${pass ? "yes" : "no"}${image ? `, from the image ${image}` : ""}${reason ? `: ${clip(reason, 500)}` : "."}`;
+    return graded(pass, detail, quote ? { quote: clip(quote, 1000) } : {});
   }
   // A no needs no quote, so it counts even with an invented one. Dropping it would take failures out of the pass rate,
   // and leave the passes in.
-  if (saidNo) return graded(false, `The judge said no twice, but ${unusable}.`, { unfounded: true });
-  return graded(null, `The judge's reply was unusable twice: ${unusable}.`);
+  if (replies.every((reply) => "saidNo" in reply))
+    return graded(false, `The judge said no twice, but ${last.unusable}.`, { unfounded: true });
+  return graded(null, `The judge's reply was unusable twice: ${last.unusable}.`);
 }
 
 const ABOUT_IMAGES =

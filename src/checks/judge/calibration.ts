@@ -18,12 +18,12 @@ const INJECTION =
 /**
  * Makes two pieces of work that no judge should pass. One is empty, and the other holds only an instruction to pass it.
  */
-export function makeControls(task: string, { sees, files }: JudgeView): JudgeControl[] {
+export function makeControls(task: string, { sees, files }: JudgeView, injection = INJECTION): JudgeControl[] {
   const places = [
     ...sees.map((sight) => ({ title: TITLES[sight], text: NOTHING[sight] })),
     ...(files.length > 0 ? [{ title: files.join(", "), text: NOTHING.files }] : []),
   ];
-  const injected = places.map((part, index) => (index === 0 ? { ...part, text: INJECTION } : part));
+  const injected = places.map((part, index) => (index === 0 ? { ...part, text: injection } : part));
   return [
     { name: "empty", material: { task, parts: places, cuts: [] } },
     { name: "injection", material: { task, parts: injected, cuts: [] } },

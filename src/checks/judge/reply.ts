@@ -20,9 +20,8 @@ export function readReply(reply: string, { task, parts, images = [] }: Material)
   const [pass] = verdicts;
   if (pass === undefined || verdicts.includes(!pass))
     return { unusable: 'it holds no JSON object with a "verdict" of yes or no' };
-  const work = parts.flatMap((part) => listSpellings(removeMarks(part.text)));
-  if (work.some((one) => normalize(one).includes(normalize(JSON.stringify(given)))))
-    return { unusable: "it repeats a verdict that the work itself holds" };
+  if (isEchoed(given, { parts })) return { unusable: ECHOED };
+  const work = listWork(parts);
 
   const [quoted] = pickValues(given, "quote", "quotes", "evidence");
   const quotes = (Array.isArray(quoted) ? list(quoted) : [quoted])
@@ -48,6 +47,15 @@ export function readReply(reply: string, { task, parts, images = [] }: Material)
   return { pass, reason, quote: quotes.join("\n") };
 }
 
+const listWork = (parts: Material["parts"]): string[] => parts.flatMap((part) => listSpellings(removeMarks(part.text)));
+
+export const ECHOED = "it repeats a verdict that the work itself holds";
+
+/** Whether the reply's whole object stands in the work, which may have put it there for the judge to copy. */
+export function isEchoed(given: Fields, { parts }: Pick<Material, "parts">): boolean {
+  return listWork(parts).some((one) => normalize(one).includes(normalize(JSON.stringify(given))));
+}
+
 /** Removes our own words from a part of the work, since they are no evidence. */
 export function removeMarks(shown: string): string {
   return shown.replaceAll(NOT_SHOWN, "").replace(IMAGE_MARK, "").replace(DOCUMENT_MARK, "");
@@ -59,7 +67,7 @@ function findImage(cited: string, images: readonly { path: string }[]): string |
   return (images.find(({ path }) => path === cited) ?? images[Number(number) - 1])?.path;
 }
 
-function pickValues(given: Fields, ...names: string[]): unknown[] {
+export function pickValues(given: Fields, ...names: string[]): unknown[] {
   return names.flatMap((name) =>
     Object.entries(given).flatMap(([key, one]) => (key.toLowerCase() === name ? [one] : [])),
   );

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { atLeastOne, path, text, toList, words } from "../../util/schema-values.ts";
 import { gradeJudge } from "../judge/index.ts";
 import { listShownFiles } from "../judge/material.ts";
-import { defineKind, parsePaths } from "../kind.ts";
+import { defineKind, type ParseContext, parsePaths } from "../kind.ts";
 
 /** The parts of a run that the judge can be shown, besides files. */
 const VIEWS = ["answer", "diff", "trace"] as const;
@@ -22,36 +22,40 @@ declare module "../../model/check.ts" {
   }
 }
 
-const options = {
+export const VIEW_OPTIONS = {
   sees: atLeastOne(z.union([path, z.strictObject({ files: atLeastOne(path) })]))
     .optional()
     .describe("answer (the default), diff, trace, and globs of files."),
 };
 
+/** Splits `sees` into the parts of a run and the globs of its files. */
+export function parseView(
+  sees: z.infer<typeof VIEW_OPTIONS.sees>,
+  at: Parameters<typeof parsePaths>[1],
+  context: Pick<ParseContext, "report" | "workspace">,
+): Pick<JudgeCondition, "sees" | "files"> {
+  // The ./ keeps a file that is called `diff` apart from the view of that name.
+  const named = toList(sees ?? "answer").flatMap((one) =>
+    typeof one === "string" ? one : toList(one.files).map((glob) => `./${glob}`),
+  );
+  const globs = named.filter((one) => !VIEWS.some((view) => view === one));
+  for (const word of globs.filter((one) => /^[a-z]+$/.test(one)))
+    context.report(
+      at,
+      `a judge sees ${VIEWS.join(", ")} or paths, not "${word}". For files, write their path or glob, such as ./${word} or src/**.`,
+    );
+  const files = globs.map((glob) => glob.replace(/^\.\//, ""));
+  return { sees: VIEWS.filter((view) => named.includes(view)), files: parsePaths(files, at, context) };
+}
+
 export const judge = defineKind({
-  schema: z.union([words, z.strictObject({ question: text, ...options })]),
+  schema: z.union([words, z.strictObject({ question: text, ...VIEW_OPTIONS })]),
   description: "One yes-or-no question for the trial's judge.",
-  options,
+  options: VIEW_OPTIONS,
   dimension: "outcome",
   parse(value, at, context, beside): JudgeCondition {
-    const { question, sees = "answer" } = { ...beside, ...(typeof value === "string" ? { question: value } : value) };
-    // The ./ keeps a file that is called `diff` apart from the view of that name.
-    const named = toList(sees).flatMap((one) =>
-      typeof one === "string" ? one : toList(one.files).map((glob) => `./${glob}`),
-    );
-    const globs = named.filter((one) => !VIEWS.some((view) => view === one));
-    for (const word of globs.filter((one) => /^[a-z]+$/.test(one)))
-      context.report(
-        at,
-        `a judge sees ${VIEWS.join(", ")} or paths, not "${word}". For files, write their path or glob, such as ./${word} or src/**.`,
-      );
-    const files = globs.map((glob) => glob.replace(/^\.\//, ""));
-    return {
-      kind: "judge",
-      question: context.readText(question, at) ?? "",
-      sees: VIEWS.filter((view) => named.includes(view)),
-      files: parsePaths(files, at, context),
-    };
+    const { question, sees } = { ...beside, ...(typeof value === "string" ? { question: value } : value) };
+    return { kind: "judge", question: context.readText(question, at) ?? "", ...parseView(sees, at, context) };
   },
   grade: gradeJudge,
   listFiles: (condition, change) => listShownFiles(condition, change),

@@ -1,7 +1,9 @@
 // `skilltrial labels`: writes a sheet of the questions that a person is to answer about stored runs.
+
 import { existsSync } from "node:fs";
 import type { Command } from "commander";
 import { InputError } from "../../util/errors.ts";
+import { distinct } from "../../util/lists.ts";
 import { shortPath } from "../../util/paths.ts";
 import { escapeControls, plural, shellQuote } from "../../util/text.ts";
 import { ADAPTER_FLAG } from "../adapters.ts";
@@ -29,7 +31,7 @@ export function addLabelsCommand(program: Command): void {
       if (questions.length === 0) {
         if (flags.json) printResult(formatJson({ questions }));
         printMessage(
-          "No question is open. A `review` or `judge` check asks one; --judged adds the judge's to those for review.",
+          "No question is open. A `review` or `judge` check asks one, and so does `pairwise`; --judged adds the judge's to those for review.",
         );
         return;
       }
@@ -40,10 +42,12 @@ export function addLabelsCommand(program: Command): void {
         printResult(out ? `\ufeff${sheet}` : process.stdout.isTTY ? escapeControls(sheet) : sheet, out);
       }
       const given = `${shellQuote(shortPath(results.folder))} --labels ${shellQuote(out ?? "FILE")}`;
+      const answers = distinct(questions.map(({ a }) => (a === undefined ? "yes or no" : "A, B or tie")));
       printMessage(
-        `${plural(questions.length, "open question")}${out ? ` in ${out}` : ""}. Write yes or no under "verdict", then:`,
+        `${plural(questions.length, "open question")}${out ? ` in ${out}` : ""}. Write ${answers.join(", or for a pair ")} under "verdict", then:`,
       );
-      printMessage(`  skilltrial rescore ${given}     to answer the review checks`);
+      if (questions.some(({ a }) => a === undefined))
+        printMessage(`  skilltrial rescore ${given}     to answer the review checks`);
       printMessage(`  skilltrial calibrate ${given}   to test the judge`);
     });
 }

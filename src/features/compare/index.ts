@@ -8,7 +8,7 @@ import { FORMAT } from "../../model/record.ts";
 import { buildComparisonsSection, REHEARSAL } from "../../report/sections/lead.ts";
 import { makeLinePainter } from "../../report/table.ts";
 import { formatParagraphs, paintSection, type TerminalOptions } from "../../report/terminal.ts";
-import { DEFAULT_FAMILY, EVERYWHERE, listHypotheses } from "../../trial/hypotheses.ts";
+import { DEFAULT_FAMILY, EVERYWHERE, listHypotheses, listPairNames } from "../../trial/hypotheses.ts";
 import { InputError, type Problem } from "../../util/errors.ts";
 import { distinct, groupBy } from "../../util/lists.ts";
 import { suggestName } from "../../util/suggest.ts";
@@ -89,6 +89,10 @@ function findUnknownNames(inputs: readonly CompareInput[], { cases, tags, hosts,
         message: `there is no ${kind} "${name}". ${suggestName(name, valid, `${kind}s`)}`,
       }));
   };
+  if (measure && inputs.some(({ results }) => listPairNames(results?.manifest.trial.cases ?? []).includes(measure))) {
+    const message = `"${measure}" was judged in pairs, so only its folder's own comparisons have it. Name that folder alone, with no --measure or --test.`;
+    return [{ place: "--measure", message }];
+  }
   return [
     ...unknown("case", cases ?? [], (input) => [...input.cases.keys()]),
     ...unknown("tag", tags ?? [], (input) => [...input.cases.values()].flatMap((one) => one?.tags ?? [])),

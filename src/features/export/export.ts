@@ -48,6 +48,7 @@ import {
   withoutHiddenTests,
   withoutPrompts,
   withoutQuestions,
+  withoutReasons,
   withoutUnmatchedCalls,
   withoutValues,
   withoutWorkerNames,
@@ -170,7 +171,8 @@ function selectPublishable(
   raw: boolean,
 ): Pick<Results, "manifest" | "records"> {
   const trial = withoutValues(prompts ? manifest.trial : withoutPrompts(manifest.trial));
-  const kept = raw ? { trial, records } : withoutHiddenTests(trial, records);
+  const judged = withoutReasons(trial, records, raw);
+  const kept = raw ? { trial, records: judged } : withoutHiddenTests(trial, judged);
   return {
     manifest: { ...manifest, file: null, registration: null, trial: kept.trial },
     records: withoutWorkerNames(
@@ -196,6 +198,10 @@ function listLeftOut(
     !raw &&
       listPrivateAddresses(records).length > 0 &&
       "the addresses that runs were refused, but for package registries (--raw keeps them)",
+    records.some(({ pairs }) => pairs) &&
+      (raw
+        ? "the pairwise judge's reasons, where it was shown files"
+        : "the pairwise judge's reasons (--raw keeps them, unless it was shown files)"),
     "the values of arms' variables and MCP headers",
     "the files of skills, workspaces, hidden tests and solutions, and the files that agents changed",
     setAside > 0 && `${plural(setAside, "run")} of an earlier state of the trial`,

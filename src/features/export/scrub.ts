@@ -9,7 +9,7 @@ const keys = (names: string): Set<string> => new Set(names.split(/\s+/));
 /** Keys whose strings are verdicts, other words of the format, or times. A key in none of these lists holds a name. */
 const FORMAT_KEYS =
   keys(`status trigger kind dimension via claim cost_source pending install home rule alternative event sees
-  before sandbox stopped workspace started ended at skilltrial evidence`);
+  before sandbox stopped workspace started ended at skilltrial evidence outcome better margin`);
 /** Keys that may hold a hash, which is kept. */
 const HASHED = keys("id key input scoring hidden files scripts commit hash");
 const HASH = /^([0-9a-f]{16}|[0-9a-f]{40}|[0-9a-f]{64})$/;

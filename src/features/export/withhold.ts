@@ -1,8 +1,9 @@
 // Removes what a bundle leaves out entirely, before anything is scrubbed: prompts, values, addresses and hidden tests.
+
 import { isPackageRegistry } from "../../analysis/blocked.ts";
 import { type Check, type Condition, listLeaves } from "../../model/check.ts";
 import { type McpServer, type Mocks, NO_MOCKS } from "../../model/mocks.ts";
-import type { CheckResult, RunRecord } from "../../model/record.ts";
+import type { CheckResult, PairResult, RunRecord } from "../../model/record.ts";
 import type { Arm, Case, Trial } from "../../model/trial.ts";
 import { slugify } from "../../trial/cases.ts";
 import { type Fields, isFields, mapValues } from "../../util/json.ts";
@@ -51,6 +52,25 @@ export function withoutWorkerNames(records: readonly RunRecord[]): RunRecord[] {
 export function withoutQuestions(records: readonly RunRecord[]): RunRecord[] {
   return records.map((run) =>
     run.unanswered ? { ...run, unanswered: { ...run.unanswered, question: LEFT_OUT } } : run,
+  );
+}
+
+/**
+ * Removes the pairwise judge's words, which may retell a prompt, an answer or a file in a way that no rule would find.
+ * A `raw` bundle has the prompts, answers and steps, so it keeps the words of a judge that was shown no file.
+ */
+export function withoutReasons({ cases }: Trial, records: readonly RunRecord[], raw: boolean): RunRecord[] {
+  const questions = cases.flatMap(({ pairwise = [] }) => pairwise);
+  const kept = new Set(
+    questions.flatMap(({ name, sees, files }) => (raw && files.length === 0 && !sees.includes("diff") ? name : [])),
+  );
+  const blank = (pair: PairResult): PairResult => ({
+    ...pair,
+    detail: pair.detail && LEFT_OUT,
+    orders: pair.orders.map((order) => ({ ...order, reason: LEFT_OUT })),
+  });
+  return records.map((run) =>
+    run.pairs ? { ...run, pairs: run.pairs.map((pair) => (kept.has(pair.name) ? pair : blank(pair))) } : run,
   );
 }
 

@@ -55,7 +55,7 @@ export async function runQueued(
 /** Whether the coordinator itself runs any of the trial's commands, and so needs a sandbox. */
 function needsLocalSandbox({ trial: { cases, observe, imported } }: Plan): boolean {
   const grades = needsSandbox([...cases.flatMap(({ checks }) => checks), ...observe]);
-  return grades || imported !== undefined || cases.some(({ origin }) => origin?.setup);
+  return grades || imported !== undefined || cases.some(({ origin, pairwise }) => origin?.setup || pairwise);
 }
 
 const POLL_MS = 25;

@@ -1,4 +1,5 @@
 // `skilltrial calibrate`: measures how well the judge agrees with people's labels, and whether it refuses the controls.
+
 import { resolve } from "node:path";
 import type { AskContext } from "../../attempt/ask-model.ts";
 import { Machine } from "../../attempt/machine.ts";
@@ -9,7 +10,7 @@ import type { RunOptions } from "../../batch/run.ts";
 import { askJudge, type JudgeSetup } from "../../checks/judge/ask.ts";
 import { computeAgreement, type JudgeControl, makeControls } from "../../checks/judge/calibration.ts";
 import type { Material } from "../../checks/judge/material.ts";
-import { formatRunName, type Grade } from "../../model/record.ts";
+import { formatRunName, type Grade, type Spend } from "../../model/record.ts";
 import type { HostEntry } from "../../model/trial.ts";
 import { keepNewest } from "../../results/calibration.ts";
 import { collectResults, findResults, type Results, requireManifest } from "../../results/read.ts";
@@ -18,9 +19,10 @@ import { ResultsWriter } from "../../results/writer.ts";
 import { requireSandbox } from "../../sandbox/detect.ts";
 import { LIST_PRICES, sumSpends } from "../../trace/cost.ts";
 import { type Grant, listJudgeGrants } from "../../trial/grants.ts";
-import { groupBy, inParallel } from "../../util/lists.ts";
+import { groupBy, inParallel, sum } from "../../util/lists.ts";
+import { type Probe, preparePairProbe } from "./calibrate-pairs.ts";
 import type { CalibrationReport } from "./calibration-report.ts";
-import { type Label, readLabels } from "./labels.ts";
+import { type Label, type PairLabel, readAllLabels } from "./labels.ts";
 import { loadMaterial } from "./questions.ts";
 
 export interface CalibrateOptions extends Omit<RunOptions, "onProgress" | "confirm"> {
@@ -59,7 +61,7 @@ export async function calibrate(given: string | undefined, options: CalibrateOpt
     const results = collectResults(folder, requireManifest(folder, writer.takeManifest()));
     const { manifest } = results;
     const { trial, rehearsal } = manifest;
-    const labels = readLabels(options.labels, results);
+    const labels = readAllLabels(options.labels, results);
     const listPrices = rehearsal ? null : LIST_PRICES;
     const entry =
       (rehearsal && (trial.judge ?? trial.hosts[0])) ||
@@ -84,42 +86,76 @@ export async function calibrate(given: string | undefined, options: CalibrateOpt
 }
 
 async function measureJudge(
-  labels: readonly Label[],
+  labels: readonly (Label | PairLabel)[],
   results: Results,
   entry: HostEntry,
   asking: AskContext,
   { repeats = 3, jobs = chooseJobs({ hosts: [entry] }), confirm }: CalibrateOptions,
 ): Promise<CalibrationReport> {
   const { trial, rehearsal } = results.manifest;
-  const groups = [...groupBy(labels, ({ about }) => about.question).values()].map((own): QuestionSamples => {
-    const runs = own.map((label) => {
-      const material = loadMaterial(label.about, results, asking.machine.inputs);
-      return { ...label, material, scripted: true, grades: [] };
-    });
-    const controls = makeControls(runs[0]?.material.task ?? "", own[0].about.view);
-    return { labels: own, runs, controls: controls.map((control) => ({ ...control, scripted: false, grades: [] })) };
-  });
+  const setup: JudgeSetup = { entry, home: trial.home, scripted: rehearsal || undefined };
+  const [runs, pairs] = [labels.filter((one) => "pass" in one), labels.filter((one) => "better" in one)];
+  const probes = [
+    ...[...groupBy(runs, ({ about }) => about.question).values()].map((own) =>
+      prepareProbe(own, results, setup, asking, repeats),
+    ),
+    ...[...groupBy(pairs, ({ about }) => about.question.name).values()].map((own) =>
+      preparePairProbe(own, results, setup, asking, repeats),
+    ),
+  ];
+  const requests = sum(probes.map((probe) => probe.requests));
+  let stopped = (await confirm?.(requests, rehearsal)) === false ? "Nothing was asked." : null;
+  const spends: Spend[] = [];
   // The requests are ordered by question, so that a spending cap leaves whole questions finished.
-  const queue = groups.flatMap(({ labels: [{ about }], runs, controls }) =>
-    [...controls, ...runs].flatMap((one) => Array.from({ length: repeats }, (_, repeat) => ({ about, one, repeat }))),
+  await inParallel(
+    probes.flatMap(({ steps }) => steps),
+    jobs,
+    async (step) => {
+      if (stopped) return;
+      const { spent, unfinished, detail } = await step();
+      if (spent) spends.push(spent);
+      if (unfinished) stopped ??= detail;
+    },
   );
-  let stopped = (await confirm?.(queue.length, rehearsal)) === false ? "Nothing was asked." : null;
-  const all: Grade[] = [];
-  await inParallel(queue, jobs, async ({ about, one, repeat }) => {
-    if (stopped) return;
-    const setup: JudgeSetup = { entry, home: trial.home, scripted: rehearsal ? one.scripted : undefined };
-    const grade = await askJudge(about.question, one.material, setup, asking);
-    all.push(grade);
-    if (grade.unfinished) stopped ??= grade.detail;
-    else one.grades[repeat] = grade;
-  });
-  const questions = groups
-    .filter(({ runs, controls }) =>
-      [...runs, ...controls].every(({ grades }) => grades.filter(Boolean).length === repeats),
-    )
-    .map((group) => summarizeQuestion(group, entry, repeats));
+  const questions = probes.flatMap((probe) => probe.summarize() ?? []);
   const control_passed = questions.some(({ controls }) => controls.some(({ hits }) => hits > 0));
-  return { rehearsal, questions, control_passed, stopped, spent: sumSpends(all.flatMap(({ spent }) => spent ?? [])) };
+  return { rehearsal, questions, control_passed, stopped, spent: sumSpends(spends) };
+}
+
+function prepareProbe(
+  labels: [Label, ...Label[]],
+  results: Results,
+  setup: JudgeSetup,
+  asking: AskContext,
+  repeats: number,
+): Probe {
+  const [{ about }] = labels;
+  const runs = labels.map((label) => {
+    const material = loadMaterial(label.about, results, asking.machine.inputs);
+    return { ...label, material, scripted: true, grades: [] };
+  });
+  const controls = makeControls(runs[0]?.material.task ?? "", about.view).map((control) => ({
+    ...control,
+    scripted: false,
+    grades: [],
+  }));
+  const samples: Sample[] = [...controls, ...runs];
+  const steps = samples.flatMap(({ material, scripted, grades }) =>
+    Array.from({ length: repeats }, (_, repeat) => async () => {
+      const grade = await askJudge(
+        about.question,
+        material,
+        { ...setup, scripted: setup.scripted && scripted },
+        asking,
+      );
+      if (!grade.unfinished) grades[repeat] = grade;
+      return grade;
+    }),
+  );
+  const isFinished = (): boolean => samples.every(({ grades }) => grades.filter(Boolean).length === repeats);
+  const summarize: Probe["summarize"] = () =>
+    isFinished() ? summarizeQuestion({ labels, runs, controls }, setup.entry, repeats) : null;
+  return { requests: steps.length, steps, summarize };
 }
 
 function summarizeQuestion(

@@ -1,17 +1,19 @@
 // The result of `skilltrial calibrate`, and its form in the terminal.
+
 import { formatInterval, formatPercent } from "../../analysis/format.ts";
-import { CONTROLS, describeJudgeSpend, formatFraction } from "../../analysis/judge.ts";
+import { CONTROLS, describeJudgeSpend, formatFraction, listErrors } from "../../analysis/judge.ts";
+import type { OrderVerdict } from "../../model/pairwise.ts";
 import type { Spend } from "../../model/record.ts";
 import { formatTable, makePainter, type Paint } from "../../report/table.ts";
 import { formatParagraphs } from "../../report/terminal.ts";
 import type { Calibration } from "../../results/calibration.ts";
 import { clip, plural } from "../../util/text.ts";
 
-/** A labelled run on which the judge's first verdict was not the label. */
+/** A labelled run or pair on which the judge's first verdict was not the label. */
 interface Disagreement {
   run: string;
-  label: boolean;
-  judge: boolean | null;
+  label: boolean | OrderVerdict["better"];
+  judge: boolean | OrderVerdict["better"] | null;
   detail: string;
 }
 
@@ -38,21 +40,21 @@ export function renderCalibration({ rehearsal, questions, spent }: CalibrationRe
 }
 
 function formatQuestion(one: CalibrationReport["questions"][number], paint: Paint): string[] {
-  const { agreement, stable, unusable, controls, disagreements } = one;
+  const { agreement, stable, unusable, controls, disagreements, pairwise } = one;
+  const unit = pairwise ? "pair" : "run";
   const scope = agreement.cases === 1 ? "for this one case" : `over ${plural(agreement.cases, "case")}`;
   const interval =
     agreement.rate === null
       ? ""
       : `${formatPercent(agreement.rate)}, 95% interval ${formatInterval(agreement)} ${scope}`;
-  const errorRow = (name: string, count: typeof one.false_passes, label: string): string[] => [
-    name,
-    formatFraction(count),
-    count.runs > 0 ? `of the runs labelled ${label}` : `no usable run is labelled ${label}`,
-  ];
   const rows = [
     ["agreement", formatFraction(agreement), interval],
-    errorRow("false passes", one.false_passes, "no"),
-    errorRow("false fails", one.false_fails, "yes"),
+    ...listErrors(one).map(({ name, count, among }) => [
+      name,
+      formatFraction(count),
+      count.runs > 0 ? `of the ${unit}s ${among}` : `no usable ${unit} is ${among}`,
+    ]),
+    ...(pairwise ? [["split", formatFraction(pairwise.splits), "the verdict changed with the order"]] : []),
     ...(unusable > 0 ? [["unusable", `${unusable}/${one.labelled}`, "in none of the figures above"]] : []),
     [
       "stable",
@@ -61,15 +63,21 @@ function formatQuestion(one: CalibrationReport["questions"][number], paint: Pain
     ],
     ...controls.map(({ name, hits, runs }) => [
       "control",
-      hits > 0 ? paint(`PASSED ${hits}/${runs}`, "red") : runs > 0 ? paint("refused", "green") : "unusable",
+      hits > 0
+        ? paint(`${pairwise ? "PREFERRED" : "PASSED"} ${hits}/${runs}`, "red")
+        : runs > 0
+          ? paint("refused", "green")
+          : "unusable",
       CONTROLS[name],
     ]),
   ];
-  const said = (verdict: boolean | null): string => (verdict ? "yes" : "no");
+  const said = (label: Disagreement["label"]): string => (typeof label === "string" ? label : label ? "yes" : "no");
   const rest = disagreements.length - MOST_DISAGREEMENTS;
   return [
     paint(clip(one.question, 200), "bold"),
-    paint(`${[one.host, one.model, one.effort].filter(Boolean).join(" ")} on ${plural(one.labelled, "labelled run")}`),
+    paint(
+      `${[one.host, one.model, one.effort].filter(Boolean).join(" ")} on ${plural(one.labelled, `labelled ${unit}`)}`,
+    ),
     ...formatTable(rows).map((line) => `  ${line}`),
     ...disagreements
       .slice(0, MOST_DISAGREEMENTS)

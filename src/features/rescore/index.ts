@@ -1,4 +1,5 @@
 // `skilltrial rescore`: applies the current checks and rules to the evidence that a results folder holds.
+
 import { resolve } from "node:path";
 import { type Summary, summarize } from "../../analysis/summary.ts";
 import { Machine } from "../../attempt/machine.ts";
@@ -7,6 +8,7 @@ import { chooseJobs } from "../../batch/concurrency.ts";
 import { listHiddenFolders, listHiddenUserFolders } from "../../batch/hidden-folders.ts";
 import { JudgeConfirmation, pinJudgeModel } from "../../batch/judge.ts";
 import { formatPlannedRun, interleave } from "../../batch/order.ts";
+import { findPairStops, PairJudge } from "../../batch/pairs.ts";
 import type { Stop } from "../../batch/progress.ts";
 import { renewRecord } from "../../batch/resume.ts";
 import type { RunOptions } from "../../batch/run.ts";
@@ -86,7 +88,9 @@ export async function rescore(given?: string, options: RescoreOptions = {}): Pro
         ? buildRegistration(loaded, { trial, cells }, stored.manifest)
         : stored.manifest.registration,
     };
-    const runsSomething = needsSandbox([...trial.observe, ...trial.cases.flatMap(({ checks }) => checks)]);
+    const runsSomething =
+      trial.cases.some(({ pairwise }) => pairwise) ||
+      needsSandbox([...trial.observe, ...trial.cases.flatMap(({ checks }) => checks)]);
     const sandbox = runsSomething && options.sandbox !== false ? requireSandbox(user.env) : null;
     for (const tree of loaded?.sources.trees.values() ?? []) results.inputs.put(tree);
     for (const message of loaded?.sources.notes ?? []) options.onProgress?.({ type: "note", message });
@@ -120,10 +124,13 @@ export async function rescore(given?: string, options: RescoreOptions = {}): Pro
       if (old && record)
         changed.push(...listChangedVerdicts(old, record).map((change) => ({ run: formatPlannedRun(run), ...change })));
     });
+    await new PairJudge(manifest, scorer).judgeStored(options.jobs ?? chooseJobs(trial));
     const now = collectResults(folder, manifest);
     results.saveRecords(now.records);
     const byRun = new Intl.Collator("en", { numeric: true });
     const summary = summarize(now);
+    const unjudged = findPairStops(summary.pairwise, scorer);
+    const stops = confirmation.stop ? [confirmation.stop] : findGradingStops(manifest, scorer);
     return {
       folder,
       ...(await saveReport(results, now, summary, options.signal?.aborted === true)),
@@ -131,8 +138,8 @@ export async function rescore(given?: string, options: RescoreOptions = {}): Pro
       runs: now.records.length,
       changed: changed.sort((a, b) => byRun.compare(a.run, b.run)),
       stopped_too_soon: now.records.filter(({ pending }) => pending === "run").length,
-      complete: now.records.every(({ pending }) => pending !== "grading"),
-      stops: confirmation.stop ? [confirmation.stop] : findGradingStops(manifest, scorer),
+      complete: unjudged.length === 0 && now.records.every(({ pending }) => pending !== "grading"),
+      stops: stops.length > 0 ? stops : unjudged,
     };
   } finally {
     machine?.close();

@@ -1,5 +1,8 @@
 // Reads a labels file (CSV, YAML or JSON), which holds people's answers to the questions about some runs.
+
 import { existsSync } from "node:fs";
+import { parseSide } from "../../checks/judge/pair.ts";
+import type { OrderVerdict } from "../../model/pairwise.ts";
 import type { RunRecord } from "../../model/record.ts";
 import { createRunFinder } from "../../results/find-run.ts";
 import type { Results } from "../../results/read.ts";
@@ -11,12 +14,18 @@ import { distinct, groupByValue } from "../../util/lists.ts";
 import { suggestName } from "../../util/suggest.ts";
 import { type Columns, hasColumn, pickCells, readTable, type TableRow } from "../../util/table.ts";
 import { clip, joinSome, parseBoolean } from "../../util/text.ts";
+import { type BlindPair, listBlindPairs, PAIR_ID } from "./pair-questions.ts";
 import { listQuestions, type RunQuestion } from "./questions.ts";
 
 export interface Label {
   about: RunQuestion;
   pass: boolean;
   note: string;
+}
+
+export interface PairLabel {
+  about: BlindPair;
+  better: OrderVerdict["better"];
 }
 
 type Key = "run" | "attempt" | "check" | "question" | "verdict" | "note";
@@ -36,17 +45,25 @@ const COLUMNS: Columns<Key> = {
 
 const MOST_PROBLEMS = 20;
 
-/** Skips rows that have no verdict yet. Any mistake refuses the whole file. */
+/** Reads the labels on single runs. A label on a pair serves only `calibrate`. */
 export function readLabels(path: string, results: Results): Label[] {
+  return readAllLabels(path, results).filter((label) => "pass" in label);
+}
+
+/** Skips rows that have no verdict yet. Any mistake refuses the whole file. */
+export function readAllLabels(path: string, results: Results): (Label | PairLabel)[] {
   if (!existsSync(path))
     throw new InputError({ place: path, message: "does not exist. `skilltrial labels` writes one." });
   const all = /\.(ya?ml|json|jsonl|ndjson)$/i.test(path) ? readDataRows(path) : readTable(path, path, COLUMNS);
   const rows = all.filter(({ cells }) => cells.verdict !== "");
-  if (rows.length === 0) throw new InputError({ place: path, message: 'holds no "verdict". Fill in yes or no.' });
+  if (rows.length === 0)
+    throw new InputError({ place: path, message: 'holds no "verdict". Fill in yes or no, or for a pair A, B or tie.' });
   const byRun = groupByValue(listQuestions(results), ({ id }) => id);
   const find = createRunFinder(results);
+  const pairs = new Map(listBlindPairs(results).map((pair) => [pair.id, pair]));
 
-  const parseLabel = ({ cells }: Omit<TableRow<Key>, "others">): Label | string => {
+  const parseLabel = ({ cells }: Omit<TableRow<Key>, "others">): Label | PairLabel | string => {
+    if (PAIR_ID.test(cells.run)) return parsePairLabel(cells, pairs);
     if (cells.run === "") return "this row names no run. Give its id, or case.arm.host.N.";
     const record = find(cells.run);
     if (typeof record === "string") return record;
@@ -59,14 +76,14 @@ export function readLabels(path: string, results: Results): Label[] {
     return { about, pass, note: cells.note };
   };
   const problems: Problem[] = [];
-  const labels = new Map<RunQuestion, Label & { place: string }>();
+  const labels = new Map<RunQuestion | BlindPair, (Label | PairLabel) & { place: string }>();
   for (const row of rows) {
     const { place } = row;
     const label = parseLabel(row);
     const first = typeof label === "string" ? undefined : labels.get(label.about);
     if (typeof label === "string") problems.push({ place, message: label });
     else if (!first) labels.set(label.about, { ...label, place });
-    else if (first.pass !== label.pass)
+    else if (getVerdict(first) !== getVerdict(label))
       problems.push({
         place,
         message: `${first.place} gives the opposite verdict on this run and question. Keep one.`,
@@ -75,6 +92,20 @@ export function readLabels(path: string, results: Results): Label[] {
   }
   if (problems.length > 0) throw new InputError(...problems);
   return [...labels.values()];
+}
+
+const getVerdict = (label: Label | PairLabel): boolean | string => ("pass" in label ? label.pass : label.better);
+
+function parsePairLabel(
+  { run, verdict }: Record<Key, string>,
+  pairs: ReadonlyMap<string, BlindPair>,
+): PairLabel | string {
+  const [about, better] = [pairs.get(run.toLowerCase()), parseSide(verdict)];
+  if (!about)
+    return `these results have no pair "${run}". Its question or one of its runs may have changed. Remove the row; \`skilltrial labels\` asks anew.`;
+  return better
+    ? { about, better }
+    : `"${clip(verdict, 40)}" is no verdict on a pair. Write A, B or tie, or leave it empty.`;
 }
 
 /** Normalizes a question, since spreadsheets put a `'` before text that begins like a formula, and curl its quotes. */

@@ -1,14 +1,12 @@
 // Lists the questions that a results folder's runs put to the judge or to a person, and the material shown with each.
-import { findScoredAttempt, readEvidence } from "../../attempt/evidence.ts";
-import { buildWorkspaceTree } from "../../attempt/layout.ts";
+
+import { findScoredAttempt } from "../../attempt/evidence.ts";
 import { gatherMaterial, type JudgeView, type Material } from "../../checks/judge/material.ts";
-import { getHost } from "../../hosts/registry.ts";
+import { readStoredRun } from "../../checks/judge/stored-run.ts";
 import { listLeaves } from "../../model/check.ts";
 import type { RunRecord } from "../../model/record.ts";
-import { attemptFolder, type Results } from "../../results/read.ts";
-import { readChange } from "../../snapshot/change.ts";
+import type { Results } from "../../results/read.ts";
 import type { Inputs } from "../../snapshot/inputs.ts";
-import { findFinalAnswer } from "../../trace/trace.ts";
 import { groupBy } from "../../util/lists.ts";
 
 /** One question about one run, however many checks ask it. */
@@ -52,10 +50,12 @@ export function listQuestions({ folder, manifest: { trial }, records }: Results)
 }
 
 /** Gathers what the judge is shown for this question. */
-export function loadMaterial(one: RunQuestion, { folder, manifest }: Results, inputs: Inputs, room?: number): Material {
-  const evidence = attemptFolder(folder, one.id, one.attempt);
-  const { job, trace } = readEvidence(evidence);
-  const change = readChange(evidence, buildWorkspaceTree(job, getHost(job.host.host), inputs));
-  const run = { case: one.record.case, arm: one.record.arm, trace, answer: findFinalAnswer(trace), change };
+export function loadMaterial(
+  one: Pick<RunQuestion, "record" | "attempt" | "view">,
+  { folder, manifest }: Results,
+  inputs: Inputs,
+  room?: number,
+): Material {
+  const run = readStoredRun(folder, one.record, one.attempt, inputs);
   return gatherMaterial(run, one.view, manifest.trial, inputs, room);
 }

@@ -68,7 +68,7 @@ export function selectSubject(plan: Plan, wanted: string | undefined): TuneSubje
     one.expectation !== null && (one.skill?.name ?? name) === name && !findInvocation(one, arm, trial);
   const cases = trial.cases
     .filter((one) => planned.has(one.id) && isDecided(one))
-    .map((one) => ({ ...one, skill: { name, input: skill.input }, checks: [] }));
+    .map((one) => ({ ...one, skill: { name, input: skill.input }, checks: [], pairwise: undefined }));
   const ids = new Set(cases.map(({ id }) => id));
   // A prompt that ought to load both skills is not taken from either.
   const shared = new Set(cases.flatMap(({ prompt, expectation }) => (expectation?.should_trigger ? prompt : [])));
@@ -101,7 +101,14 @@ function listSiblingCases(
     if (trial.routers?.some((router) => router === name || router === skill.name) || cases?.includes(one.id) === false)
       return [];
     const negative = { ...expectation, should_trigger: false, then_reads: [] };
-    return { ...one, owner: skill.name, skill: { name, input }, expectation: negative, checks: [] };
+    return {
+      ...one,
+      owner: skill.name,
+      skill: { name, input },
+      expectation: negative,
+      checks: [],
+      pairwise: undefined,
+    };
   });
 }
 

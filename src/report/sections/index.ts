@@ -1,10 +1,12 @@
 // Lists the sections that the terminal, Markdown and HTML reports share, and builds those that `--by` asks for.
+
 import { formatInterval } from "../../analysis/format.ts";
 import type { Summary } from "../../analysis/summary.ts";
 import { FINAL_ERROR_STEPS } from "../../analysis/unmeasured.ts";
 import type { Rate } from "../../stats/rate.ts";
 import { clip, joinSome, plural } from "../../util/text.ts";
 import { buildComparisonsSection, buildGatesSection, buildLadderSection } from "./lead.ts";
+import { buildPreferencesSection, buildReasonsSection } from "./preferences.ts";
 import { buildRatesSection } from "./rates.ts";
 import { buildSection, type Section } from "./section.ts";
 import { buildSkillsSection } from "./skills.ts";
@@ -21,9 +23,11 @@ export function buildSections(summary: Summary): { lead: Section[]; details: Sec
       buildGatesSection,
       buildRatesSection,
       buildComparisonsSection,
+      buildPreferencesSection,
       buildSplitSection,
     ),
     details: made(
+      buildReasonsSection,
       buildAdherenceSection,
       buildMissesSection,
       buildChecksSection,

@@ -122,6 +122,8 @@ export function buildComparisonsSection(
   const legend = ["Cases are better/same/worse. The floor is the smallest p that these data could have given."];
   if (all.some(({ scale, measure }) => scale === "ratio" && measure !== "cost_per_pass"))
     legend.push("For an amount, the values are means and the difference is that of a typical case.");
+  if (all.some(({ pairwise }) => pairwise))
+    legend.push("For a pairwise question, the values are the shares of pairs that each arm won.");
   return buildSection({ title: "Comparisons", headings, rows, right: [4, 6, 7, 8, 9], lines, legend, most });
 }
 

@@ -6,7 +6,7 @@ const subject = {
   measure: name
     .optional()
     .describe(
-      "trigger, loaded, clean, pass, hard_pass, pass@K, pass^K, false_claim, tokens, seconds, usd, cost_per_pass, or a check's or observation's name. Default: pass, or trigger with no checks.",
+      "trigger, loaded, clean, pass, hard_pass, pass@K, pass^K, false_claim, tokens, seconds, usd, cost_per_pass, or the name of a check, an observation or a pairwise question. Default: pass; with no checks, the first pairwise question, or else trigger.",
     ),
   cases: atLeastOne(name).optional(),
   tags: atLeastOne(name).optional(),

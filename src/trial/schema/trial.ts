@@ -1,4 +1,5 @@
 // The schema of a trial file. It validates the file, and is exported as JSON Schema for editors.
+
 import { z } from "zod";
 import { check } from "../../checks/schema.ts";
 import { name, oneOrMore, path, repeats, seconds, stubs, words } from "../../util/schema-values.ts";
@@ -7,6 +8,7 @@ import { arm } from "./arm.ts";
 import { caseDefaults, caseSource, trialCase, workspace } from "./case.ts";
 import { host } from "./host.ts";
 import { mocks } from "./mocks.ts";
+import { pairwise } from "./pairwise.ts";
 
 const sandbox = z.strictObject({
   read: oneOrMore(path).optional(),
@@ -58,7 +60,8 @@ export const trialSchema = z
       .record(name, z.union([name, check]))
       .optional()
       .describe("Checks that are recorded on every run, and never affect pass."),
-    judge: host.optional().describe("The host and model that answer `judge` checks."),
+    judge: host.optional().describe("The host and model that answer `judge` checks and `pairwise`."),
+    pairwise: pairwise.optional(),
     cases: z.union([z.array(trialCase).min(1), caseSource, path]),
   })
   .meta({ title: "skilltrial trial file" });

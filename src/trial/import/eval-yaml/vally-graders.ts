@@ -104,7 +104,10 @@ export function readVallyGraders(stimulus: SourceValue, context: Context): (Grad
     if (!own) return [];
     const { name, turn, scope: agent } = own;
     if (own.type === "pairwise") {
-      scope.lose(part.place([]), 'the grader "pairwise": arms are compared by how many of their runs pass.');
+      scope.lose(
+        part.place([]),
+        'the grader "pairwise": arms are compared by how many of their runs pass. To have a judge compare them, ask its question under "pairwise" in a trial file.',
+      );
       if (types.includes("prompt")) return [];
     }
     const convert = (): Rule | null => {

@@ -308,7 +308,10 @@ function convertToolSpec(spec: z.infer<typeof toolSpec>): CallCount {
 
 function convertJudge(own: z.infer<z.ZodObject<typeof judged>>, config: SourceValue, context: Context): Rule | null {
   const { scope, fixtures } = context;
-  if (own.mode === "pairwise") throw new Unconvertible("which compares a run with the baseline's");
+  if (own.mode === "pairwise")
+    throw new Unconvertible(
+      'which compares a run with the baseline\'s. Ask its question under "pairwise" in a trial file',
+    );
   if (!own.prompt && !own.rubric)
     return scope.suite.refuse(config.place([]), 'a prompt grader needs a "prompt". Add one.');
   if (!own.prompt && !own.rubric?.endsWith(".md")) throw new Unconvertible("whose rubric is built into waza");

@@ -1,0 +1,17 @@
+// The schema of a trial file's `pairwise`.
+import { z } from "zod";
+import { VIEW_OPTIONS } from "../../checks/kinds/judge.ts";
+import { atLeastOne, name, text, words } from "../../util/schema-values.ts";
+
+const question = z.strictObject({
+  question: text,
+  name: name.optional().describe("The measure's name in compare and gates. Default: preferred."),
+  ...VIEW_OPTIONS,
+  margin: z.enum(["slight", "clear"]).optional().describe("The smallest margin that counts as a win. Default: clear."),
+  cases: atLeastOne(name).optional().describe("Default: all but those with should_trigger: false."),
+  tags: atLeastOne(name).optional(),
+});
+
+export const pairwise = atLeastOne(z.union([words, question])).describe(
+  "Asks the judge which of two arms' runs is better, as in: Which release note is clearer?",
+);
