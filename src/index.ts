@@ -2,7 +2,8 @@
 
 export type { Comparison } from "./analysis/comparisons.ts";
 export type { GateResult, GateState } from "./analysis/gates.ts";
-export type { Ladder, Rung } from "./analysis/ladder.ts";
+export type { Ladder } from "./analysis/ladder/index.ts";
+export type { Rung } from "./analysis/ladder/rung.ts";
 export type { RegistrationSummary } from "./analysis/registration.ts";
 export type { CellSummary, Row } from "./analysis/rows.ts";
 export type { SkillRow, Theft } from "./analysis/skills.ts";

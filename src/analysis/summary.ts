@@ -13,7 +13,7 @@ import { type Comparison, compareRuns } from "./comparisons.ts";
 import { sumUserSpend } from "./conversations.ts";
 import { evaluateGates, findWorstState, type GateResult, type GateState } from "./gates.ts";
 import { type JudgeSummary, summarizeJudge } from "./judge.ts";
-import { buildLadders, type Ladder } from "./ladder.ts";
+import { buildLadders, type Ladder } from "./ladder/index.ts";
 import { summarizeUnmatched, type UnmatchedSummary } from "./mocks.ts";
 import { listResultsNotes } from "./notes.ts";
 import { groupByRow, indexRunsByCell } from "./pairing.ts";

@@ -1,6 +1,6 @@
 // The parts that open the HTML report: the ladder, the warnings and the gates.
 import type { VNode } from "preact";
-import { RUNGS } from "../../analysis/ladder.ts";
+import { RUNGS } from "../../analysis/ladder/index.ts";
 import { formatPlanned } from "../../analysis/registration.ts";
 import type { Summary } from "../../analysis/summary.ts";
 import { describeErrors } from "../sections/index.ts";

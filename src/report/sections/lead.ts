@@ -2,7 +2,8 @@
 import type { Comparison } from "../../analysis/comparisons.ts";
 import { formatEffect, formatP, formatRange, formatValue } from "../../analysis/format.ts";
 import type { GateResult } from "../../analysis/gates.ts";
-import { type Ladder, RUNGS, type Rung } from "../../analysis/ladder.ts";
+import { type Ladder, RUNGS } from "../../analysis/ladder/index.ts";
+import type { Rung } from "../../analysis/ladder/rung.ts";
 import { formatPlanned } from "../../analysis/registration.ts";
 import type { Summary } from "../../analysis/summary.ts";
 import type { Hypothesis } from "../../model/measure.ts";

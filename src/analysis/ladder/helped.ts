@@ -1,0 +1,102 @@
+// The rung "helped": more tasks pass with the skill than without it, beyond chance.
+
+import type { RunRecord } from "../../model/record.ts";
+import type { Manifest } from "../../results/manifest.ts";
+import { hasSkill } from "../../trial/hypotheses.ts";
+import { clip, plural } from "../../util/text.ts";
+import type { Comparison } from "../comparisons.ts";
+import { formatEffect } from "../format.ts";
+import { SLACK } from "../gates.ts";
+import { HINDRANCES } from "../hindrances.ts";
+import { readMeasure } from "../measures.ts";
+import type { PairedCell } from "../pairing.ts";
+import { adviseOnUnmeasured, describeUnmeasured, FAMILY_DOUBT } from "../unmeasured.ts";
+import { type Context, type Rung, UNMEASURED } from "./rung.ts";
+
+/** If the baseline is not the first arm, a comparison may have it as its `arm`. This puts the skill's arm there. */
+function putSkillFirst(test: Comparison, { trial }: Manifest): Comparison {
+  const has = (name: string): boolean => trial.arms.some((arm) => arm.name === name && hasSkill(arm, trial.cases));
+  if (has(test.arm) || !has(test.over)) return test;
+  const { arm, over, values, difference, verdict } = test;
+  return {
+    ...{ ...test, arm: over, over: arm, values: { arm: values.over, over: values.arm } },
+    difference: difference && -difference,
+    verdict: verdict === "inconclusive" ? verdict : verdict === "better" ? "worse" : "better",
+  };
+}
+
+/** A baseline that passes this share of its runs leaves little room to help. */
+const CEILING = 0.9;
+
+export function evaluateHelped(context: Context, comparisons: readonly Comparison[]): Rung {
+  const { row, manifest, unmeasured } = context;
+  const own = comparisons.filter(
+    (one) =>
+      (one.host ?? row.host) === row.host &&
+      /^(pass|hard_pass)$/.test(one.measure) &&
+      putSkillFirst(one, manifest).arm === row.arm,
+  );
+  const given = own.find(({ cases, tags }) => !cases && !tags) ?? own[0];
+  const test = given && putSkillFirst(given, manifest);
+  if (!given || !test || test.difference === null) return UNMEASURED;
+  const effect = formatEffect(test.difference, test.scale);
+  const scope = test.test === "fisher" ? ", this prompt only" : test.cases || test.tags ? ", in some cases" : "";
+  const size = `${effect} over ${clip(test.over, 24)}${scope}${test.pool ? ", hosts pooled" : ""}`;
+  if (test.models_differ) {
+    const advice = `Other models answered it than answered ${test.over}, so the skill is not the only difference. The comparison's caveat names them.`;
+    return { state: "unclear", text: `cannot tell (${effect}), models differ`, advice };
+  }
+  const lacking = unmeasured.countIn(given);
+  const unmeasuredAdvice = `In the comparison with ${test.over}, ${describeUnmeasured(lacking)}, which could change the difference. ${adviseOnUnmeasured(lacking)}`;
+  if (test.verdict === "inconclusive") {
+    const doesMatter =
+      lacking.runs > 0 &&
+      (test.left_out.length > 0 ||
+        (["lowest", "highest"] as const).some((end) => unmeasured.compareAt(end, given)?.verdict !== "inconclusive"));
+    const [hindered] = HINDRANCES.flatMap(({ field, affects, advise }) => {
+      const isExcused = (run: RunRecord): boolean => affects(run) && readMeasure(test.measure, run) === false;
+      const runs = row[field] ? unmeasured.without(isExcused).countIn(given).runs - lacking.runs : 0;
+      return runs > 0 ? advise(runs) : [];
+    });
+    const advice =
+      hindered ??
+      adviseOnCeiling(test, unmeasured.findCells(given), context) ??
+      (doesMatter
+        ? unmeasuredAdvice
+        : "To tell whether it helps, add cases: they buy more than repeats. `skilltrial plan` shows how many.");
+    return { state: "unclear", text: `cannot tell (${effect})`, advice };
+  }
+  if (unmeasured.compareAt(given.verdict === "better" ? "lowest" : "highest", given)?.verdict !== given.verdict) {
+    return lacking.runs > 0
+      ? { state: "unclear", text: `${size}, ${lacking.runs} unmeasured`, advice: unmeasuredAdvice }
+      : { state: "unclear", text: size, advice: FAMILY_DOUBT };
+  }
+  if (test.verdict === "better") return { state: "holds", text: size, advice: null };
+  const advice = `It does worse than ${test.over}${scope}${test.pool ? ", with hosts pooled" : ""}. Read the runs of the cases that it lost, with \`skilltrial show\`.`;
+  return { state: "fails", text: size, advice };
+}
+
+/**
+ * Null unless the baseline passed nearly all of its planned runs. The comparison's own value will not do: it leaves out
+ * the cases that the other arm did not measure, and those may be the ones that the baseline fails.
+ */
+function adviseOnCeiling(
+  test: Comparison,
+  paired: readonly PairedCell[],
+  { manifest, unmeasured }: Context,
+): string | null {
+  const { over, measure } = test;
+  const cells = paired.filter(({ arm }) => arm === over);
+  const { hits, runs } = unmeasured.tallyPlanned(measure, cells);
+  const isLow = (rate: number | null): boolean => (rate ?? 0) < CEILING - SLACK;
+  if (isLow(hits / runs) || isLow(unmeasured.computeValueAt("lowest", measure, cells))) return null;
+  const hosts = new Set(cells.map(({ host }) => host));
+  const checked = new Set(manifest.trial.cases.flatMap(({ id, checks }) => (checks.length > 0 ? id : [])));
+  const all = manifest.cells.filter((cell) => cell.arm === over && hosts.has(cell.host) && checked.has(cell.case));
+  const where = [
+    all.length > cells.length && " in the cases compared",
+    measure === "hard_pass" && " by the hard checks",
+    test.pool && " on all hosts together",
+  ];
+  return `${over} already passes nearly everything${where.filter(Boolean).join(",")} (${hits} of ${plural(runs, "run")}), which leaves little room to help. Add harder cases.`;
+}
