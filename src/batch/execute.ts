@@ -144,7 +144,8 @@ class RunLoop {
     control.onUsage(toUsageUpdate(job, trace));
     if (record) scorer.results.saveRecord(record);
     else keepSpend(log, spent);
-    this.#context.gate?.noteJudging(run, await this.#context.pairs.judgeAfter(run.id));
+    const judging = await this.#context.pairs.judgeAfter(run.id);
+    this.#context.gate?.noteJudging(run, judging);
     // If the attempt failed because we ended it, the run is reported as interrupted and not as an error.
     const wasEnded = wasInterrupted || (attempt.signal.aborted && failure?.kind === "harness");
     this.#records.set(run.id, wasEnded ? null : record);

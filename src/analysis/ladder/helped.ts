@@ -1,4 +1,5 @@
-// The rung "helped": more tasks pass with the skill than without it, beyond chance.
+// The rung "helped": more tasks pass with the skill than without it, beyond chance. With no checks, the pairwise
+// judge prefers its work.
 
 import type { RunRecord } from "../../model/record.ts";
 import type { Manifest } from "../../results/manifest.ts";
@@ -30,18 +31,17 @@ const CEILING = 0.9;
 
 export function evaluateHelped(context: Context, comparisons: readonly Comparison[]): Rung {
   const { row, manifest, unmeasured } = context;
-  const own = comparisons.filter(
-    (one) =>
-      (one.host ?? row.host) === row.host &&
-      /^(pass|hard_pass)$/.test(one.measure) &&
-      putSkillFirst(one, manifest).arm === row.arm,
+  const all = comparisons.filter(
+    (one) => (one.host ?? row.host) === row.host && putSkillFirst(one, manifest).arm === row.arm,
   );
+  const checked = all.filter(({ measure }) => /^(pass|hard_pass)$/.test(measure));
+  const own = checked.length > 0 ? checked : all.filter(({ pairwise }) => pairwise);
   const given = own.find(({ cases, tags }) => !cases && !tags) ?? own[0];
   const test = given && putSkillFirst(given, manifest);
   if (!given || !test || test.difference === null) return UNMEASURED;
   const effect = formatEffect(test.difference, test.scale);
   const scope = test.test === "fisher" ? ", this prompt only" : test.cases || test.tags ? ", in some cases" : "";
-  const size = `${effect} over ${clip(test.over, 24)}${scope}${test.pool ? ", hosts pooled" : ""}`;
+  const size = `${effect} over ${clip(test.over, 24)}${test.pairwise ? ", by the judge" : ""}${scope}${test.pool ? ", hosts pooled" : ""}`;
   if (test.models_differ) {
     const advice = `Other models answered it than answered ${test.over}, so the skill is not the only difference. The comparison's caveat names them.`;
     return { state: "unclear", text: `cannot tell (${effect}), models differ`, advice };
@@ -54,7 +54,8 @@ export function evaluateHelped(context: Context, comparisons: readonly Compariso
       (test.left_out.length > 0 ||
         (["lowest", "highest"] as const).some((end) => unmeasured.compareAt(end, given)?.verdict !== "inconclusive"));
     const [hindered] = HINDRANCES.flatMap(({ field, affects, advise }) => {
-      const isExcused = (run: RunRecord): boolean => affects(run) && readMeasure(test.measure, run) === false;
+      const isExcused = (run: RunRecord): boolean =>
+        affects(run) && (test.pairwise ?? readMeasure(test.measure, run) === false);
       const runs = row[field] ? unmeasured.without(isExcused).countIn(given).runs - lacking.runs : 0;
       return runs > 0 ? advise(runs) : [];
     });
@@ -63,7 +64,7 @@ export function evaluateHelped(context: Context, comparisons: readonly Compariso
       adviseOnCeiling(test, unmeasured.findCells(given), context) ??
       (doesMatter
         ? unmeasuredAdvice
-        : "To tell whether it helps, add cases: they buy more than repeats. `skilltrial plan` shows how many.");
+        : `To tell whether it helps, add cases: they buy more than repeats.${test.pairwise ? "" : " `skilltrial plan` shows how many."}`);
     return { state: "unclear", text: `cannot tell (${effect})`, advice };
   }
   if (unmeasured.compareAt(given.verdict === "better" ? "lowest" : "highest", given)?.verdict !== given.verdict) {

@@ -144,6 +144,8 @@ function convertAssertion(written: WrittenAssertion, part: SourceValue, context:
     const uses = readSkillAssertions(fillValue(written.value, place, context), type === positive, place, context);
     return [{ place, weight, check: buildUsesCheck(uses), uses }];
   }
+  if (positive === "select-best")
+    throw new Unsupported('it compares outputs. Ask its question under "pairwise" in a trial file.');
   const builder = findBuilder(positive);
   if (!builder)
     throw new Unsupported(
