@@ -4,7 +4,7 @@ import { loadOnDemand } from "../util/on-demand.ts";
 
 interface JStat {
   studentt: { inv(p: number, degreesOfFreedom: number): number };
-  normal: { inv(p: number, mean: number, deviation: number): number };
+  normal: Record<"inv" | "cdf", (value: number, mean: number, deviation: number) => number>;
   gammaln(x: number): number;
 }
 
@@ -23,6 +23,9 @@ export function t95(degreesOfFreedom: number): number {
 }
 
 export const normalQuantile = (p: number): number => jStat().normal.inv(p, 0, 1);
+
+/** The chance that a standard normal number is above `z`. */
+export const normalTail = (z: number): number => jStat().normal.cdf(-z, 0, 1);
 
 export const logChoose = (n: number, k: number): number =>
   jStat().gammaln(n + 1) - jStat().gammaln(k + 1) - jStat().gammaln(n - k + 1);
