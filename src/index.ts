@@ -6,6 +6,7 @@ export type { Ladder, Rung } from "./analysis/ladder.ts";
 export type { RegistrationSummary } from "./analysis/registration.ts";
 export type { CellSummary, Row } from "./analysis/rows.ts";
 export type { SkillRow, Theft } from "./analysis/skills.ts";
+export type { ArmStop, Stopping } from "./analysis/stopping.ts";
 export { type Summary, summarize } from "./analysis/summary.ts";
 export type { BatchResult } from "./batch/finish.ts";
 export type { Estimate } from "./batch/forecast/estimate.ts";

@@ -7,6 +7,7 @@ import { countFewestCases } from "../stats/simulate-power.ts";
 import { type Design, selectCells } from "../trial/hypotheses.ts";
 import { groupBy } from "../util/lists.ts";
 import { formatEffect, formatP, formatRange } from "./format.ts";
+import { type ComparisonLook, cutCells, cutRuns, estimateAtLook, findLook, listLookCaveats } from "./looks.ts";
 import { estimateEffect, type MeasuredRun } from "./measures.ts";
 import { findAskedModel } from "./models.ts";
 import { type AsksOneModel, type PairedCell, type Pairing, pairRuns, type RunsIn } from "./pairing.ts";
@@ -29,6 +30,8 @@ export interface Comparison
   detectable: number | null;
   verdict: "better" | "worse" | "inconclusive";
   sentence: string;
+  /** Set in a sequential trial, where `p`, `p_floor` and `interval` allow for all the looks. */
+  look?: ComparisonLook;
 }
 
 /** A comparison before its p is adjusted for the other tests of its family. */
@@ -55,10 +58,16 @@ export function draftComparison(
   asksOneModel: AsksOneModel = () => false,
 ): DraftComparison {
   const { measure, alternative } = hypothesis;
-  const { pairs, ...pairing } = pairRuns(hypothesis, cells, runsIn, asksOneModel);
+  const look = findLook(measure, cells);
+  const { pairs, ...pairing } = look
+    ? pairRuns(hypothesis, cutCells(cells, look.round), cutRuns(runsIn, look.round), asksOneModel)
+    : pairRuns(hypothesis, cells, runsIn, asksOneModel);
+  pairing.caveats.push(...listLookCaveats(look));
   const { higher, same, lower, ...effect } =
     pairs.length > 0
-      ? estimateEffect(measure, pairs, alternative)
+      ? look
+        ? estimateAtLook(hypothesis, pairs, look)
+        : estimateEffect(measure, pairs, alternative)
       : ({ scale: AMOUNTS.includes(measure) ? "ratio" : "points", ...UNMEASURED } as const);
   const [better, worse] = isLowerBetter(measure) ? [lower, higher] : [higher, lower];
   return { ...hypothesis, host, better, same, worse, ...effect, ...pairing };

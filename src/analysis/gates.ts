@@ -132,7 +132,7 @@ function evaluateAtExtreme(
   return { state, outcome: `the difference would be ${formatEffect(other.difference, other.scale)} (${evidence})` };
 }
 
-const isWithin = ({ rule, bound }: Gate & { over: null }, value: number): boolean =>
+export const isWithin = ({ rule, bound }: Gate & { over: null }, value: number): boolean =>
   rule === "at_least" ? value >= bound - SLACK : value <= bound + SLACK;
 
 /** The gate's cases that one of its arms was never asked to run on the hosts of these cells. */

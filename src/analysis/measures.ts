@@ -41,7 +41,7 @@ export type MeasuredRun = Pick<
   | "usage_complete"
   | "cost_usd"
   | "seconds"
->;
+> & { repeat?: number };
 
 /** Makes up a run in which a rate measure has the value `hit`. It stands for a count in a CSV, or an unmeasured run. */
 export function makeRun(measure: string, hit: boolean): MeasuredRun {
@@ -164,6 +164,7 @@ export function estimateEffect(
   measure: string,
   cases: readonly Pair<MeasuredRun[]>[][],
   alternative: Alternative,
+  level?: number,
 ): Effect {
   const mapSides = <T>(valueIn: (runs: MeasuredRun[]) => T): Pair<T>[][] =>
     cases.map((hosts) => hosts.map(({ arm, over }) => ({ arm: valueIn(arm), over: valueIn(over) })));
@@ -171,9 +172,10 @@ export function estimateEffect(
     return compareCostPerPass(
       mapSides((runs) => runs.map((run) => averageYield([run]))).map(averageYields),
       alternative,
+      level,
     );
   if (AMOUNTS.includes(measure))
-    return compareAmounts(mapSides((runs) => listAmounts(measure, runs)).map(averageAmounts), alternative);
+    return compareAmounts(mapSides((runs) => listAmounts(measure, runs)).map(averageAmounts), alternative, level);
   const tallies = mapSides((runs) => tallyRuns(measure, runs));
-  return comparePooledRates(tallies, alternative, { statistic: findStatistic(measure) });
+  return comparePooledRates(tallies, alternative, { statistic: findStatistic(measure), level });
 }

@@ -12,11 +12,13 @@ import { type JudgeSummary, listJudgeNotes, summarizeJudge } from "./judge.ts";
 import { listMockNotes } from "./mocks.ts";
 import { listRegistrationNotes } from "./registration.ts";
 import { listSinceNotes } from "./since.ts";
+import { describeStopping } from "./stopping.ts";
 import { describeUncarried } from "./unsupported.ts";
 
 export function listResultsNotes(results: Results, judge: JudgeSummary | null = summarizeJudge(results)): string[] {
   const { manifest, records, setAside } = results;
   const notes = [
+    ...describeStopping(results),
     ...listRegistrationNotes(manifest.registration),
     ...listSinceNotes(manifest, formatGateTitle),
     ...listJudgeNotes(judge, manifest.rehearsal),

@@ -29,6 +29,7 @@ import {
   toSkillRow,
 } from "./skills.ts";
 import { type Split, splitBy } from "./splits.ts";
+import { applyStops, type Stopping } from "./stopping.ts";
 import { UnmeasuredRuns } from "./unmeasured.ts";
 
 export interface Summary {
@@ -58,6 +59,8 @@ export interface Summary {
   registration: RegistrationSummary | null;
   /** The worst state among the gates, or `incomplete` if the trial is. Null if there is no gate. */
   gated: GateState | null;
+  /** Where a sequential trial stopped. The runs that it left out are in no other count. Absent for other trials. */
+  sequential?: Stopping | undefined;
   /** The split that `by` asked for. */
   split: Split | null;
   rows: Row[];
@@ -76,7 +79,8 @@ export interface Summary {
   notes: string[];
 }
 
-export function summarize(results: Results, { by }: { by?: string } = {}): Summary {
+export function summarize(stored: Results, { by }: { by?: string } = {}): Summary {
+  const results = applyStops(stored);
   const { manifest, records, unrecorded = {} } = results;
   const { trial } = manifest;
   const cases = new Map(trial.cases.map((one) => [one.id, one]));
@@ -128,6 +132,7 @@ export function summarize(results: Results, { by }: { by?: string } = {}): Summa
     gates: markPlanned(gates, manifest.registration),
     registration: summarizeRegistration(manifest.registration),
     gated: gates.length > 0 && !complete ? "incomplete" : findWorstState(gates),
+    sequential: results.stopping,
     split: by === undefined ? null : splitBy(by, results),
     rows,
     cells,

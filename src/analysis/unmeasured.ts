@@ -8,6 +8,7 @@ import { type Design, selectCells } from "../trial/hypotheses.ts";
 import { groupBy, sum } from "../util/lists.ts";
 import { plural } from "../util/text.ts";
 import { type Comparison, concludeComparisons, type DraftComparison, draftComparison } from "./comparisons.ts";
+import { cutCells } from "./looks.ts";
 import {
   averageOverCases,
   computeRate,
@@ -59,7 +60,7 @@ export class UnmeasuredRuns {
     const causes = { missing: 0, error: 0, refusal: 0, "output-cap": 0, timeout: 0, stopped: 0, user: 0, unknown: 0 };
     let planned = 0;
     for (const cell of this.#keepMeasurable(measure, cells)) {
-      const runs = this.#runsIn(cell);
+      const runs = this.#listPlanned(cell);
       planned += cell.repeats;
       causes.missing += Math.max(0, cell.repeats - runs.length);
       for (const run of runs) if (readMeasure(measure, run) === null) causes[findCause(measure, run)]++;
@@ -82,7 +83,10 @@ export class UnmeasuredRuns {
   /** The hits of a rate in these cells, out of all their planned runs. */
   tallyPlanned(measure: string, cells: readonly PairedCell[]): Tally {
     return {
-      hits: tallyRuns(measure, cells.flatMap(this.#runsIn)).hits,
+      hits: tallyRuns(
+        measure,
+        cells.flatMap((cell) => this.#listPlanned(cell)),
+      ).hits,
       runs: sum(cells.map(({ repeats }) => repeats)),
     };
   }
@@ -103,7 +107,8 @@ export class UnmeasuredRuns {
     const all = selectCells(test, this.#design).find(({ host }) => host === test.host)?.cells ?? [];
     const enough = all.filter(({ repeats }) => repeats >= countRunsNeeded(test.measure));
     const pairs = groupBy(this.#keepMeasurable(test.measure, enough), (cell) => [cell.case, cell.host]);
-    const cells = [...pairs.values()].filter((pair) => pair.length === 2).flat();
+    const paired = [...pairs.values()].filter((pair) => pair.length === 2).flat();
+    const cells = test.look ? cutCells(paired, test.look.round) : paired;
     this.#cells.set(test, cells);
     return cells;
   }
@@ -167,7 +172,7 @@ export class UnmeasuredRuns {
 
   /** A cell's planned runs, with a made-up one for each that is unmeasured. Null where an amount has no upper bound. */
   #fill(extreme: Extreme, measure: string, cell: PairedCell): MeasuredRun[] | null {
-    const made = this.#runsIn(cell);
+    const made = this.#listPlanned(cell);
     const filled: MeasuredRun[] = [];
     for (let index = 0; index < Math.max(cell.repeats, made.length); index++) {
       const run = made[index];
@@ -176,6 +181,12 @@ export class UnmeasuredRuns {
       filled.push(own);
     }
     return filled;
+  }
+
+  /** A comparison that a sequential trial has stopped leaves out the later runs of an arm that went on. */
+  #listPlanned(cell: PairedCell): readonly RunRecord[] {
+    const runs = this.#runsIn(cell);
+    return cell.most_repeats ? runs.filter(({ repeat }) => repeat <= cell.repeats) : runs;
   }
 
   /** A case that only a judge or a person checks has no `hard_pass`, so its runs cannot lack one. */

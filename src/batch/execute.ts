@@ -20,7 +20,7 @@ import type { Guard } from "./guard.ts";
 import { formatPlannedRun, type PlannedRun } from "./order.ts";
 import type { Progress, Stop } from "./progress.ts";
 import { type AttemptControl, type Runner, toUsageUpdate } from "./runner.ts";
-import { type AttemptResult, schedule } from "./scheduler.ts";
+import { type AttemptResult, type Lanes, schedule } from "./scheduler.ts";
 import { type Scorer, scoreRun } from "./scorer.ts";
 import { askUser } from "./simulated-user.ts";
 import {
@@ -48,9 +48,12 @@ interface RunLoopContext {
 
 const NOT_MADE: AttemptResult = { failure: null, retryAfter: null, throttled: false };
 
-/** Makes and records the runs. Returns every reason for which the batch stopped before it had made them all. */
-export function executeRuns(runs: readonly PlannedRun[], context: RunLoopContext): Promise<Stop[]> {
-  return new RunLoop(context).run(runs);
+/**
+ * Makes and records the runs. A round is asked for once the one before it has ended. Returns every reason for which the
+ * batch stopped before it had made them all.
+ */
+export function executeRuns(rounds: Iterable<readonly PlannedRun[]>, context: RunLoopContext): Promise<Stop[]> {
+  return new RunLoop(context).run(rounds);
 }
 
 class RunLoop {
@@ -66,28 +69,22 @@ class RunLoop {
     this.#context = context;
   }
 
-  async run(runs: readonly PlannedRun[]): Promise<Stop[]> {
-    const { runner, guard, gate, signal, tell } = this.#context;
+  async run(rounds: Iterable<readonly PlannedRun[]>): Promise<Stop[]> {
+    const { guard, gate, signal } = this.#context;
     const { stops } = this.#stopper;
     const interrupt = (): void => this.#stopper.stopNow(INTERRUPTED);
     signal.addEventListener("abort", interrupt);
     if (signal.aborted) interrupt();
     // Judging the runs of an earlier batch may have reached a cap already, or been refused.
     this.#stopIfUnableToPay();
+    let needed = 0;
     try {
-      await schedule(runs, {
-        get jobs() {
-          return runner.jobs;
-        },
-        jobsOf: runner.jobsOf?.bind(runner),
-        signal: this.#stopper.signal,
-        choose: gate?.choose.bind(gate),
-        attempt: (run) => this.#tryRun(run),
-        onRetry: (run, failure, seconds) =>
-          tell({ type: "retry", run: formatPlannedRun(run), reason: clip(failure.message, 120), seconds }),
-        onDone: (run) => this.#finishRun(run),
-        onGiveUp: (host, failure) => this.#giveUpOn(host, failure),
-      });
+      const lanes: Lanes = new Map();
+      for (const runs of rounds) {
+        needed += runs.length;
+        if (this.#stopper.signal.aborted || gate?.shortfall) break;
+        await this.#schedule(runs, lanes);
+      }
     } catch (error) {
       const stop = toStop(error);
       if (stop) stops.push(stop);
@@ -98,7 +95,25 @@ class RunLoop {
     if (gate?.shortfall) this.#stopper.stopAfterRunning({ kind: "budget", message: gate.shortfall });
     if (!signal.aborted) this.#stopOnGuard(guard?.findChange());
     // If the very last run reached a cap, the cap has stopped nothing and is not reported.
-    return this.#finished === runs.length ? stops.filter(({ kind }) => kind !== "budget") : stops;
+    return this.#finished === needed ? stops.filter(({ kind }) => kind !== "budget") : stops;
+  }
+
+  #schedule(runs: readonly PlannedRun[], lanes: Lanes): Promise<void> {
+    const { runner, gate, tell } = this.#context;
+    return schedule(runs, {
+      get jobs() {
+        return runner.jobs;
+      },
+      jobsOf: runner.jobsOf?.bind(runner),
+      lanes,
+      signal: this.#stopper.signal,
+      choose: gate?.choose.bind(gate),
+      attempt: (run) => this.#tryRun(run),
+      onRetry: (run, failure, seconds) =>
+        tell({ type: "retry", run: formatPlannedRun(run), reason: clip(failure.message, 120), seconds }),
+      onDone: (run) => this.#finishRun(run),
+      onGiveUp: (host, failure) => this.#giveUpOn(host, failure),
+    });
   }
 
   async #tryRun(run: PlannedRun): Promise<AttemptResult> {

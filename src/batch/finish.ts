@@ -39,7 +39,7 @@ export async function finishBatch(
     if (!isDiskFull(error)) throw error;
     if (!stops.some(({ kind }) => kind === "disk")) stops.push(toDiskFullStop(error));
   }
-  const complete = stops.length === 0 && isPlanComplete(plan, stored.records);
+  const complete = stops.length === 0 && isPlanComplete(plan, stored);
   const summary = summarize(stored);
   const isInterrupted = stops.some(({ kind }) => kind === INTERRUPTED.kind);
   return {

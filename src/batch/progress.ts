@@ -5,8 +5,8 @@ import type { RunRecord } from "../model/record.ts";
 export type Progress =
   | { type: "note"; message: string }
   | { type: "preflight"; plays: number }
-  /** `done` runs of the plan were already in the results folder. */
-  | { type: "start"; runs: number; done: number; jobs: number; folder: string }
+  /** `done` runs of the plan were already in the results folder. With `sequential`, `runs` is the most that are made. */
+  | { type: "start"; runs: number; done: number; jobs: number; folder: string; sequential?: true | undefined }
   | { type: "attempt"; run: string }
   | { type: "retry"; run: string; reason: string; seconds: number }
   /** `record` is null for a run that was interrupted. */

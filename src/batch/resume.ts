@@ -1,5 +1,6 @@
 // Finds the runs of a plan that its results folder still lacks, after scoring again any record that is out of date.
 import { indexRunsByCell } from "../analysis/pairing.ts";
+import { findStops, limitRepeats } from "../analysis/stopping.ts";
 import { passesOverReadable } from "../checks/text/unreadable.ts";
 import { isRetriedError, type RunRecord, runId } from "../model/record.ts";
 import { collectResults, type Results } from "../results/read.ts";
@@ -8,11 +9,14 @@ import type { Plan } from "../trial/plan.ts";
 import { inParallel } from "../util/lists.ts";
 import type { MergedPlan } from "./merge.ts";
 import { interleave, type PlannedRun } from "./order.ts";
+import { listPossibleRuns, readStops } from "./rounds.ts";
 import { hashScoring, type Scorer, scoreRun } from "./scorer.ts";
 
 export interface WorkLeft {
   /** The plan's runs that are still to be made, in order. */
   pending: PlannedRun[];
+  /** How many of the plan's runs are finished. A sequential trial may need neither those nor all of the others. */
+  done: number;
   /** By host entry, the host versions that the finished runs used. */
   versions: Map<string, Set<string>>;
   /** How many finished runs must be made again, because their attempts had another `sandbox.network`. */
@@ -62,8 +66,10 @@ export async function findWorkLeft(
     if (!record && records.get(run.id)?.evidence && results.listAttempts(run.id).length > 0) withOtherNetwork++;
     classify(run.id, run.cell, record);
   });
-  const pending = orderRuns(unfinished, plan.cells);
-  return { pending, versions, withOtherNetwork, unchanged: pending.length + stale.size === 0 ? stored : null };
+  const missing = orderRuns(unfinished, plan.cells);
+  const pending = listPossibleRuns(missing, readStops(results.folder, manifest));
+  const done = plan.runs - missing.length;
+  return { pending, done, versions, withOtherNetwork, unchanged: pending.length + stale.size === 0 ? stored : null };
 }
 
 function lacksReadableFile({ checks = [], observed_details = {} }: RunRecord): boolean {
@@ -72,8 +78,10 @@ function lacksReadableFile({ checks = [], observed_details = {} }: RunRecord): b
   );
 }
 
-/** Whether every run of the plan has a finished record, and none is an error that the next batch would try again. */
-export function isPlanComplete({ cells }: Plan, records: readonly RunRecord[]): boolean {
+/** Whether every run that the plan needs has a finished record, and none is an error that the next batch would try again. */
+export function isPlanComplete(plan: Plan, { manifest, records }: Results): boolean {
+  const getRepeats = limitRepeats(findStops(manifest, records));
+  const cells = plan.cells.map((cell) => ({ ...cell, repeats: getRepeats(cell) }));
   const getRuns = indexRunsByCell(records);
   const isMade = (run: RunRecord): boolean => !isRetriedError(run) && run.pending === null;
   return cells.every(

@@ -37,6 +37,7 @@ import { type MergedPlan, mergePlan } from "./merge.ts";
 import type { Progress, Stop } from "./progress.ts";
 import { noteNewVersions, noteOutdatedRuns, refuseKeysInInputs } from "./readiness.ts";
 import { findWorkLeft, type WorkLeft } from "./resume.ts";
+import { listRounds } from "./rounds.ts";
 import { createLocalRunner, type Runner, type RunnerContext } from "./runner.ts";
 import { createScorer, findGradingStops, type Scorer } from "./scorer.ts";
 import { listSetups, runSetup } from "./setup.ts";
@@ -167,7 +168,8 @@ async function makeRuns(
   const { signal = new AbortController().signal, onProgress: tell = () => {} } = options;
   const { machine, results, budget, indexes } = scorer;
   const note = (message: string): void => tell({ type: "note", message });
-  const { pending } = work;
+  const { pending, done } = work;
+  const { sequential } = plan.trial;
   const pendingCells = [...new Set(pending.map(({ cell }) => cell))];
   const runner = (options.runner ?? createLocalRunner)({ plan, machine, indexes, jobs: options.jobs, signal, tell });
   const versions = await runner.versions(pendingCells);
@@ -191,7 +193,7 @@ async function makeRuns(
   for (const message of listRunWarnings(plan, manifest)) note(message);
   if (quoter) {
     const runs = pending.map(({ cell }) => ({ ...cell, repeats: 1 }));
-    const quote = quoter.quote(runs);
+    const quote = { ...quoter.quote(runs), ...(sequential && { sequential }) };
     if (earlier) note(describeSpendEstimate(estimateSpend(runs, earlier, jobs)));
     note(describeQuote(quote).join("\n"));
     if ((await options.confirm?.({ runs: pending.length, quote })) === false)
@@ -209,14 +211,16 @@ async function makeRuns(
     early_stop: plan.earlyStop,
     host_versions: versions,
     stopped: null,
+    ...(sequential && { rounds: manifest.cells.reduce((most, { repeats }) => Math.max(most, repeats), 0) }),
   };
   Object.assign(manifest, { listings: [...listings.values()], batches: [...manifest.batches, batch] });
   results.saveManifest(manifest);
   const guard = Guard.create(plan, sandbox !== null, [results.folder, machine.scratch.folder]);
-  tell({ type: "start", runs: pending.length, done: plan.runs - pending.length, jobs, folder: results.folder });
+  tell({ type: "start", runs: pending.length, done, jobs, folder: results.folder, ...(sequential && { sequential }) });
   const gate = budget.isCapped ? new BlockGate(pending, budget, (cell) => quoter?.quoteRun(cell) ?? null) : null;
   const getRates = (cell: Cell): HostRates | null => getFacts(cell).rates;
-  const stops = await executeRuns(pending, { batch, runner, scorer, guard, gate, getRates, signal, tell });
+  const rounds = sequential ? listRounds(pending, results.folder, manifest) : [pending];
+  const stops = await executeRuns(rounds, { batch, runner, scorer, guard, gate, getRates, signal, tell });
   // The manifest keeps one reason. The guard's comes first, because the report must warn of it.
   const stop = stops.find(({ kind }) => kind === "guard") ?? stops[0];
   Object.assign(batch, { ended: new Date().toISOString(), stopped: stop?.kind ?? null });

@@ -19,6 +19,8 @@ interface SchedulerOptions {
   jobs: number;
   /** How many of those attempts may be this host entry's. Only a queue gives this. */
   jobsOf?: ((host: string) => number) | undefined;
+  /** Carries what has been learnt of each host entry from one round of a batch to the next. */
+  lanes?: Lanes;
   /** Nothing starts once this is aborted. Attempts under way are waited for. */
   signal: AbortSignal;
   /**
@@ -66,10 +68,16 @@ interface Lane {
   closed: boolean;
 }
 
+export type Lanes = Map<string, Lane>;
+
 export async function schedule(runs: readonly PlannedRun[], options: SchedulerOptions): Promise<void> {
   const { signal } = options;
   const items = runs.map((run, position): QueuedRun => ({ run, position, retries: 0, notBefore: 0 })).reverse();
-  const lanes = [...groupByValue(items, ({ run }) => run.cell.host)].map(([host, fresh]) => createLane(host, fresh));
+  const lanes = [...groupByValue(items, ({ run }) => run.cell.host)].map(([host, fresh]) => {
+    const lane = { ...(options.lanes?.get(host) ?? createLane(host, fresh)), fresh };
+    options.lanes?.set(host, lane);
+    return lane;
+  });
   const errors: unknown[] = [];
   let active = 0;
   let wake = (): void => {};

@@ -39,7 +39,7 @@ export async function confirmSpend(what: string, flags: SpendFlags, interruption
 export function describeSpending(spending: Spending): string {
   if ("judge" in spending) return `Judging stored runs on ${spending.judge.host} (${spending.judge.model})`;
   const hosts = spending.quote.hosts.map(({ host, model }) => (model ? `${host} (${escapeControls(model)})` : host));
-  return `${plural(spending.runs, "run")} on ${hosts.join(", ")}`;
+  return `${spending.quote.sequential ? "At most " : ""}${plural(spending.runs, "run")} on ${hosts.join(", ")}`;
 }
 
 /** Throws unless the user agrees to the plan's grants. Call it before anything of the trial runs. */

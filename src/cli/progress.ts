@@ -50,7 +50,7 @@ export class ProgressView {
         [this.#startedAt, this.#total] = [performance.now(), progress.runs];
         this.#timer = this.#live ? setInterval(() => this.#draw(), 1000) : undefined;
         this.#printLine(
-          `${this.#label}: ${plural(progress.runs, "run")}${earlier}, ${Math.min(progress.jobs, progress.runs)} at a time.`,
+          `${this.#label}: ${progress.sequential ? "at most " : ""}${plural(progress.runs, "run")}${earlier}, ${Math.min(progress.jobs, progress.runs)} at a time.`,
         );
         break;
       }

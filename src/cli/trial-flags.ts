@@ -21,6 +21,11 @@ export const SINCE_FLAG = [
   parseText,
 ] as const;
 
+export const SEQUENTIAL_FLAG = [
+  "--sequential",
+  "stop repeating an arm once its comparisons and gates are decided",
+] as const;
+
 /** Adds the flags that say which trial, and which part of it. The inferred return type carries them to the handler. */
 export function addTrialFlags(command: Command) {
   return command
@@ -64,7 +69,7 @@ export function addRunFlags(command: Command) {
 }
 
 type TrialFlags = ReturnType<ReturnType<typeof addTrialFlags>["opts"]> &
-  Pick<PlanOptions, "out" | "earlyStop" | "since">;
+  Pick<PlanOptions, "out" | "earlyStop" | "since" | "sequential">;
 
 /** With `--should` or `--should-not`, `path` is a skill and those prompts are the trial's cases. */
 export async function planFromFlags(path: string | undefined, flags: TrialFlags): Promise<Plan> {

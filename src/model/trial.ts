@@ -22,6 +22,8 @@ export interface Trial {
   /** Null compares each arm with the first. */
   compare: Hypothesis[] | null;
   gates: Gate[];
+  /** Whether an arm stops once its comparisons and gates are decided. Absent if not. */
+  sequential?: true | undefined;
   /** The skills that are meant to load first, and so take no prompt from another. Absent if there are none. */
   routers?: string[];
   /** Set by `--against`: the arm `base` is `arm` with the skill under test as it was at this commit. */

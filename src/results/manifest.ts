@@ -41,6 +41,8 @@ export interface PlannedCell {
   host: string;
   key: string;
   repeats: number;
+  /** @internal Set by the analysis of a sequential trial, which lowers `repeats` after a stop. It is never stored. */
+  most_repeats?: number;
 }
 
 export interface Unasked {
@@ -79,6 +81,8 @@ export interface BatchEntry {
   stopped: string | null;
   /** How many agents were started on a worker and never sent their evidence. It is absent if there were none. */
   lost_attempts?: number;
+  /** The most repeats that any cell had, if the batch was sequential. */
+  rounds?: number;
 }
 
 export function readManifest(folder: string): Manifest | null {

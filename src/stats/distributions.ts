@@ -22,6 +22,11 @@ export function t95(degreesOfFreedom: number): number {
   return t;
 }
 
+/** The same quantiles for an interval that misses with the chance `level`. */
+export const findZ = (level: number): number => (level === 0.05 ? Z : normalQuantile(1 - level / 2));
+export const findT = (degreesOfFreedom: number, level: number): number =>
+  level === 0.05 ? t95(degreesOfFreedom) : jStat().studentt.inv(1 - level / 2, degreesOfFreedom);
+
 export const normalQuantile = (p: number): number => jStat().normal.inv(p, 0, 1);
 
 /** The chance that a standard normal number is above `z`. */

@@ -1,6 +1,6 @@
 // Estimates and tests how two arms differ, paired by case. docs/statistics.md gives the reasons for each method.
 import { distinct, stableSum, sum } from "../util/lists.ts";
-import { convolve, hypergeometric, mean, sumSquares, t95, Z } from "./distributions.ts";
+import { convolve, findT, findZ, hypergeometric, mean, sumSquares } from "./distributions.ts";
 import { computeHitRate, type Interval, type Tally, wilson } from "./rate.ts";
 import { ALPHA, type Alternative, leastCommonMultiple, type Significance, testSignFlip } from "./sign-flip.ts";
 import {
@@ -61,16 +61,18 @@ export interface Pooling {
   statistic?: (tally: Tally) => number;
   /** Whether a case's hosts have equal weights. Otherwise a host's weight is its number of runs in the smaller arm. */
   hostsAlike?: boolean;
+  /** The chance that the interval misses. A look of a sequential test has less than the usual 5%. */
+  level?: number;
 }
 
 /** Each case has a pair per host. A host has the same weight in both arms, so it cannot be mistaken for an effect. */
 export function comparePooledRates(
   cases: readonly (readonly Pair<Tally>[])[],
   alternative: Alternative,
-  { statistic, hostsAlike = false }: Pooling = {},
+  { statistic, hostsAlike = false, level = ALPHA }: Pooling = {},
 ): Effect {
   const [only] = cases;
-  if (only && cases.length === 1 && !statistic) return compareLoneCase(only, alternative);
+  if (only && cases.length === 1 && !statistic) return compareLoneCase(only, alternative, level);
   const rated = cases.map((hosts) => rateCase(hosts, statistic, hostsAlike));
   const differences = rated.map(({ difference }) => difference);
   const common = distinct(rated.map(({ runs }) => runs))
@@ -80,14 +82,20 @@ export function comparePooledRates(
   // Adding two made-up cases keeps the interval from having no width when a few cases all agree.
   const padded = [...differences, 1, -1];
   const [centre, error] = [mean(padded), Math.sqrt(sumSquares(padded) + sumVariances(rated)) / padded.length];
+  const half = findZ(level) * error;
   const estimate = {
     values: { arm: mean(rated.map(({ arm }) => arm)), over: mean(rated.map(({ over }) => over)) },
     difference: mean(differences),
-    interval: [Math.max(-1, centre - Z * error), Math.min(1, centre + Z * error)] satisfies Interval,
+    interval: [Math.max(-1, centre - half), Math.min(1, centre + half)] satisfies Interval,
     standard_error: error,
     grain: mean(rated.map(({ runs }) => 1 / runs)),
   };
-  return testEstimate("points", { cases: rated, steps: statistic ? GRID : common * finer }, alternative, estimate);
+  return testEstimate(
+    "points",
+    { cases: rated, steps: statistic ? GRID : common * finer, level },
+    alternative,
+    estimate,
+  );
 }
 
 const sumVariances = (cases: readonly CaseDifference[]): number => stableSum(cases.map(({ variance }) => variance));
@@ -142,7 +150,7 @@ function buildSamples(hosts: CaseRuns<number>, weights: readonly number[] = host
 }
 
 /** A single case gives only one pair, so its runs are the units of the test. The interval is Newcombe's. */
-function compareLoneCase(hosts: readonly Pair<Tally>[], alternative: Alternative): Effect {
+function compareLoneCase(hosts: readonly Pair<Tally>[], alternative: Alternative, level: number): Effect {
   const addUp = (side: keyof Pair<Tally>): Tally => ({
     hits: sum(hosts.map((host) => host[side].hits)),
     runs: sum(hosts.map((host) => host[side].runs)),
@@ -153,13 +161,13 @@ function compareLoneCase(hosts: readonly Pair<Tally>[], alternative: Alternative
   const strata = canAddUp ? [{ arm, over }] : hosts;
   const [a, b] = [computeHitRate(arm), computeHitRate(over)];
   const difference = Math.abs(a - b) < 1e-12 ? 0 : a - b;
-  const [[aLow, aHigh], [bLow, bHigh]] = [wilson(arm), wilson(over)];
+  const [[aLow, aHigh], [bLow, bHigh]] = [wilson(arm, findZ(level)), wilson(over, findZ(level))];
   const interval: Interval = [a - b - Math.hypot(a - aLow, bHigh - b), a - b + Math.hypot(aHigh - a, b - bLow)];
   return {
     ...{ scale: "points", test: "fisher", values: { arm: a, over: b }, difference },
     ...countSigns([difference]),
     ...stratifiedFisher(strata, alternative),
-    ...alignWithTest(interval, difference, stratifiedFisher(strata, "two-sided").p),
+    ...alignWithTest(interval, difference, stratifiedFisher(strata, "two-sided").p <= level),
     standard_error: Math.sqrt(1 / arm.runs + 1 / over.runs) / 2,
     grain: 1 / arm.runs,
   };
@@ -193,7 +201,7 @@ export function averageAmounts(hosts: CaseRuns<number>): Means<number> {
 }
 
 /** Compares amounts by the logarithm of their ratio. Each pair is a case's mean amounts, which must be above zero. */
-export function compareAmounts(pairs: readonly Means<number>[], alternative: Alternative): Effect {
+export function compareAmounts(pairs: readonly Means<number>[], alternative: Alternative, level = ALPHA): Effect {
   const cases = pairs.map((pair) => {
     if (!pair.uneven) return evenDifference(Math.log(pair.arm / pair.over));
     const { arm, over } = mapPair(buildSamples(pair.uneven), varyLogMean);
@@ -203,9 +211,9 @@ export function compareAmounts(pairs: readonly Means<number>[], alternative: Alt
   const variance = sumSquares(logs) / (logs.length - 1) + sumVariances(cases) / logs.length;
   const error = pairs.length > 1 ? Math.sqrt(variance / logs.length) : null;
   const values = { arm: mean(pairs.map(({ arm }) => arm)), over: mean(pairs.map(({ over }) => over)) };
-  return testEstimate("ratio", { cases, steps: GRID }, alternative, {
+  return testEstimate("ratio", { cases, steps: GRID, level }, alternative, {
     values,
-    ...estimateRatio(mean(logs), error, pairs.length),
+    ...estimateRatio(mean(logs), error, pairs.length, level),
   });
 }
 
@@ -224,7 +232,7 @@ export function averageYields(hosts: CaseRuns<Yield>): Means<Yield> {
   };
 }
 
-export function compareCostPerPass(pairs: readonly Means<Yield>[], alternative: Alternative): Effect {
+export function compareCostPerPass(pairs: readonly Means<Yield>[], alternative: Alternative, level = ALPHA): Effect {
   const addUp = (side: keyof Pair<Yield>): Yield => ({
     cost: stableSum(pairs.map((pair) => pair[side].cost)),
     passes: stableSum(pairs.map((pair) => pair[side].passes)),
@@ -248,16 +256,24 @@ export function compareCostPerPass(pairs: readonly Means<Yield>[], alternative: 
   const ofSubsets = sumVariances(cases) / (arm.cost * over.cost);
   const error = Math.sqrt((sumSquares(without) * (pairs.length - 1)) / pairs.length + ofSubsets);
   const values = { arm: known(perPass(arm)), over: known(perPass(over)) };
-  const estimate = estimateRatio(known(Math.log(perPass(arm) / perPass(over))), known(error), pairs.length);
-  return testEstimate("ratio", { cases, steps: worth > 0 ? GRID / worth : 0 }, alternative, { values, ...estimate });
+  const estimate = estimateRatio(known(Math.log(perPass(arm) / perPass(over))), known(error), pairs.length, level);
+  return testEstimate("ratio", { cases, steps: worth > 0 ? GRID / worth : 0, level }, alternative, {
+    values,
+    ...estimate,
+  });
 }
 
 type Estimate = Pick<Effect, "values" | "difference" | "interval" | "standard_error" | "grain">;
 
-function estimateRatio(log: number | null, error: number | null, cases: number): Omit<Estimate, "values"> {
+function estimateRatio(
+  log: number | null,
+  error: number | null,
+  cases: number,
+  level: number,
+): Omit<Estimate, "values"> {
   if (log === null || error === null)
     return { difference: log === null ? null : Math.expm1(log), interval: null, standard_error: null, grain: 0 };
-  const half = t95(cases - 1) * error;
+  const half = findT(cases - 1, level) * error;
   return {
     difference: Math.expm1(log),
     interval: [Math.expm1(log - half), Math.expm1(log + half)],
@@ -269,7 +285,7 @@ function estimateRatio(log: number | null, error: number | null, cases: number):
 /** Adds the sign-flip test to an estimate. `steps` is the number of whole steps in a difference of 1. */
 function testEstimate(
   scale: Effect["scale"],
-  { cases, steps }: { cases: readonly CaseDifference[]; steps: number },
+  { cases, steps, level }: { cases: readonly CaseDifference[]; steps: number; level: number },
   alternative: Alternative,
   estimate: Estimate,
 ): Effect {
@@ -282,7 +298,9 @@ function testEstimate(
   const { interval, difference } = estimate;
   const twoSided = alternative === "two-sided" ? test : testSignFlip(sizes, "two-sided", flips);
   const agreed =
-    interval && difference !== null ? alignWithTest(interval, difference, twoSided.p) : { excludes_zero: false };
+    interval && difference !== null
+      ? alignWithTest(interval, difference, twoSided.p <= level)
+      : { excludes_zero: false };
   return { scale, test: "sign-flip", ...countSigns(sizes), ...estimate, ...test, ...agreed };
 }
 
@@ -295,10 +313,10 @@ function countSigns(differences: readonly number[]): Pick<Effect, "higher" | "sa
 function alignWithTest(
   [from, to]: Interval,
   difference: number,
-  p: number,
+  isSignificant: boolean,
 ): Pick<Effect, "interval" | "excludes_zero"> {
   const [low, high] = [Math.min(from, difference), Math.max(to, difference)];
-  if (p > ALPHA) return { interval: [Math.min(low, 0), Math.max(high, 0)], excludes_zero: false };
+  if (!isSignificant) return { interval: [Math.min(low, 0), Math.max(high, 0)], excludes_zero: false };
   return { interval: difference > 0 ? [Math.max(low, 0), high] : [low, Math.min(high, 0)], excludes_zero: true };
 }
 

@@ -35,10 +35,10 @@ export function estimateRate(tallies: readonly Tally[], statistic?: (tally: Tall
   return { ...counts, rate, interval: [Math.max(0, Math.min(low, rate)), Math.min(1, Math.max(high, rate))] };
 }
 
-export function wilson({ hits, runs }: Tally): Interval {
-  const centre = hits + Z ** 2 / 2;
-  const half = Z * Math.sqrt((hits * (runs - hits)) / runs + Z ** 2 / 4);
-  return [(centre - half) / (runs + Z ** 2), (centre + half) / (runs + Z ** 2)];
+export function wilson({ hits, runs }: Tally, z = Z): Interval {
+  const centre = hits + z ** 2 / 2;
+  const half = z * Math.sqrt((hits * (runs - hits)) / runs + z ** 2 / 4);
+  return [(centre - half) / (runs + z ** 2), (centre + half) / (runs + z ** 2)];
 }
 
 /** A t interval. Two made-up cases, 0 and 1, keep it from having no width when a few cases all agree. */

@@ -51,7 +51,7 @@ export function findLevel(look: Look, sides: Sides, alpha = ALPHA): number {
 }
 
 /** The boundary for futility is a z that rises in a line, from 0 at this share of the rounds to `last` at the end. */
-const FUTILITY = { from: 0.3, last: 1.6 };
+const FUTILITY = { from: 0.35, last: 1.5 };
 
 /**
  * Decides a test from its unadjusted p at this look. In a family of `tests`, a finding needs Bonferroni's level, so

@@ -137,6 +137,7 @@ function load({ path, base, located, imported }: OpenedTrial, context: LoadConte
   const hosts = resolveHosts(file.hosts, ["hosts"], report);
   const parts = { seed, repeats, home, sandbox, hosts, arms, cases, observe, judge };
   const trial: Trial = { ...parts, ...resolveAnalysis(file, parts, report) };
+  if (file.sequential) trial.sequential = true;
   if (routers.length > 0) trial.routers = routers;
   if (imported) trial.imported = { format: imported.format, uncarried: imported.uncarried };
   const guard = resolveExisting(file.guard, ["guard"], sources);

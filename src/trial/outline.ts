@@ -6,6 +6,8 @@ import type { Plan } from "./plan.ts";
 
 export interface Outline {
   runs: number;
+  /** Set if the trial may stop before it has made all of `runs`. */
+  sequential?: true;
   rehearsal: boolean;
   hosts: { name: string; host: string; model: string | null }[];
   arms: { name: string; skills: string[] }[];
@@ -38,6 +40,7 @@ export function outlineOf(plan: Plan): Outline {
   const reasons = new Map(trial.since?.cases.map(({ id, why }) => [id, { why }]));
   return {
     runs,
+    ...(trial.sequential && { sequential: true }),
     rehearsal,
     hosts: trial.hosts.map(({ name, host, model }) => ({ name, host, model })),
     arms: trial.arms

@@ -34,6 +34,8 @@ export interface PlanOptions extends ImportOptions, ProviderOptions, SinceOption
   /** One model for every chosen host, or a map by host. */
   model?: string | Readonly<Record<string, string>>;
   repeats?: number;
+  /** Stops repeating an arm once its comparisons and gates are decided. Default: as the trial file says. */
+  sequential?: boolean;
   /** A git ref. Adds the arm `base`, with the skill under test as it was there, and compares the skill with it. */
   against?: string;
   /** How many of the chosen cases to draw, using the trial's seed. */
@@ -107,6 +109,7 @@ export function planTrial(source: TrialSource = ".", options: PlanOptions = {}):
     return withProvider({ ...entry, model: chosen ?? entry.model }, options);
   });
   const repeated = withRepeats({ ...loaded.trial, home, hosts: entries, ...(since && { since }) }, options.repeats);
+  if (options.sequential !== undefined) repeated.sequential = options.sequential || undefined;
   refuseTooMany(repeated);
   const trial = withSkipped(withJudge(repeated, judge));
   const wanted = cases.filter((one) => allows(options.cases, one.id) && allows(options.tags, ...one.tags));

@@ -1,4 +1,5 @@
 // Forecasts a trial before anything is spent: the runs that are left, their cost, their power, and flaws of the design.
+import { limitRepeats, warnOfIdleStopping } from "../../analysis/stopping.ts";
 import { runId } from "../../model/record.ts";
 import { type Manifest, readManifest } from "../../results/manifest.ts";
 import { readRecord } from "../../results/read.ts";
@@ -8,7 +9,9 @@ import type { Plan } from "../../trial/plan.ts";
 import { sum } from "../../util/lists.ts";
 import { shortPath } from "../../util/paths.ts";
 import { chooseJobs } from "../concurrency.ts";
+import { mergePlan } from "../merge.ts";
 import { mustRunAgain } from "../resume.ts";
+import { readStops } from "../rounds.ts";
 import { warnOfWeakCases } from "./case-warnings.ts";
 import { type EarlierRuns, findEarlierRuns } from "./earlier.ts";
 import { type Estimate, estimateSpend } from "./estimate.ts";
@@ -37,19 +40,42 @@ export function forecastOf(plan: Plan, jobs: number = chooseJobs(plan.trial)): F
     estimate: plan.rehearsal ? null : estimateSpend(left, earlier, jobs),
     power,
     power_source: earlier && power.some(({ basis }) => basis === "earlier") ? shortPath(earlier.folder) : null,
-    warnings: [...warnOfWeakCases(plan), ...warnOfHopelessTests(plan, tests), ...warnOfEarlyStops(plan)],
+    warnings: [
+      ...warnOfWeakCases(plan),
+      ...warnOfHopelessTests(plan, tests),
+      ...warnOfEarlyStops(plan),
+      ...warnOfIdleStopping(plan),
+    ],
   };
 }
 
 /** Lists what `run` warns of before it asks for confirmation. `whole` includes what earlier batches asked for. */
 export function listRunWarnings(plan: Plan, whole: Design): string[] {
-  return [...warnOfWeakCases(plan), ...warnOfHopelessTests(whole, planTests(whole)), ...warnOfEarlyStops(plan)];
+  return [
+    ...warnOfWeakCases(plan),
+    ...warnOfHopelessTests(whole, planTests(whole)),
+    ...warnOfEarlyStops(plan),
+    ...warnOfIdleStopping(whole),
+  ];
 }
 
 /** This is a function of its own so that a large stored manifest is freed before the rest is worked out. */
 function readPast(plan: Plan): { left: Cell[]; earlier: EarlierRuns | null } {
   const stored = plan.out === null ? null : readManifest(plan.out);
-  return { left: findCellsLeft(plan, stored), earlier: findEarlierRuns(plan, plan.cells, stored) };
+  return {
+    left: findCellsLeft(dropStoppedRuns(plan, stored), stored),
+    earlier: findEarlierRuns(plan, plan.cells, stored),
+  };
+}
+
+/** Cuts a sequential plan's cells to the rounds after which their arms have stopped in its results folder. */
+function dropStoppedRuns(plan: Plan, stored: Manifest | null): Plan {
+  if (!plan.trial.sequential || !plan.out || stored?.rehearsal !== plan.rehearsal) return plan;
+  // A changed registration would be refused here, and it has no bearing on the stops.
+  const unregistered = { ...plan, written: { ...plan.written, file: null } };
+  const { manifest } = mergePlan(unregistered, { ...stored, registration: null }, plan.out);
+  const getRepeats = limitRepeats(readStops(plan.out, manifest));
+  return { ...plan, cells: plan.cells.map((cell) => ({ ...cell, repeats: getRepeats(cell) })) };
 }
 
 /** @internal Returns the cells that still lack runs, each with `repeats` set to how many it lacks. */

@@ -3,6 +3,7 @@ import { tallyRuns } from "../../analysis/measures.ts";
 import { AMOUNTS, type Hypothesis, isLowerBetter, PASS_K } from "../../model/measure.ts";
 import type { Pair } from "../../stats/effect.ts";
 import { type Assumption, findSmallestGains, findSmallestShift } from "../../stats/power.ts";
+import { findLevel } from "../../stats/sequential.ts";
 import { ALPHA } from "../../stats/sign-flip.ts";
 import { canSimulate, countFewestCases, type PowerDesign } from "../../stats/simulate-power.ts";
 import type { Cell } from "../../trial/cells.ts";
@@ -51,15 +52,16 @@ export function forecastPower(
   const known = new Map<string, Detectable>();
   let simulated = 0;
   const findDetectable = (test: PlannedTest, runs: Pair<number>[], rates: number[] | null): Detectable | null => {
-    const { sides, tests: family, hypothesis } = test;
+    const { sides, hypothesis } = test;
     const isAmount = AMOUNTS.includes(hypothesis.measure);
     if (runs.length === 0 || hypothesis.measure === "cost_per_pass" || PASS_K.test(hypothesis.measure)) return null;
-    const key = [isAmount, sides, family, runs.map(({ arm, over }) => `${arm}/${over}`), rates].join(" ");
+    const level = findLastLevel(test, runs.length);
+    const key = [isAmount, sides, level, runs.map(({ arm, over }) => `${arm}/${over}`), rates].join(" ");
     const stored = known.get(key);
     if (stored) return stored;
     const approximate = !canSimulate(runs) || simulated + runs.length > MOST_SIMULATED;
     if (!approximate) simulated += runs.length + 10;
-    const layout = { runs, sides, level: ALPHA / family, approximate };
+    const layout = { runs, sides, level, approximate };
     const repeats = runs.reduce((least, { arm, over }) => Math.min(least, arm, over), Number.POSITIVE_INFINITY);
     const effects = isAmount ? findAmountEffects(layout, repeats) : findRateEffects(layout, rates);
     known.set(key, { cases: runs.length, repeats, approximate, effects });
@@ -94,6 +96,10 @@ export function forecastPower(
     };
   });
 }
+
+/** The level of a test's last look. A fixed trial has no other. */
+const findLastLevel = ({ rounds, sides, tests }: PlannedTest, cases: number): number =>
+  findLevel({ round: rounds, rounds, cases }, sides, ALPHA / tests);
 
 function findRateEffects(layout: PowerDesign, rates: number[] | null): Detectable["effects"] {
   const hasOneCase = layout.runs.length === 1;

@@ -55,7 +55,11 @@ export async function proposeTrial(plan: Plan, options: ProposalOptions): Promis
       (cell) => getFacts(cell).model,
     );
 
-  const quotePart = (part: Plan): Quote => quoter.quote(findCellsLeft(part, stored));
+  const { sequential } = plan.trial;
+  const quotePart = (part: Plan): Quote => ({
+    ...quoter.quote(findCellsLeft(part, stored)),
+    ...(sequential && { sequential }),
+  });
   const fitsCaps = (chosen: Proposal["options"]): boolean => {
     const { hosts } = quotePart(selectPart(plan, chosen));
     const [usd, tokens] = [hosts.map((one) => one.cost_usd?.[1] ?? 0), hosts.map((one) => one.tokens?.[1] ?? Infinity)];

@@ -41,6 +41,8 @@ export interface Quote {
   hosts: HostQuote[];
   /** What the ranges rest on, as sentences. */
   assumptions: string[];
+  /** Set if the trial may stop before it has made all these runs. */
+  sequential?: true;
 }
 
 /** What is assumed of a run at each end of the range. Nothing here has been measured. */
@@ -181,13 +183,13 @@ function describeAssumptions(cells: readonly Cell[]): string[] {
   ];
 }
 
-export function describeQuote({ hosts, assumptions }: Quote): string[] {
+export function describeQuote({ hosts, assumptions, sequential }: Quote): string[] {
   const formatRange = (range: Range, format: (amount: number) => string): string =>
     distinct(range.map(format)).join(" to ");
   const lines = hosts.map(({ host, model, runs, tokens, cost_usd, subscription }) => {
     const cost = cost_usd && formatRange(cost_usd, formatDollars);
     const parts = [
-      plural(runs, "run"),
+      `${sequential ? "at most " : ""}${plural(runs, "run")}`,
       tokens
         ? `${formatRange(tokens, (amount) => formatCompact(Number(amount.toPrecision(2))))} tokens`
         : "tokens not known",

@@ -1,5 +1,6 @@
 // Lists the statistical tests that a design will make, and warns of the tests and gates that no result could pass.
 import { formatGateTitle, listAbsentHosts } from "../../analysis/gates.ts";
+import { canStopEarly } from "../../analysis/looks.ts";
 import { countRunsNeeded } from "../../analysis/measures.ts";
 import { AMOUNTS, type Gate, type Hypothesis } from "../../model/measure.ts";
 import { formatComparisonTitle } from "../../report/sections/lead.ts";
@@ -21,6 +22,8 @@ export interface PlannedTest {
   sides: 1 | 2;
   /** How many tests its family has. */
   tests: number;
+  /** How many looks a sequential trial takes at it, at most. Otherwise 1. */
+  rounds: number;
   /** Whether the best possible result would be significant. */
   possible: boolean;
 }
@@ -29,7 +32,18 @@ export function planTests(design: Design): PlannedTest[] {
   const all = listHypotheses(design).flatMap((hypothesis) =>
     selectCells(hypothesis, design).map(({ host, cells }): PlannedTest => {
       const sides = hypothesis.alternative === "two-sided" ? 2 : 1;
-      return { hypothesis, host, cells, runs: countPairedRuns(hypothesis, cells), sides, tests: 1, possible: false };
+      const hasLooks = design.trial.sequential && canStopEarly(hypothesis.measure, cells);
+      const rounds = hasLooks ? cells.reduce((most, { repeats }) => Math.max(most, repeats), 1) : 1;
+      return {
+        hypothesis,
+        host,
+        cells,
+        runs: countPairedRuns(hypothesis, cells),
+        sides,
+        tests: 1,
+        rounds,
+        possible: false,
+      };
     }),
   );
   for (const family of groupBy(all, ({ hypothesis }) => hypothesis.family).values()) {

@@ -19,12 +19,13 @@ import {
   printResult,
 } from "../output.ts";
 import { ProgressView } from "../progress.ts";
-import { addRunFlags, formatResumeCommand, planFromFlags, SINCE_FLAG } from "../trial-flags.ts";
+import { addRunFlags, formatResumeCommand, planFromFlags, SEQUENTIAL_FLAG, SINCE_FLAG } from "../trial-flags.ts";
 
 export function addRunCommand(program: Command): void {
   addRunFlags(program.command("run"))
     .description("run a trial, or what is missing of it")
     .option(...SINCE_FLAG)
+    .option(...SEQUENTIAL_FLAG)
     .option("--retry-capped", "also make again the runs that ended at the provider's cap on output")
     .option("--queue [url]", "run the agents on workers, through this Redis (default: $SKILLTRIAL_QUEUE)")
     .option("--queue-wait <seconds>", "how long to wait for a worker, or for Redis (default: 60)", parseCount)

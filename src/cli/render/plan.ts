@@ -86,19 +86,21 @@ function listParagraphs(overview: PlanOverview, cost: readonly string[], paint: 
   ];
 }
 
-function renderHeadline({ runs, rehearsal, hosts, arms, cases, cells }: Outline, paint: Paint): string {
+function renderHeadline({ runs, sequential, rehearsal, hosts, arms, cases, cells }: Outline, paint: Paint): string {
   const repeats = [...new Set(cells.map((cell) => cell.repeats))].sort((a, b) => a - b);
   const times = repeats.length > 1 ? `${repeats[0]} to ${repeats.at(-1)} repeats` : plural(repeats[0] ?? 0, "repeat");
   const isFull = cells.length === cases.length * arms.length * hosts.length;
   const grid = [plural(cases.length, "case"), plural(arms.length, "arm"), plural(hosts.length, "host"), times];
-  const total = paint(plural(runs, rehearsal ? "rehearsal run" : "run"), "bold");
+  const total = paint(`${sequential ? "At most " : ""}${plural(runs, rehearsal ? "rehearsal run" : "run")}`, "bold");
   return `${total}: ${grid.join(" × ")}${isFull ? "" : ", less the cells that do not apply"}`;
 }
 
-function describeCost({ runs, left, rehearsal, estimate }: PlanOverview): string[] {
-  if (left === 0) return ["All are made: nothing is left to run."];
+function describeCost({ runs, sequential, left, rehearsal, estimate }: PlanOverview): string[] {
+  if (left === 0) return [`All ${sequential ? "that it needs " : ""}are made: nothing is left to run.`];
+  const [made, most] = sequential ? ["made or not needed", "at most "] : ["made", ""];
   return [
-    ...(left === null ? [] : [`${plural(runs - left, "run")} made, ${withCommas(left)} left to run.`]),
+    ...(sequential ? ["After each round of repeats, an arm stops if its comparisons and gates are decided."] : []),
+    ...(left === null ? [] : [`${plural(runs - left, "run")} ${made}, ${most}${withCommas(left)} left to run.`]),
     rehearsal ? "A rehearsal costs nothing." : describeSpendEstimate(estimate),
   ];
 }

@@ -2,6 +2,7 @@
 import { statSync } from "node:fs";
 import { findBaseMeasure, type MeasuredRun, makeRun } from "../../analysis/measures.ts";
 import { indexRunsByCell, type PairedCell } from "../../analysis/pairing.ts";
+import { applyStops } from "../../analysis/stopping.ts";
 import { MEASURES } from "../../model/measure.ts";
 import type { Case } from "../../model/trial.ts";
 import { type Results, readResults } from "../../results/read.ts";
@@ -31,7 +32,7 @@ export function readInput(path: string): CompareInput {
     throw new InputError({ place: path, message: "does not exist. Name a results folder or a CSV of counts." });
   if (!stats.isDirectory() && /\.jsonl?$/.test(path))
     throw new InputError({ place: path, message: "is no CSV of counts. For results, name their folder." });
-  return stats.isDirectory() ? fromResults(path, readResults(path)) : fromCounts(path, readCounts(path));
+  return stats.isDirectory() ? fromResults(path, applyStops(readResults(path))) : fromCounts(path, readCounts(path));
 }
 
 function fromResults(path: string, results: Results): CompareInput {

@@ -43,8 +43,8 @@ export function reviseTrial(
     one === undefined || TRIAL_FILES.includes(basename(path || "")) ? undefined : resolve(folder, one),
   );
   const loaded = path ? loadTrial(path, user, folder, { skill, workspace }) : null;
-  const { hosts, home } = manifest.trial;
-  // Flags may have chosen the hosts, their models and the home, so those stay as they were run.
+  const { hosts, home, sequential } = manifest.trial;
+  // Flags may have chosen the hosts, their models, the home and sequential stopping, so those stay as they were run.
   const priced = hosts.map((entry) => ({
     ...entry,
     price: (loaded?.trial.hosts.find(({ name }) => name === entry.name) ?? entry).price,
@@ -53,7 +53,7 @@ export function reviseTrial(
   // A judge that came from a flag or from an import's default stays too.
   const isKept = manifest.given?.judge !== undefined || (written.imported && !written.judge);
   const judge = isKept ? manifest.trial.judge : written.judge;
-  const trial = withSkipped(withJudge({ ...written, hosts: priced, home, judge }, wanted));
+  const trial = withSkipped(withJudge({ ...written, hosts: priced, home, judge, sequential }, wanted));
 
   // A rehearsal's script follows from its checks, so cells are matched without it.
   const then = new Map(buildCells(manifest.trial, false, results.inputs).map((cell) => [formatCellName(cell), cell]));

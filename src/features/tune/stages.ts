@@ -49,7 +49,17 @@ function planStage({ plan, subject, folder, state }: TuneSession, { side, wordin
     return { ...one, scripts: script ? Object.fromEntries(arms.map(({ name }) => [name, script])) : {} };
   });
   const hosts = plan.trial.hosts.filter(({ name }) => state.hosts.kept.includes(name));
-  const trial: Trial = { ...plan.trial, arms, cases, hosts, observe: [], judge: null, compare: [], gates: [] };
+  const trial: Trial = {
+    ...plan.trial,
+    arms,
+    cases,
+    hosts,
+    observe: [],
+    judge: null,
+    compare: [],
+    gates: [],
+    sequential: undefined,
+  };
   // The siblings' cases are run in the race and in the test, but not in the baseline.
   const cells = buildCells(trial, plan.rehearsal, plan.sources)
     .filter((cell) => wordings.includes(cell.arm) && (ids.has(cell.case) || side === "held-out" || round !== null))

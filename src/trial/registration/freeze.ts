@@ -28,6 +28,7 @@ export function hashDesign(written: WrittenTrial): Hashes {
   const cells = listWrittenCells(written, anyHost);
   const analysis = {
     repeats: trial.repeats,
+    sequential: trial.sequential,
     seed: trial.seed,
     sample: sample.size && distinct(cells.map((cell) => cell.case)).sort(),
     judge: trial.judge && pickHostParts(trial.judge),

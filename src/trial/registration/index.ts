@@ -210,5 +210,7 @@ function listDepartures(written: WrittenTrial, { trial, cells }: Design): Depart
       add(`model on ${name}: ${model ?? "its default"}, not ${registered ?? "its default"}`, [`host ${name}`]);
   }
   if (trial.home !== written.trial.home) add(`home: ${trial.home}, not ${written.trial.home}`, ["analysis"]);
+  if (trial.sequential !== written.trial.sequential)
+    add(`sequential stopping: ${trial.sequential ? "on, not off" : "off, not on"}`, ["analysis"]);
   return departures;
 }

@@ -39,6 +39,7 @@ export const trialSchema = z
       .optional()
       .describe("Default: those installed and logged in."),
     repeats: repeats.optional().describe("Runs of each case, arm and host. Default: 3."),
+    sequential: z.boolean().optional().describe("Stop repeating an arm once its comparisons and gates are decided."),
     seed: z.int().optional().describe("Decides the order of runs, and the sample."),
     timeout: seconds.optional().describe("Seconds a run. Default: 600."),
     max_requests: z.int().min(1).optional().describe("The most requests that a run sends to its model. Default: 300."),
