@@ -42,8 +42,9 @@ function matchCells<T extends PairedCell>(test: Hypothesis | Gate, cells: readon
   return [...groupBy(cells, (cell) => [cell.case, cell.host]).values()].flatMap((own) => {
     const [arm, over] = [test.arm, test.over].map((name) => own.find((cell) => cell.arm === name));
     if (!arm || !over) return [];
-    const repeats = Math.min(arm.repeats, over.repeats);
-    return { arm: { ...arm, repeats }, over: { ...over, repeats } };
+    const most = arm.most_repeats && over.most_repeats && Math.min(arm.most_repeats, over.most_repeats);
+    const shared = { repeats: Math.min(arm.repeats, over.repeats), ...(most && { most_repeats: most }) };
+    return { arm: { ...arm, ...shared }, over: { ...over, ...shared } };
   });
 }
 
@@ -81,7 +82,7 @@ export function observeWins<T extends MeasuredRun>(
     const others: readonly MeasuredRun[] = runsIn({ ...cell, arm: isArm ? test.over : test.arm });
     const byRepeat = new Map(others.filter(isRecord).map((run) => [run.repeat, run]));
     return runsIn(cell).flatMap((run) => {
-      // A run that stands for an unmeasured one at some extreme has its value already, and so has one that was here before.
+      // The runs of a comparison at an extreme, where unmeasured pairs are taken as won or lost, have their values already.
       if (!isRecord(run) || Object.hasOwn(run.observed, measure)) return run;
       if (run.repeat > most) return [];
       const other = byRepeat.get(run.repeat);

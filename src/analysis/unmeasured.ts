@@ -9,6 +9,7 @@ import { type Design, selectCells } from "../trial/hypotheses.ts";
 import { groupBy, sum } from "../util/lists.ts";
 import { plural } from "../util/text.ts";
 import { type Comparison, concludeComparisons, type DraftComparison, draftComparison } from "./comparisons.ts";
+import { cutCells } from "./looks.ts";
 import {
   averageOverCases,
   computeRate,
@@ -71,7 +72,7 @@ export class UnmeasuredRuns {
     };
     let planned = 0;
     for (const cell of this.#keepMeasurable(measure, cells)) {
-      const runs = runsIn(cell);
+      const runs = this.#listPlanned(cell, runsIn);
       planned += cell.repeats;
       causes.missing += Math.max(0, cell.repeats - runs.length);
       for (const run of runs) if (readMeasure(measure, run) === null) causes[findCause(measure, run)]++;
@@ -96,7 +97,10 @@ export class UnmeasuredRuns {
   /** The hits of a rate in these cells, out of all their planned runs. */
   tallyPlanned(measure: string, cells: readonly PairedCell[]): Tally {
     return {
-      hits: tallyRuns(measure, cells.flatMap(this.#runsIn)).hits,
+      hits: tallyRuns(
+        measure,
+        cells.flatMap((cell) => this.#listPlanned(cell)),
+      ).hits,
       runs: sum(cells.map(({ repeats }) => repeats)),
     };
   }
@@ -118,7 +122,8 @@ export class UnmeasuredRuns {
     const enough = all.filter(({ repeats }) => repeats >= countRunsNeeded(test.measure));
     const pairs = groupBy(this.#keepMeasurable(test.measure, enough), (cell) => [cell.case, cell.host]);
     const paired = [...pairs.values()].filter((pair) => pair.length === 2).flat();
-    const cells = [...observeWins(test, paired, this.#runsIn).cells];
+    const matched = [...observeWins(test, paired, this.#runsIn).cells];
+    const cells = test.look ? cutCells(matched, test.look.round) : matched;
     this.#cells.set(test, cells);
     return cells;
   }
@@ -187,7 +192,7 @@ export class UnmeasuredRuns {
 
   /** A cell's planned runs, with a made-up one for each that is unmeasured. Null where an amount has no upper bound. */
   #fill(extreme: Extreme, measure: string, cell: PairedCell, runsIn: RunsIn = this.#runsIn): MeasuredRun[] | null {
-    const made = runsIn(cell);
+    const made = this.#listPlanned(cell, runsIn);
     const filled: MeasuredRun[] = [];
     for (let index = 0; index < Math.max(cell.repeats, made.length); index++) {
       const run = made[index];
@@ -196,6 +201,12 @@ export class UnmeasuredRuns {
       filled.push(own);
     }
     return filled;
+  }
+
+  /** A comparison that a sequential trial has stopped leaves out the later runs of an arm that went on. */
+  #listPlanned(cell: PairedCell, runsIn: RunsIn = this.#runsIn): readonly RunRecord[] {
+    const runs = runsIn(cell);
+    return cell.most_repeats ? runs.filter(({ repeat }) => repeat <= cell.repeats) : runs;
   }
 
   /** A case that only a judge or a person checks has no `hard_pass`, so its runs cannot lack one. */

@@ -44,7 +44,7 @@ export async function finishBatch(
   }
   const summary = summarize(stored);
   if (stops.length === 0) stops.push(...findPairStops(summary.pairwise, scorer));
-  const complete = stops.length === 0 && isPlanComplete(plan, stored.records);
+  const complete = stops.length === 0 && isPlanComplete(plan, stored);
   const isInterrupted = stops.some(({ kind }) => kind === INTERRUPTED.kind);
   return {
     folder: results.folder,

@@ -38,6 +38,7 @@ import { PairJudge } from "./pairs.ts";
 import type { Progress, Stop } from "./progress.ts";
 import { noteNewVersions, noteOutdatedRuns, refuseKeysInInputs } from "./readiness.ts";
 import { findWorkLeft, type WorkLeft } from "./resume.ts";
+import { listRounds } from "./rounds.ts";
 import { createLocalRunner, type Runner, type RunnerContext } from "./runner.ts";
 import { createScorer, findGradingStops, type Scorer } from "./scorer.ts";
 import { listSetups, runSetup } from "./setup.ts";
@@ -134,8 +135,8 @@ async function runBatch(
   await prepareToolLists(plan.cells, results.inputs, { plan, machine, signal: options.signal, note });
   const scorer = await createScorer(plan, options, results, machine);
   const confirmation = new JudgeConfirmation(options.confirm);
-  const work = await findWorkLeft(plan, merged, { ...scorer, confirmation }, { ...options, jobs });
-  if (await new PairJudge(manifest, { ...scorer, confirmation }).judgeStored(jobs)) work.unchanged = null;
+  const judgePairs = (): Promise<boolean> => new PairJudge(manifest, { ...scorer, confirmation }).judgeStored(jobs);
+  const work = await findWorkLeft(plan, merged, { ...scorer, confirmation }, { ...options, jobs, judgePairs });
   if (confirmation.stop) return finishBatch(plan, manifest, scorer, [confirmation.stop]);
   if (setAside > 0) {
     const cause = "their prompt, workspace, skill or host entry has changed";
@@ -169,7 +170,8 @@ async function makeRuns(
   const { signal = new AbortController().signal, onProgress: tell = () => {} } = options;
   const { machine, results, budget, indexes } = scorer;
   const note = (message: string): void => tell({ type: "note", message });
-  const { pending } = work;
+  const { pending, done } = work;
+  const { sequential } = plan.trial;
   const pendingCells = [...new Set(pending.map(({ cell }) => cell))];
   const runner = (options.runner ?? createLocalRunner)({ plan, machine, indexes, jobs: options.jobs, signal, tell });
   const versions = await runner.versions(pendingCells);
@@ -193,7 +195,7 @@ async function makeRuns(
   for (const message of listRunWarnings(plan, manifest)) note(message);
   if (quoter) {
     const runs = pending.map(({ cell }) => ({ ...cell, repeats: 1 }));
-    const quote = quoter.quote(runs);
+    const quote = { ...quoter.quote(runs), ...(sequential && { sequential }) };
     if (earlier) note(describeSpendEstimate(estimateSpend(runs, earlier, jobs)));
     note(describeQuote(quote).join("\n"));
     if ((await options.confirm?.({ runs: pending.length, quote })) === false)
@@ -211,15 +213,17 @@ async function makeRuns(
     early_stop: plan.earlyStop,
     host_versions: versions,
     stopped: null,
+    ...(sequential && { rounds: manifest.cells.reduce((most, { repeats }) => Math.max(most, repeats), 0) }),
   };
   Object.assign(manifest, { listings: [...listings.values()], batches: [...manifest.batches, batch] });
   results.saveManifest(manifest);
   const guard = Guard.create(plan, sandbox !== null, [results.folder, machine.scratch.folder]);
-  tell({ type: "start", runs: pending.length, done: plan.runs - pending.length, jobs, folder: results.folder });
+  tell({ type: "start", runs: pending.length, done, jobs, folder: results.folder, ...(sequential && { sequential }) });
   const gate = budget.isCapped ? new BlockGate(pending, budget, (cell) => quoter?.quoteRun(cell) ?? null) : null;
   const getRates = (cell: Cell): HostRates | null => getFacts(cell).rates;
   const pairs = new PairJudge(manifest, scorer);
-  const stops = await executeRuns(pending, { batch, runner, scorer, pairs, guard, gate, getRates, signal, tell });
+  const rounds = sequential ? listRounds(pending, results.folder, manifest) : [pending];
+  const stops = await executeRuns(rounds, { batch, runner, scorer, pairs, guard, gate, getRates, signal, tell });
   // The manifest keeps one reason. The guard's comes first, because the report must warn of it.
   const stop = stops.find(({ kind }) => kind === "guard") ?? stops[0];
   Object.assign(batch, { ended: new Date().toISOString(), stopped: stop?.kind ?? null });

@@ -93,6 +93,19 @@ test("one case shows nothing, however many pairs it wins", () => {
   expect(summarize(judged([Array(10).fill("win")])).comparisons).toMatchObject([{ test: "sign-flip", p: 1 }]);
 });
 
+test("a sequential trial stops on its judged pairs, and not while some are waiting", () => {
+  const stopAfterOne = (cases) => {
+    const results = judged(cases, { trial: { sequential: true }, gates: [BETTER] });
+    for (const cell of results.manifest.cells) Object.assign(cell, { repeats: 3 });
+    return summarize(results);
+  };
+  expect(stopAfterOne(times(16, "win"))).toMatchObject({
+    ...{ complete: true, gated: "passed", sequential: { saved: 64 } },
+    pairwise: [{ wins: 16, unmeasured: 0 }],
+  });
+  expect(stopAfterOne(times(16, "waiting")).sequential.saved).toBe(0);
+});
+
 test("every format has the question, the counts and the reasons, as text", () => {
   const results = judged([["win", "biased", "loss"]]);
   const summary = summarize(results);
