@@ -76,7 +76,8 @@ export function createBackend(
   };
 }
 
-function describeStage({ side, wordings, round }: SearchStage): string {
-  if (side === "held-out") return `Test: ${wordings.join(" against ")}, on the held-out cases.`;
+function describeStage({ side, wordings, round, look }: SearchStage): string {
+  const when = look && look.rounds > 1 ? `, round ${look.round} of at most ${look.rounds}` : "";
+  if (side === "held-out") return `Test${when}: ${wordings.join(" against ")}, on the held-out cases.`;
   return round ? `Race, round ${round}: ${wordings.join(", ")}.` : "Baseline: the original, on the training cases.";
 }

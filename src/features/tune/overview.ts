@@ -3,7 +3,7 @@ import { decodeText } from "../../util/encoding.ts";
 import { InputError } from "../../util/errors.ts";
 import { sum } from "../../util/lists.ts";
 import { joinSome, plural } from "../../util/text.ts";
-import { listRoundSizes, repeatsInRound } from "./search.ts";
+import { countTestRounds, listRoundSizes, repeatsAtLook, repeatsInRound } from "./search.ts";
 import { countOnSide, normalizeWords, type SplitCase, type SplitSide, splitCases } from "./split.ts";
 import type { SplitHistory } from "./split-history.ts";
 import type { TuneState } from "./state.ts";
@@ -88,10 +88,14 @@ export function buildOverview(
     cells.filter((cell) => hosts.kept.includes(cell.host) && ids.includes(cell.case)).map(({ repeats }) => repeats);
   const training = repeatsIn(parts.training.cases);
   const guards = siblings.cells.filter((cell) => hosts.kept.includes(cell.host)).map(({ repeats }) => repeats);
+  const heldOut = (positive: boolean): number[] =>
+    repeatsIn(cases.filter((one) => one.side === "held-out" && one.positive === positive).map(({ id }) => id));
+  const rounds = countTestRounds(cases);
+  const tested = heldOut(true).map((repeats) => repeatsAtLook(repeats, { round: rounds, rounds }));
   const most = {
     baseline: sum(training),
     race: sum([...training, ...guards].map(repeatsInRound)) * sum(listRoundSizes(candidates)),
-    held_out: 2 * sum([...repeatsIn(parts.held_out.cases), ...guards]),
+    held_out: 2 * sum([...tested, ...heldOut(false), ...guards]),
   };
   return {
     skill: skill.name,

@@ -3,9 +3,10 @@
 import { mean } from "../../stats/distributions.ts";
 import { comparePooledRates, type Effect } from "../../stats/effect.ts";
 import { computeHitRate, type Tally } from "../../stats/rate.ts";
+import { adjustForLooks, type Decision, decide, findLevel, type Look } from "../../stats/sequential.ts";
 import { ALPHA } from "../../stats/sign-flip.ts";
 import { groupBy, groupByValue, sum } from "../../util/lists.ts";
-import type { SplitCase, SplitSide } from "./split.ts";
+import { countOnSide, type SplitCase, type SplitSide } from "./split.ts";
 
 export const ORIGINAL = "original";
 
@@ -29,6 +30,8 @@ export interface SearchStage {
   wordings: readonly string[];
   /** The round of the race, from 1. Null for a stage that uses the trial's own repeats. */
   round: number | null;
+  /** The round of a sequential test, from 1. It sets the repeats of the positive cases alone. */
+  look?: Look;
 }
 
 /** A case that ought to load another skill, its `owner`. A run of it has `triggered` if the tuned skill loaded. */
@@ -78,6 +81,8 @@ export interface SearchResult {
   trigger: Effect | null;
   misfires: Effect | null;
   misfires_rose: boolean;
+  /** The round after which the test ended. `trigger` allows for all the looks. Absent if the test had only one. */
+  look?: Look;
   /** How many held-out runs measured nothing. */
   unknown: { original: number; winner: number };
   /** How many of the original's positive training runs measured nothing. */
@@ -118,32 +123,77 @@ export async function searchWordings(
   if (winner === undefined) return early("no-candidate");
 
   const heldOut = cases.filter(({ side }) => side === "held-out");
-  const last = await backend.measure({ side: "held-out", wordings: [ORIGINAL, winner], round: null });
-  const trigger = testWinner(winner, heldOut, last, true);
+  const { runs: last, look } = await runTest(winner, heldOut, guards, backend);
+  const testGain = (runs: readonly TuneRun[]): Effect | null => {
+    const gain = testWinner(winner, heldOut, runs, true, findLevel(look, 2));
+    return gain && { ...gain, p: adjustForLooks(gain.p, look, 1), p_floor: adjustForLooks(gain.p_floor, look, 1) };
+  };
+  const trigger = testGain(last);
   const misfires = testWinner(winner, heldOut, last, false);
   const unknownIn = (name: string): number =>
     last.filter(({ wording, triggered }) => wording === name && triggered === null).length;
   // With every negative unknown, a wording that loads everywhere would pass.
   const isUnguarded = misfires === null && heldOut.some(({ positive }) => !positive);
-  /** The runs if every unknown one of the winner had `hasTriggered`, and every one of the original the opposite. */
-  const assume = (hasTriggered: boolean): TuneRun[] =>
-    last.map((run) => ({ ...run, triggered: run.triggered ?? (run.wording === winner) === hasTriggered }));
-  const testAssuming = (hasTriggered: boolean, positive: boolean): Effect | null =>
-    testWinner(winner, heldOut, assume(hasTriggered), positive);
+  const assume = (hasTriggered: boolean): TuneRun[] => fillUnknown(last, hasTriggered);
+  const testMisfires = (hasTriggered: boolean): Effect | null =>
+    testWinner(winner, heldOut, assume(hasTriggered), false);
   const taken_from = listRobbed(winner, guards, assume(false));
   const couldTake = listRobbed(winner, guards, assume(true)).length > 0;
   const hasLost = (trigger !== null && trigger.p > ALPHA) || taken_from.length > 0;
   const outcome = hasLost ? "not-better" : trigger === null || isUnguarded ? "unmeasured" : "better";
-  const misfires_rose = hasRisen(misfires) && hasRisen(testAssuming(false, false));
-  const couldRise = !misfires_rose && (hasRisen(misfires) || hasRisen(testAssuming(true, false)));
-  const isGainSure = (testAssuming(false, true)?.p ?? 1) <= ALPHA;
+  const misfires_rose = hasRisen(misfires) && hasRisen(testMisfires(false));
+  const couldRise = !misfires_rose && (hasRisen(misfires) || hasRisen(testMisfires(true)));
+  const isGainSure = (testGain(assume(false))?.p ?? 1) <= ALPHA;
   return {
     ...{ outcome, baseline, race, winner, trigger, misfires, misfires_rose, training_unknown },
+    ...(look.rounds > 1 && { look }),
     undecided:
       outcome !== "better" ? null : !isGainSure ? "gain" : couldRise ? "misfires" : couldTake ? "siblings" : null,
     ...(guards.length > 0 && { siblings: { taken: testWinner(winner, guards, last, false), taken_from } }),
     unknown: { original: unknownIn(ORIGINAL), winner: unknownIn(winner) },
   };
+}
+
+/** The runs if every unknown one of the winner had `hasTriggered`, and every one of the original the opposite. */
+function fillUnknown(runs: readonly TuneRun[], hasTriggered: boolean): TuneRun[] {
+  return runs.map((run) =>
+    run.triggered === null ? { ...run, triggered: (run.wording !== ORIGINAL) === hasTriggered } : run,
+  );
+}
+
+const TEST_ROUNDS = 4;
+
+/** How many rounds the test may take. With too few positives for an early round to show a gain, it has just one. */
+export function countTestRounds(cases: readonly SplitCase[]): number {
+  const smallestP = 0.5 ** countOnSide(cases, "held-out", true);
+  return smallestP <= findLevel({ round: 1, rounds: TEST_ROUNDS }, 1) ? TEST_ROUNDS : 1;
+}
+
+/** How many runs a held-out positive cell that has `repeats` in the trial has had at this look. */
+export function repeatsAtLook(repeats: number, { round, rounds }: Look): number {
+  return rounds > 1 ? round * Math.ceil(repeats / 2) : repeats;
+}
+
+/** Runs the held-out cases, and then more rounds of the positive ones until the test is decided. */
+async function runTest(
+  winner: string,
+  heldOut: readonly SplitCase[],
+  guards: readonly Guard[],
+  backend: TuneBackend,
+): Promise<{ runs: readonly TuneRun[]; look: Look }> {
+  const [rounds, cases] = [countTestRounds(heldOut), countOnSide(heldOut, "held-out", true)];
+  for (let round = 1; ; round++) {
+    const look = { round, rounds, cases };
+    const runs = await backend.measure({ side: "held-out", wordings: [ORIGINAL, winner], round: null, look });
+    const against = fillUnknown(runs, false);
+    const decideOn = (own: readonly TuneRun[]): Decision => {
+      const gain = testWinner(winner, heldOut, own, true);
+      return gain ? decide(gain.p, look, 1) : "futile";
+    };
+    if (round === rounds || listRobbed(winner, guards, against).length > 0) return { runs, look };
+    const decision = decideOn(runs);
+    if (decision === "futile" || (decision === "found" && decideOn(against) === "found")) return { runs, look };
+  }
 }
 
 /** Any rise counts, because with only a few negatives no rise could be significant. */
@@ -201,6 +251,7 @@ function testWinner(
   cases: readonly SplitCase[],
   runs: readonly TuneRun[],
   positive: boolean,
+  level = ALPHA,
 ): Effect | null {
   const tallyFor = (wording: string, cell: readonly TuneRun[]): Tally =>
     tallyRuns(cell.filter((run) => run.wording === wording));
@@ -212,6 +263,7 @@ function testWinner(
   // By default a lone case would get Fisher's test, which says nothing about other prompts.
   return comparePooledRates(pairs, "greater", {
     hostsAlike: true,
+    level,
     statistic: pairs.length === 1 ? computeHitRate : undefined,
   });
 }

@@ -7,11 +7,11 @@ import { type RunOptions, runTrial } from "../../batch/run.ts";
 import { formatRunName, isRetriedError, type RunRecord, runId } from "../../model/record.ts";
 import type { Trial } from "../../model/trial.ts";
 import { readRecord } from "../../results/read.ts";
-import { buildCells } from "../../trial/cells.ts";
+import { buildCells, type Cell } from "../../trial/cells.ts";
 import type { Plan } from "../../trial/plan.ts";
 import { groupByValue, sum } from "../../util/lists.ts";
 import { clip, joinSome, plural } from "../../util/text.ts";
-import { ORIGINAL, repeatsInRound, type SearchStage, type TuneRun } from "./search.ts";
+import { ORIGINAL, repeatsAtLook, repeatsInRound, type SearchStage, type TuneRun } from "./search.ts";
 import type { TuneState } from "./state.ts";
 import { buildVariantArm, replaceDescription, type TuneSubject } from "./subject.ts";
 
@@ -32,7 +32,7 @@ export class SearchStopped extends Error {
   }
 }
 
-function planStage({ plan, subject, folder, state }: TuneSession, { side, wordings, round }: SearchStage): Plan {
+function planStage({ plan, subject, folder, state }: TuneSession, { side, wordings, round, look }: SearchStage): Plan {
   // The training folder keeps every candidate as an arm, or a later round would set the dropped ones' runs aside.
   const rivals = (state.candidates ?? []).flatMap(({ name, description, unfit }) => {
     const bytes =
@@ -60,10 +60,13 @@ function planStage({ plan, subject, folder, state }: TuneSession, { side, wordin
     gates: [],
     sequential: undefined,
   };
+  const positives = new Set(state.cases.filter(({ positive }) => positive).map(({ id }) => id));
+  const countRepeats = ({ case: id, repeats }: Cell): number =>
+    round ? round * repeatsInRound(repeats) : look && positives.has(id) ? repeatsAtLook(repeats, look) : repeats;
   // The siblings' cases are run in the race and in the test, but not in the baseline.
   const cells = buildCells(trial, plan.rehearsal, plan.sources)
     .filter((cell) => wordings.includes(cell.arm) && (ids.has(cell.case) || side === "held-out" || round !== null))
-    .map((cell) => ({ ...cell, repeats: round ? round * repeatsInRound(cell.repeats) : cell.repeats }));
+    .map((cell) => ({ ...cell, repeats: countRepeats(cell) }));
   for (const { job } of cells) job.early_stop &&= plan.earlyStop;
   // These runs are not the trial file's design: no registration binds them, and `rescore` must not apply that file.
   const unfiled = { file: null, written: { ...plan.written, file: null } };

@@ -74,7 +74,7 @@ function formatTraining({ original, candidates }: Tuned, result: SearchResult, p
   return formatTable([heads, ...all.map((row) => row.map((cell) => paint(cell)))], [1, 2, ...taken("").map(() => 3)]);
 }
 
-function formatTest({ winner, trigger, misfires, siblings, unknown }: SearchResult, paint: Paint): string[] {
+function formatTest({ winner, trigger, misfires, siblings, unknown, look }: SearchResult, paint: Paint): string[] {
   if (!winner) return [];
   const row = (name: string, effect: Effect | null): string[] => {
     if (!effect) return [name, "-", "-", "not measured", ""];
@@ -95,6 +95,9 @@ function formatTest({ winner, trigger, misfires, siblings, unknown }: SearchResu
       [1, 2],
     ),
     ...(unknown.original + unknown.winner > 0 ? [unknowns] : []),
+    ...(look
+      ? [`The test ended after round ${look.round} of ${look.rounds}. Its p and interval allow for a look after each.`]
+      : []),
   ];
 }
 

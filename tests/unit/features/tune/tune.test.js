@@ -1,7 +1,7 @@
 // Each simulation's seed is its test's own name. A rate may miss the stated one by three standard errors.
 import { describe, expect, test, vi } from "vitest";
 import { buildProposerPrompt, parseWordings } from "../../../../src/features/tune/proposer.ts";
-import { repeatsInRound, searchWordings } from "../../../../src/features/tune/search.ts";
+import { repeatsAtLook, repeatsInRound, searchWordings } from "../../../../src/features/tune/search.ts";
 import { countOnSide, splitCases } from "../../../../src/features/tune/split.ts";
 import { SplitHistory } from "../../../../src/features/tune/split-history.ts";
 import { replaceDescription } from "../../../../src/features/tune/subject.ts";
@@ -33,13 +33,13 @@ async function searched(cases, run, { candidates = ["a", "b", "c"], hosts = { h:
     made.set(wording + one.id + host, runs);
     return runs;
   };
-  const measure = async ({ side, wordings, round }) => {
+  const measure = async ({ side, wordings, round, look }) => {
     stages.push(`${side} ${wordings}`);
     const own = [...cases.filter((one) => one.side === side), ...(side === "held-out" || round ? siblings : [])];
+    const count = ({ positive }, repeats) =>
+      round ? round * repeatsInRound(repeats) : look && positive ? repeatsAtLook(repeats, look) : repeats;
     return Object.entries(hosts).flatMap(([host, repeats]) =>
-      wordings.flatMap((wording) =>
-        own.flatMap((one) => cell(wording, one, host, round ? round * repeatsInRound(repeats) : repeats)),
-      ),
+      wordings.flatMap((wording) => own.flatMap((one) => cell(wording, one, host, count(one, repeats)))),
     );
   };
   const propose = async (faults) => asked.push(...faults) && candidates;
@@ -56,11 +56,11 @@ async function shareOf(holds) {
 describe("where all wordings are equal, false claims stay at 5%", () => {
   const uneven = (random) => [0.03, 0.1, 0.5, 0.9, 0.97][Math.floor(random() * 5)];
   test.each([
-    ["cases alike", { rate: () => 0.5, hosts: { h: 5 } }],
+    ["cases alike", { rate: () => 0.5, positives: 8 }],
     ["cases of very different difficulty, six candidates", { rate: uneven, candidates: [..."abcdef"] }],
     ["two hosts, and unknowns in the original only", { rate: () => 0.85, hosts: { h: 4, i: 1 }, lost: 0.6 }],
-  ])("%s", async (_, { rate, lost = 0, ...design }) => {
-    const cases = placed(12);
+  ])("%s", async (_, { rate, lost = 0, positives = 12, ...design }) => {
+    const cases = placed(positives);
     const claims = await shareOf(async (random) => {
       const rates = cases.map(() => rate(random));
       const run = (wording, { group }) => (wording === "original" && random() < lost ? null : random() < rates[group]);
@@ -73,19 +73,22 @@ describe("where all wordings are equal, false claims stay at 5%", () => {
 });
 
 test.each([
-  [8, 0.65],
+  [8, 0.75],
   [12, 0.92],
-])("a 30-point gain in one of three candidates is found with %i held-out positives", async (positives, power) => {
-  const cases = placed(positives);
-  const found = await shareOf(async (random) => {
-    const rates = cases.map(() => 0.05 + 0.6 * random());
-    const run = (wording, { group }) => random() < rates[group] + (wording === "c" ? 0.3 : 0);
-    const { outcome, winner } = await searched(cases, run, { hosts: { h: 5 } });
-    return outcome === "better" && winner === "c";
-  });
-  console.info("found:", found);
-  expect(found).toBeGreaterThan(power - slack(power));
-});
+])(
+  "at the defaults, a 30-point gain in one of three candidates is found with %i held-out positives",
+  async (positives, power) => {
+    const cases = placed(positives);
+    const found = await shareOf(async (random) => {
+      const rates = cases.map(() => 0.05 + 0.6 * random());
+      const run = (wording, { group }) => random() < rates[group] + (wording === "c" ? 0.3 : 0);
+      const { outcome, winner } = await searched(cases, run);
+      return outcome === "better" && winner === "c";
+    });
+    console.info("found:", found);
+    expect(found).toBeGreaterThan(power - slack(power));
+  },
+);
 
 describe("among siblings", () => {
   const siblings = times(12, (n) => ({ id: `theirs${n}`, owner: `skill${n % 4}` }));
@@ -149,6 +152,23 @@ describe("the search", () => {
     expect(found.asked.map(({ prompt }) => prompt)).toEqual(times(5, (n) => `training${n + 1}`));
   });
 
+  test.each([
+    ["a clear gain", () => true, 1, "better"],
+    ["no gain", () => false, 2, "not-better"],
+    ["a gain in six cases of eight", ({ group }) => group % 10 < 6, 4, "better"],
+  ])("ends its test of %s after the round that decides it", async (_, gains, round, outcome) => {
+    let negatives = 0;
+    const run = (wording, one) => {
+      if (one.side === "held-out" && !one.positive) negatives++;
+      return wording === "a" && one.positive && gains(one);
+    };
+    const result = await searched(placed(8, 2), run, { candidates: ["a"] });
+    expect(result).toMatchObject({ outcome, look: { round, rounds: 4 } });
+    expect([result.stages.length, negatives]).toEqual([1 + round, 2 * 2 * 3]);
+    const said = renderTuned({ result, candidates: [], original: "", spent: { tokens: null, cost_usd: null } });
+    expect(said).toContain(`The test ended after round ${round} of 4.`);
+  });
+
   test("shows the proposer the training misfires too", async () => {
     const { asked } = await searched(placed(1, 1), (_, { positive }) => !positive);
     expect(asked).toEqual([
@@ -200,7 +220,7 @@ describe("the search", () => {
   test("uses every measured run, whatever the cases are called", async () => {
     const found = await Promise.all(
       ["x", "y", "z"].map((name) => {
-        const cases = placed(10).map((one) => ({ ...one, id: name + one.id }));
+        const cases = placed(6).map((one) => ({ ...one, id: name + one.id }));
         let made = 0;
         // The winner fires in three runs of five. One of the original's five is measured, and is a miss.
         const run = (wording) => (wording === "a" ? made++ % 5 < 3 : made++ % 5 === 0 ? false : null);
@@ -208,7 +228,7 @@ describe("the search", () => {
       }),
     );
     for (const { trigger } of found)
-      expect(trigger).toMatchObject({ difference: expect.closeTo(0.6, 12), p: expect.closeTo(0.625 ** 10, 12) });
+      expect(trigger).toMatchObject({ difference: expect.closeTo(0.6, 12), p: expect.closeTo(0.625 ** 6, 12) });
   });
 
   test("takes no unknown for a miss", async () => {

@@ -1,0 +1,136 @@
+import { describe, expect, test } from "vitest";
+import { findStops, limitRepeats, warnOfIdleStopping } from "../../../src/analysis/stopping.ts";
+import { summarize } from "../../../src/analysis/summary.ts";
+import { listPossibleRuns } from "../../../src/batch/rounds.ts";
+import { casesOf, madeUp } from "../../support/results.js";
+import { runSequentially } from "../../support/sequential.js";
+
+/** `run(case, round)` gives each run of 20 cases and 5 repeats. */
+const arm = (run, { cases = 20, repeats = 5 } = {}) =>
+  casesOf(cases, (id) => Array.from({ length: repeats }, (_, at) => run(id, at + 1)));
+const [ALWAYS, NEVER] = [arm(() => true), arm(() => false)];
+const report = (arms, options) => summarize(runSequentially(madeUp(arms, options)));
+const listStops = ({ sequential }) => sequential.stops.map(({ arm, round }) => `${arm} ${round}`);
+
+test("a clear effect stops the trial, which is then complete and says what it saved", () => {
+  const summary = report({ none: NEVER, skill: ALWAYS }, { gates: [{ rule: "better", over: "none" }] });
+  expect(summary).toMatchObject({
+    ...{ complete: true, gated: "passed", totals: { planned: 40, missing: 0 } },
+    sequential: { most_runs: 200, saved: 160 },
+    comparisons: [{ verdict: "better", look: { round: 1, rounds: 5, p_nominal: 2 / 2 ** 20 } }],
+    ladders: [{}, { helped: { state: "holds" } }],
+  });
+  expect(summary.comparisons[0].p).toBeGreaterThan(6 * (2 / 2 ** 20));
+  expect(summary.notes[0]).toMatch(
+    /^The trial stopped after round 1 of 5, since "skill" was shown better than "none" \(pass\), .*saved 160 of 200 runs/,
+  );
+});
+
+test("no effect is given up, unless a gate waits for it", () => {
+  const summary = report({ none: ALWAYS, skill: ALWAYS });
+  expect(summary.notes[0]).toContain('after round 2 of 5, since more rounds were unlikely to tell "skill" from "none"');
+  const gated = report({ none: ALWAYS, skill: ALWAYS }, { gates: [{ rule: "better", over: "none" }] });
+  expect(gated).toMatchObject({ gated: "inconclusive", sequential: { saved: 0 } });
+});
+
+test("a comparison keeps the figures of its own last round while one of its arms goes on", () => {
+  const none = arm((_, round) => round > 1);
+  const summary = report({ none, skill: ALWAYS, same: arm((id, round) => round > 1 || id < 2) });
+  expect(listStops(summary)).toEqual(["skill 1", "none 4", "same 4"]);
+  expect(summary.comparisons[0]).toMatchObject({ difference: 1, verdict: "better", look: { round: 1 } });
+  expect(summary.comparisons[0].caveats).toEqual(["It rests on the runs up to round 1 of 5."]);
+  expect(summary.ladders[1].helped.state).toBe("holds");
+});
+
+test("each host stops by itself", () => {
+  const hosts = { claude: { none: NEVER, skill: ALWAYS }, codex: { none: ALWAYS, skill: ALWAYS } };
+  const { notes } = report(null, { hosts });
+  expect(notes[0]).toMatch(/"skill" on claude stopped after round 1 of 5.*"skill" on codex stopped after round 2 of 5/);
+});
+
+describe("a gate keeps its arm running until it is decided", () => {
+  test.each([
+    ["at_least passes once the rest cannot undo it", ALWAYS, 0.8, "passed", ["none 1", "skill 4"]],
+    ["at_least sees late failures", arm((_, round) => round < 4), 0.8, "failed", ["none 1"]],
+    ["at_least fails once it is out of reach", arm((id) => id < 12), 0.95, "failed", ["none 1", "skill 1"]],
+  ])("%s", (_, skill, bound, gated, stops) => {
+    const summary = report({ none: NEVER, skill }, { gates: [{ rule: "at_least", bound }] });
+    expect([summary.gated, listStops(summary)]).toEqual([gated, stops]);
+  });
+
+  test("no_worse_than needs the wider interval of an early look", () => {
+    const stopsAt = (bound) => {
+      const gates = [{ rule: "no_worse_than", over: "none", bound }];
+      const summary = report({ none: ALWAYS, skill: ALWAYS }, { gates, compare: [] });
+      return [summary.gated, listStops(summary)];
+    };
+    expect([stopsAt(0.2), stopsAt(0.15)]).toEqual([
+      ["passed", ["none 1", "skill 1"]],
+      ["passed", []],
+    ]);
+  });
+});
+
+test("unmeasured runs count against a stop", () => {
+  const withUnknown = (unknown) => arm((id, round) => (round === 1 && id < unknown ? { pass: null } : true));
+  const none = arm((id, round) => round === 1 && id < 8);
+  expect(listStops(report({ none, skill: withUnknown(1) }))).toEqual(["none 1", "skill 1"]);
+  expect(listStops(report({ none, skill: withUnknown(8) }))).toEqual(["none 2", "skill 2"]);
+  expect(listStops(report({ none: ALWAYS, skill: arm((id) => id < 3 || { pass: null }) }))).toEqual([]);
+  const failed = report({ none: NEVER, skill: arm((id) => id > 0 || "error") });
+  expect([failed.complete, listStops(failed)]).toEqual([false, ["none 1", "skill 1"]]);
+});
+
+test("a round that is not whole decides nothing", () => {
+  const stopped = runSequentially(madeUp({ none: NEVER, skill: ALWAYS }));
+  const summary = summarize({ ...stopped, records: stopped.records.slice(1) });
+  expect(summary).toMatchObject({ complete: false, totals: { missing: 161 }, sequential: { stops: [] } });
+});
+
+test("a batch that makes a run again is quoted for all that it may then need", () => {
+  const { manifest, records } = runSequentially(madeUp({ none: NEVER, skill: ALWAYS }));
+  const [stops, [cell]] = [findStops(manifest, records), manifest.cells];
+  const missing = (...repeats) => repeats.map((repeat) => ({ cell, repeat }));
+  expect(limitRepeats(stops)(cell)).toBe(1);
+  expect(listPossibleRuns(missing(2, 3), stops)).toEqual([]);
+  expect(listPossibleRuns(missing(1, 2, 3), stops)).toHaveLength(3);
+});
+
+describe("in a folder whose design has changed", () => {
+  const whole = madeUp({ none: NEVER, skill: arm((id) => id < 8) });
+  const change = (trial, rounds) => ({
+    ...whole,
+    manifest: {
+      ...whole.manifest,
+      trial: { ...whole.manifest.trial, ...trial },
+      batches: [{ ...whole.manifest.batches[0], rounds }],
+    },
+  });
+
+  test("runs that were made are never left out", () => {
+    const { totals, comparisons } = summarize(change({ sequential: true }));
+    expect([totals.planned, comparisons[0].look.round]).toEqual([200, 5]);
+  });
+
+  test("turning the rule off does not take back the looks", () => {
+    const { comparisons, notes } = summarize(change({}, 5));
+    expect([comparisons[0].look.rounds, notes[0]]).toEqual([5, expect.stringContaining("since been turned off")]);
+    expect(summarize(whole).comparisons[0]).not.toHaveProperty("look");
+  });
+
+  test("raised repeats are named", () => {
+    expect(summarize(change({ sequential: true }, 3)).notes[1]).toContain("raised from 3 to 5");
+  });
+});
+
+test.each([
+  [{ repeats: 1 }, {}, 'Raise "repeats"'],
+  [{ cases: 1 }, {}, "one case"],
+  [{}, { compare: [{ arm: "skill", over: "none", measure: "pass^2" }] }, "pass^k"],
+  [{}, { compare: [] }, "no comparison or gate"],
+])("a trial of %j with %j cannot stop, is warned, and is tested as a fixed one", (size, options, warning) => {
+  const whole = madeUp({ none: arm(() => false, size), skill: arm(() => true, size) }, options);
+  const results = runSequentially(whole);
+  expect(warnOfIdleStopping(results.manifest)).toEqual([expect.stringContaining(warning)]);
+  expect(summarize(results).comparisons).toEqual(summarize(whole).comparisons);
+});
