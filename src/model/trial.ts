@@ -50,6 +50,8 @@ export interface Uncarried {
   what: string;
   /** Whether the other tool required it for a pass. */
   graded: boolean;
+  /** Set for a collection's eval file that has a mistake and is left out whole: its path within the collection. */
+  broken_file?: string;
 }
 
 /** A host (a coding agent such as Codex) with the model and provider to use. One host may have several entries. */

@@ -104,3 +104,10 @@ test("init writes one trial for all: the evals that there are, and a placeholder
     expect.arrayContaining(plan(made, "skills").cells.map(({ key }) => key)),
   );
 });
+
+test("what a collection's trial cannot hold is named with its file", () => {
+  const made = project({ ...COLLECTION, "skills/eel/trial.yml": "cases: []" });
+  const losses = plan(made, "skills").trial.imported.uncarried.map(({ place, what }) => `${place}: ${what}`);
+  expect(losses).toContainEqual(expect.stringMatching(/eel\/trial.yml: a skill's own trial file/));
+  expect(losses).toContainEqual(expect.stringMatching(/^skills: .*twin is left out/));
+});

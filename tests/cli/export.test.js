@@ -285,3 +285,10 @@ test("nothing but an earlier bundle is overwritten, and a bundle is no results f
   expect(filesIn(dir)).toEqual(before);
   expect(existsSync(join(dir, "new"))).toBe(false);
 });
+
+test("a rehearsal's bundle has no script's text, and rates the same loads", async () => {
+  const cases = { task: { scripts: { skill: [{ say: "A private line." }] } } };
+  const { bundle, text } = await exported(madeUp({ skill: { task: [{ loaded: false }] } }, { rehearsal: true, cases }));
+  expect(text).not.toContain("A private line.");
+  expect(summarize(bundle).ladders[0].first_failing).toBe("loaded");
+});

@@ -245,3 +245,20 @@ test("a finding between arms that different models answered verifies only in a b
   expect(await verifiedUnder(index.analysis)).toMatchObject({ verified: false });
   expect(await verifiedUnder(2)).toMatchObject({ verified: true, superseded: true });
 });
+
+test("a bundle of the first release verifies, though it counted a skill that came with the prompt as loaded first", async () => {
+  const { dir, read, write } = project();
+  const skills = [{ name: "other", turn: 0, share: 1, failed: false, via: "prompt", subagent: false }];
+  const folder = join(dir, "evidence");
+  const results = madeUp({ skill: { a: [{ trigger: "missed", skills }] } });
+  await exportBundle(writeResults(join(dir, "out"), results), { out: folder, env: {} });
+  const [index, summary] = ["bundle.json", "tables/summary.json"].map((path) => JSON.parse(read(`evidence/${path}`)));
+  expect(summary.rows[0].confusion[0]).toMatchObject({ none: 1 });
+  Object.assign(summary.rows[0].confusion[0], { loaded: { other: 1 }, none: 0 });
+  write({
+    "evidence/bundle.json": JSON.stringify({ ...index, build: "another", analysis: undefined }),
+    "evidence/tables/summary.json": JSON.stringify(summary),
+  });
+  rehash(folder);
+  expect(await verifyBundle(folder)).toMatchObject({ verified: true, differences: [] });
+});

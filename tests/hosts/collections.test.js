@@ -19,6 +19,7 @@ test("one proof serves all skills, and neither a broken skill nor one that is li
   expect(stderr).toContain("proving 1 set-up ");
   expect(stderr).toContain('On codex, "ant" is installed, but is not listed');
   expect(stderr).toContain('On codex, "cat" is listed twice');
+  expect(stderr.replace(/\s+/g, " ")).toContain("Remove the one in the workspace");
   const rows = JSON.parse(stdout).by_skill.map(({ skill, first_failing, trigger }) => [
     skill,
     first_failing,

@@ -51,7 +51,7 @@ export function findListingFaults(job: Job, listed: readonly Listed[], host: Hos
 export function findSkillFaults(job: Job, listed: readonly Listed[], host: Host, inputs: Inputs): SkillFault[] {
   const fix =
     job.workspace.length === 0 && job.home !== "own"
-      ? `${host.title} has a built-in of that name. Rename the skill if the two must be told apart.`
+      ? `The run has no workspace and a fresh home, so the other is probably built into ${host.title}. Rename the skill.`
       : `Remove the one in ${describeSource(job)}, or rename the skill if ${host.title} has a built-in of that name.`;
   return getInstalledSkills(job).flatMap((skill): SkillFault | [] => {
     const { name } = skill;

@@ -10,7 +10,7 @@ import { evaluateMeasuredRuns, findWorstState } from "../../analysis/gates.ts";
 import { countRunsNeeded, keepMeasured, type MeasuredRun } from "../../analysis/measures.ts";
 import { indexRunsByCell, type RunsIn } from "../../analysis/pairing.ts";
 import { markPlanned } from "../../analysis/registration.ts";
-import type { Summary } from "../../analysis/summary.ts";
+import { type Summary, summarize } from "../../analysis/summary.ts";
 import { AMOUNTS, type Hypothesis } from "../../model/measure.ts";
 import type { Manifest, PlannedCell } from "../../results/manifest.ts";
 import type { Results } from "../../results/read.ts";
@@ -21,7 +21,8 @@ import { leastCommonMultiple } from "../../stats/sign-flip.ts";
 import { isGateHypothesis, listHypotheses, selectCells, toHypothesis } from "../../trial/hypotheses.ts";
 import { sum } from "../../util/lists.ts";
 
-export function applyFirstAnalysis(summary: Summary, { manifest, records }: Results): Summary {
+export function applyFirstAnalysis(summary: Summary, results: Results): Summary {
+  const { manifest, records } = results;
   const runsIn = indexRunsByCell(records);
   const comparisons = compareEvenedRuns(listHypotheses(manifest), manifest, runsIn);
   const gates = summary.gates.map((gate) => {
@@ -36,10 +37,22 @@ export function applyFirstAnalysis(summary: Summary, { manifest, records }: Resu
   });
   return {
     ...summary,
+    rows: countPromptLoads(summary.rows, results),
     comparisons: markPlanned(comparisons, manifest.registration),
     gates,
     gated: summary.gated === "incomplete" ? summary.gated : findWorstState(gates),
   };
+}
+
+/** The first rules counted any skill that came with the prompt as loaded first. Today only a load in a turn counts. */
+function countPromptLoads(rows: Summary["rows"], results: Results): Summary["rows"] {
+  const records = results.records.map((run) => ({
+    ...run,
+    moment_turn: run.moment_turn === null ? null : run.moment_turn + 1,
+    skills: run.skills.map((load) => ({ ...load, turn: load.turn + 1 })),
+  }));
+  const shifted = summarize({ ...results, records }).rows;
+  return rows.map((row, index) => ({ ...row, confusion: shifted[index]?.confusion ?? row.confusion }));
 }
 
 function compareEvenedRuns(hypotheses: readonly Hypothesis[], manifest: Manifest, runsIn: RunsIn): Comparison[] {

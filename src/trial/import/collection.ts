@@ -1,5 +1,5 @@
 // Joins the evals of a collection's skills into one trial, in which each skill is tried among its siblings.
-import { basename, join, resolve } from "node:path";
+import { basename, join, relative, resolve } from "node:path";
 import { InputError, type Problem } from "../../util/errors.ts";
 import { hashJson, mergeFields } from "../../util/json.ts";
 import { cached, distinct, groupBy } from "../../util/lists.ts";
@@ -17,7 +17,7 @@ import type { TrialFile } from "../schema/trial.ts";
 import { withToldArm } from "./arms.ts";
 import { discoverEvals, type ImportedFile } from "./discover.ts";
 import type { Imported, Uncarried } from "./imported.ts";
-import { isSkill, readDeclaredName, toRelativePath } from "./locate.ts";
+import { isSkill, readDeclaredName, TRIAL_FILES, toRelativePath } from "./locate.ts";
 import { listRebasedCases } from "./merge.ts";
 import { listPluginSkills, readPluginManifest, splitArmByHost } from "./plugin.ts";
 import { omitUndefined, reserveName, toPlainName } from "./suite.ts";
@@ -72,9 +72,6 @@ export function importCollection(root: string, collection: Collection, read: Rea
   return joinParts({ root, collection, withheld, ...lists });
 }
 
-/** Marks the entry of `uncarried` for an eval file that was left out whole. */
-export const BROKEN_EVALS = "which have a mistake and are not run";
-
 function joinParts(gathered: Gathered): Imported {
   const { root, collection, parts, broken, unread, withheld } = gathered;
   const losses: Uncarried[] = [];
@@ -83,10 +80,12 @@ function joinParts(gathered: Gathered): Imported {
     const { place = shortPath(path), message = "" } = problems[0] ?? {};
     const more =
       problems.length > 1 ? ` \`skilltrial plan ${shellQuote(shortPath(path))}\` lists all its mistakes.` : "";
-    lose(place, `the evals in ${shortPath(path)}, ${BROKEN_EVALS}: ${message}${more}`);
+    const what = `the evals in ${shortPath(path)}, which have a mistake and are not run: ${message}${more}`;
+    losses.push({ place, case: null, what, graded: false, broken_file: relative(root, path) });
   }
-  for (const note of collection.notes) lose(shortPath(root), note);
-  for (const path of collection.skills.map(({ folder }) => join(folder, "trial.yaml")).filter(isFile))
+  for (const note of collection.notes) lose(basename(root), note);
+  const ownTrials = collection.skills.flatMap(({ folder }) => TRIAL_FILES.map((name) => join(folder, name)));
+  for (const path of ownTrials.filter(isFile))
     lose(shortPath(path), `a skill's own trial file. To run it: skilltrial run ${shellQuote(shortPath(path))}`);
 
   const ids = new Set<string>();
@@ -96,14 +95,18 @@ function joinParts(gathered: Gathered): Imported {
     const others = losses.slice(broken.length).map(({ place, what }) => ({ place, message: what }));
     throw new InputError(...broken.flatMap(({ problems }) => problems), ...others);
   }
-  const origins = distinct(placed.map(({ part }) => part.imported));
+  const used = distinct(placed.map(({ part }) => part));
+  const origins = used.map(({ imported }) => imported);
   const network = distinct(origins.flatMap(({ file }) => toList(file.sandbox?.network)));
   const judge = origins.find(({ file }) => file.judge)?.file.judge;
-  for (const part of distinct(placed.map((one) => one.part))) {
+  for (const part of used) {
     const { judge: own, sandbox: { network: _, ...rest } = {} } = part.imported.file;
     if (own && hashJson(own) !== hashJson(judge)) lose(shortPath(part.path), "its judge, since a trial has only one.");
     if (Object.keys(omitUndefined(rest)).length > 0)
-      lose(shortPath(part.path), 'its "sandbox", but for the network, since a collection\'s files share one trial.');
+      lose(
+        shortPath(part.path),
+        'its "sandbox" settings other than "network", since a collection\'s files share one trial.',
+      );
   }
   const settings = omitUndefined({ judge, sandbox: network.length > 0 ? { network } : undefined });
   const partsByPlace = new Map<string, ImportedFile>();

@@ -11,7 +11,6 @@ import { InputError } from "../../util/errors.ts";
 import { distinct } from "../../util/lists.ts";
 import { findCheckout, isWithin, realPath, shortPath } from "../../util/paths.ts";
 import { clip, joinSome } from "../../util/text.ts";
-import { BROKEN_EVALS } from "../import/collection.ts";
 import type { ImportOptions } from "../import/index.ts";
 import { type Loaded, loadTrial } from "../load.ts";
 import { catchInputError } from "../mistakes.ts";
@@ -117,6 +116,7 @@ function compareWithPast(
   const current = [...then.sources.copied].find((path) => isWithin(path, past.root));
   if (current) return keepAll(`${shortPath(current)} cannot be read as it was, so any case may be affected`);
 
+  refuseNewlyBroken(now, then);
   const ids = new Set(now.trial.cases.map(({ id }) => id));
   const gone = then.trial.cases.map(({ id }) => id).filter((id) => !ids.has(id));
   if (gone.length > 0) sources.note(`The trial no longer has these cases, or cannot read them: ${joinSome(gone)}.`);
@@ -130,11 +130,13 @@ function compareWithPast(
     return JSON.stringify([paths, sandbox.read.length, sandbox.write.length, sandbox.workspace, sandbox.network]);
   };
   if (describeSandbox(now) !== describeSandbox(then)) return keepAll(`the trial's "sandbox" changed`);
-  const difference = compareTrials(now, then);
-  // If evals that were sound can no longer be read, "nothing is affected" would be false.
-  const broken = (now.trial.imported?.uncarried ?? []).filter(({ what }) => what.includes(BROKEN_EVALS));
-  const isUnaffected = [...difference.reasons.values()].every(({ length }) => length === 0);
-  if (gone.length > 0 && broken.length > 0 && isUnaffected)
+  return compareTrials(now, then);
+}
+
+/** Evals that the change has made unreadable have no cases, so the change would seem to affect none of them. */
+function refuseNewlyBroken(now: Loaded, then: Loaded): void {
+  const known = new Set(then.trial.imported?.uncarried.map(({ broken_file }) => broken_file));
+  const broken = now.trial.imported?.uncarried.filter(({ broken_file }) => broken_file && !known.has(broken_file));
+  if (broken?.length)
     throw new InputError(...broken.map(({ place, what }) => ({ place, message: `The change has broken ${what}` })));
-  return difference;
 }

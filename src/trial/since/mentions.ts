@@ -111,7 +111,10 @@ export class Mentions {
     return text;
   }
 
-  /** Whether a case is judged on which skills load, or is all that could show its skill's prompts being taken. */
+  /**
+   * Whether a change in which skills load could show in this case. That holds if the case is judged on loads. It also
+   * holds if its skill has no case with `should_trigger`, since no other case could then show that a sibling took over.
+   */
   measuresLoads({ expectation, checks, skill }: Case): boolean {
     const { observe, gates, cases } = this.#version.trial;
     if (expectation !== null || /"kind":"(never_)?loads"/.test(JSON.stringify([checks, observe]))) return true;

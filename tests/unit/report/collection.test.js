@@ -37,6 +37,7 @@ test("every format leads with the worst skill, and says who took its prompts", a
   expect(summary.by_skill[0]).toMatchObject({ skill: "s13", first_failing: "loaded", unmeasured: 1 });
   expect(summary.ladders[0]).toMatchObject({
     first_failing: "loaded",
+    loaded: { state: "fails", text: "1 skill fails" },
     advice: expect.stringMatching(/^For s13: .* s14\./),
   });
   for (const text of [renderTerminal(summary), renderMarkdown(summary), await renderHtml(results, summary)]) {

@@ -117,6 +117,7 @@ test("a trial that is new, or did not load, keeps every case", () => {
   const p = released(SKILLS, { "trial.yaml": "cases: [" });
   p.write({ "trial.yaml": trialOf(SKILLS), "new.yaml": trialOf(SKILLS) });
   expect([p.kept(), p.kept({}, join(p.dir, "new.yaml"))]).toEqual([ALL, ALL]);
+  expect(p.plan({}, join(p.dir, "new.yaml")).sources.notes.join()).toMatch(/keep .*new.yaml outside the repository/);
 });
 
 test("a trial outside the repository, a link to it, and a skill at HEAD follow the repository", () => {
@@ -161,4 +162,29 @@ test("a missing ref, a shallow clone and a folder with no git each get their own
   expect(() => p.plan({ since: "HEAD~1" }, join(p.root, "shallow"))).toThrow(/git fetch --unshallow/);
   rmSync(join(p.dir, ".git"), { recursive: true });
   expect(() => p.plan()).toThrow(/is not in a git repository/);
+});
+
+test("a sibling's description reaches the tasks of a skill that has no case with should_trigger", () => {
+  const p = released(SKILLS, {}, { cases: [CASES[0], CASES[2], { ...CASES[2], id: "other", skill: "part" }] });
+  p.write(reworded("bare"));
+  expect(p.kept()).toEqual(["hello", "other"]);
+});
+
+test("evals that the change has broken are an error, whatever else it affects, and those broken before are not", () => {
+  const evals = (name, text = `[{ "query": "Use ${name}.", "should_trigger": true }]`) => ({
+    [`skills/${name}/evals/trigger.json`]: text,
+  });
+  const p = released(SKILLS, { ...evals("greet"), ...evals("part"), ...evals("bare", "[{") });
+  const kept = () => p.kept({ hosts: ["claude"] }, join(p.dir, "skills"));
+  p.write(body("greet"));
+  expect(kept()).toEqual(["greet-use-greet"]);
+  p.write(evals("part", "[{"));
+  expect(kept).toThrow(/The change has broken the evals in \S*part\/evals\/trigger.json/);
+});
+
+test("the base is a copy of the arm that has the siblings, though one that gets its skill alone comes first", () => {
+  const p = released(SKILLS, {}, { arms: { alone: { ...SKILLS, alone: true }, all: SKILLS } });
+  p.write(body("part"));
+  const { job } = p.plan({ against: "v1" }).cells.find(({ arm }) => arm === "base");
+  expect(job.skills).toHaveLength(NAMES.length);
 });
