@@ -3,15 +3,17 @@ import {
   cpSync,
   existsSync,
   lstatSync,
+  mkdirSync,
   mkdtempSync,
   readFileSync,
+  realpathSync,
   rmSync,
   statSync,
   symlinkSync,
   writeFileSync,
 } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { PROGRAMS, ROOT, SetupError, succeeds } from "./commands.js";
 
 const QUIETLY = ["--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"];
@@ -49,7 +51,25 @@ export function installHosts(purpose) {
       throw new SetupError(`${name} has no program for this machine. Remove tests/programs/node_modules and retry.`);
     }
   }
-  if (all) installPi();
+  if (!all) return;
+  installPi();
+  writeQuickLauncher();
+}
+
+/**
+ * The tests start OpenCode hundreds of times, for seconds each. Without its runtime's optimising compiler and early
+ * garbage collections, a start takes half the processor time. Only the tests have this launcher's folder on their PATH.
+ */
+function writeQuickLauncher() {
+  const modules = realpathSync(join(PROGRAMS, "node_modules"));
+  const heap = 400_000_000;
+  const options = { useDFGJIT: 0, useConcurrentGC: 0, numberOfGCMarkers: 1, smallHeapSize: heap, largeHeapSize: heap };
+  const variables = Object.entries(options).map(([name, value]) => `BUN_JSC_${name}=${value}`);
+  const script = `#!/bin/sh\n${variables.join(" ")} exec ${quote(realpathSync(join(modules, ".bin/opencode")))} "$@"\n`;
+  const launcher = join(modules, ".quick/opencode");
+  if (existsSync(launcher) && readFileSync(launcher, "utf8") === script) return;
+  mkdirSync(dirname(launcher), { recursive: true });
+  writeFileSync(launcher, script, { mode: 0o755 });
 }
 
 /**

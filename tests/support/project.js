@@ -8,8 +8,9 @@ import { onTestFinished } from "vitest";
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const CLI = join(ROOT, "dist/cli/main.js");
 const SYSTEM = [dirname(process.execPath), "/usr/local/bin", "/usr/bin", "/bin"];
+const PINNED = [".quick", ".bin"].map((name) => join(realpathSync(ROOT), "tests/programs/node_modules", name));
 /** The pinned hosts first. */
-export const PATH = [join(realpathSync(ROOT), "tests/programs/node_modules/.bin"), ...SYSTEM].join(delimiter);
+export const PATH = [...PINNED, ...SYSTEM].join(delimiter);
 
 export const skillFile = (name = "greet", extra = "") => `---
 name: ${name}
@@ -38,7 +39,8 @@ export function project(files = {}) {
   const read = (path) => readFileSync(join(dir, path), "utf8");
   /** Starts the built CLI. `done` gives `{ code, stdout, stderr }`. */
   const start = (args, env = {}) => {
-    const child = spawn(process.execPath, [CLI, ...args], { cwd: dir, env: { PATH, HOME: home, ...env } });
+    // A command ends before the optimising compiler would pay for itself.
+    const child = spawn(process.execPath, ["--no-opt", CLI, ...args], { cwd: dir, env: { PATH, HOME: home, ...env } });
     onTestFinished(() => child.kill("SIGKILL"));
     const output = { stdout: "", stderr: "" };
     for (const name of ["stdout", "stderr"])
