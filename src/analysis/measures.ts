@@ -178,7 +178,8 @@ export function estimateEffect(
   if (AMOUNTS.includes(measure))
     return compareAmounts(mapSides((runs) => listAmounts(measure, runs)).map(averageAmounts), alternative, level);
   const tallies = mapSides((runs) => tallyRuns(measure, runs));
-  // One arm's win is the other's loss, and Fisher's test of a lone case would count it as two pieces of evidence.
-  const statistic = isPairwise && cases.length === 1 ? computeHitRate : findStatistic(measure);
-  return comparePooledRates(tallies, alternative, { statistic, level });
+  // One arm's win is the other's loss, and the methods for a lone case would count that as two pieces of evidence.
+  if (isPairwise && cases.length === 1)
+    return { ...comparePooledRates(tallies, alternative, { statistic: computeHitRate }), interval: null };
+  return comparePooledRates(tallies, alternative, { statistic: findStatistic(measure), level });
 }

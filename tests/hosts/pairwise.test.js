@@ -36,7 +36,7 @@ test("pairs are judged blind in both orders, resumed, never paid for twice, labe
   const summary = JSON.parse((await p.run(0, ["--json"])).stdout);
   expect(summary.pairwise).toMatchObject([{ arm: "coached", question: QUESTION, wins: 1, unmeasured: 0 }]);
   expect(summary.judge.spent.tokens).toBeGreaterThan(0);
-  const rescored = JSON.parse((await p.cli(["rescore", "out", "--json"])).stdout);
+  const rescored = JSON.parse((await p.cli(["rescore", "out", "--yes", "--json"])).stdout);
   expect([rescored.pairwise, rescored.judge]).toEqual([summary.pairwise, summary.judge]);
   expect([agent.openings().length, bench.requests.length]).toEqual([2, 2]);
 

@@ -90,7 +90,9 @@ test("repeats that only one arm has are in no pair, and are not unmeasured", () 
 });
 
 test("one case shows nothing, however many pairs it wins", () => {
-  expect(summarize(judged([Array(10).fill("win")])).comparisons).toMatchObject([{ test: "sign-flip", p: 1 }]);
+  expect(summarize(judged([Array(10).fill("win")])).comparisons).toMatchObject([
+    { test: "sign-flip", p: 1, interval: null },
+  ]);
 });
 
 test("a sequential trial stops on its judged pairs, and not while some are waiting", () => {
@@ -173,8 +175,13 @@ describe("in 2,000 simulated trials", () => {
         return { ...run, pairs: [{ name: "preferred", against: run, outcome }] };
       });
     });
-    const cells = skill.flatMap((_, id) => ["none", "skill"].map((arm) => ({ case: id, arm, host: "h", repeats })));
-    return draftComparison(TEST, "h", cells, (cell) => (cell.arm === "none" ? none : skill[cell.case]));
+    const runsIn = (cell) => (cell.arm === "none" ? none : skill[cell.case]);
+    const testWith = (more) => {
+      const cells = skill.flatMap((_, id) => ["none", "skill"].map((arm) => ({ case: id, arm, host: "h", ...more })));
+      return draftComparison(TEST, "h", cells, runsIn);
+    };
+    if (!setting.sequential) return testWith({ repeats });
+    return none.map(({ repeat }) => testWith({ repeats: repeat, most_repeats: repeats })).sort((a, b) => a.p - b.p)[0];
   }
 
   function share(setting, holds) {
@@ -186,6 +193,7 @@ describe("in 2,000 simulated trials", () => {
     { cases: 20, repeats: 3, bias: 1, noise: 1 },
     { cases: 30, repeats: 1, bias: 0.5, noise: 2 },
     { cases: 12, repeats: 3, bias: -1, spread: 1.5, failures: 0.2 },
+    { cases: 14, repeats: 3, bias: 0.3, spread: 1, sequential: true },
   ])("a biased and noisy judge finds a difference between equal arms in 5% at most: %j", (setting) => {
     const rate = share(setting, ({ p }) => p !== null && p <= 0.05);
     expect(rate).toBeLessThanOrEqual(0.05 + SLACK);
