@@ -2,9 +2,9 @@
 
 export type { Comparison } from "./analysis/comparisons.ts";
 export type { GateResult, GateState } from "./analysis/gates.ts";
-export type { Preference } from "./analysis/preferences.ts";
 export type { Ladder } from "./analysis/ladder/index.ts";
 export type { Rung } from "./analysis/ladder/rung.ts";
+export type { Preference } from "./analysis/preferences.ts";
 export type { RegistrationSummary } from "./analysis/registration.ts";
 export type { CellSummary, Row } from "./analysis/rows.ts";
 export type { SkillRow, Theft } from "./analysis/skills.ts";
