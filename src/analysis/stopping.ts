@@ -182,7 +182,7 @@ function joinReasons(reasons: readonly string[]): string {
 
 const describeNoStop = ({ trial }: Manifest): string =>
   trial.sequential
-    ? "No arm has stopped early, since its comparisons and gates were not all decided."
+    ? "No arm has stopped early."
     : "These results were begun with sequential stopping, which has since been turned off.";
 
 /** Warns of a sequential trial in which no arm could stop early. */

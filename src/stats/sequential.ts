@@ -19,6 +19,9 @@ export type Decision = "found" | "futile" | "open";
 /** An early look's level as a share of the last one's. It is small, so that the last look keeps most of the 5%. */
 const getEarlyShare = (rounds: number): number => 1 / (rounds + 1);
 
+/** More rounds than this are taken to be this many. Their early levels are lower, so that errs on the safe side. */
+const MOST_ROUNDS = 40;
+
 /** Raises the p of one look for all the looks. The result is used like any other p, in Holm's adjustment too. */
 export function adjustForLooks(p: number, { round, rounds, cases = Infinity }: Look, sides: Sides): number {
   if (rounds < 2) return p;
@@ -28,7 +31,8 @@ export function adjustForLooks(p: number, { round, rounds, cases = Infinity }: L
   if (round >= rounds && early < sides * 0.5 ** cases) return p;
   if (last >= 1) return 1;
   const bonferroni = last + (rounds - 1) * early;
-  const crossing = last < 1e-6 ? bonferroni : sides * computeCrossingChance(early / sides, last / sides, rounds);
+  const crossing =
+    last < 1e-6 ? bonferroni : sides * computeCrossingChance(last / sides, Math.min(rounds, MOST_ROUNDS));
   return Math.min(1, bonferroni, Math.max(last, crossing));
 }
 
@@ -72,7 +76,8 @@ const GRID = { step: 0.2, reach: 7 };
  * The chance that a sum of normal rounds passes a one-sided level at any look, by Armitage's recursion. Cases with
  * effects of their own make the looks more alike than this assumes, which lowers the chance.
  */
-function computeCrossingChance(early: number, last: number, rounds: number): number {
+function computeCrossingChance(last: number, rounds: number): number {
+  const early = last * getEarlyShare(rounds);
   const { step, reach } = GRID;
   const [zEarly, zLast, span] = [-normalQuantile(early), -normalQuantile(last), Math.round(reach / step)];
   // `chances[at]` is the chance that no level has been passed, and that the sum is `at` steps below `top`.

@@ -27,7 +27,7 @@ test("a sequential trial stops, and resume, plan, rescore and export all agree w
 
   const countLeft = async (...flags) => JSON.parse(await say("plan", "--out", "out", "--json", ...flags)).left;
   expect([await countLeft("--sequential"), await countLeft()]).toEqual([0, 6]);
-  expect(JSON.parse(await say("rescore", "out", "--json")).summary.sequential.saved).toBe(6);
+  expect(JSON.parse(await say("rescore", "out", "--json")).sequential.saved).toBe(6);
   await say("export", "out", "--out", "bundle");
   await say("verify", "bundle");
   expect(await say("report", "bundle")).toMatch(saved);

@@ -49,6 +49,7 @@ test("p rises with the unadjusted p, is never below it, and is left alone where 
     const adjusted = given.map((p) => adjustForLooks(p, { round, rounds: 5 }, 2));
     expect(adjusted.every((p, at) => p >= given[at] && p >= (adjusted[at - 1] ?? 0) && p <= 1)).toBe(true);
   }
+  expect(findLevel({ round: 1e5, rounds: 1e5 }, 2)).toBeGreaterThan(0.04);
   expect(adjustForLooks(0.04, { round: 1, rounds: 1 }, 2)).toBe(0.04);
   // Seven cases are the fewest that can show anything in a family of three.
   expect(decide(2 / 2 ** 7, { round: 5, rounds: 5, cases: 7 }, 2, 3)).toBe("found");
