@@ -34,18 +34,24 @@ function buildNamePattern(name: string): RegExp | null {
   return new RegExp(`(?<![\\p{L}\\p{N}_./-])(${ways.join("|")})(?![\\p{L}\\p{N}_/-]|\\.\\w)`, "iu");
 }
 
-/** Whether a prompt repeats a run of a description's words, or consists mostly of its words. */
-export function echoesDescription(prompt: string, description: string): boolean {
-  const [own, theirs] = [splitWords(prompt), splitWords(description)];
-  const telling = (words: string[]): string[] => [...new Set(words)].filter((word) => !FILLERS.has(word));
-  const length = Math.min(ECHO.run, theirs.length);
+const telling = (words: string[]): string[] => [...new Set(words)].filter((word) => !FILLERS.has(word));
+
+/** Whether a prompt has so many words in a row that another text has too, or all the words of a shorter text. */
+export function repeatsWords(prompt: string, other: string, inARow: number): boolean {
+  const [own, theirs] = [splitWords(prompt), splitWords(other)];
+  const length = Math.min(inARow, theirs.length);
   const listWordRuns = (words: string[]): string[][] =>
     words.slice(length - 1).map((_, at) => words.slice(at, at + length));
   const runs = new Set(
     listWordRuns(theirs).flatMap((run) => (telling(run).length >= ECHO.telling ? run.join(" ") : [])),
   );
-  if (listWordRuns(own).some((run) => runs.has(run.join(" ")))) return true;
-  const [said, known] = [telling(own), new Set(theirs)];
+  return listWordRuns(own).some((run) => runs.has(run.join(" ")));
+}
+
+/** Whether a prompt repeats a run of a description's words, or consists mostly of its words. */
+export function echoesDescription(prompt: string, description: string): boolean {
+  if (repeatsWords(prompt, description, ECHO.run)) return true;
+  const [said, known] = [telling(splitWords(prompt)), new Set(splitWords(description))];
   const borrowed = said.filter((word) => known.has(word)).length;
   return borrowed >= ECHO.run && borrowed >= ECHO.share * said.length;
 }

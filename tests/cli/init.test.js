@@ -79,6 +79,7 @@ test.each([
   [["a", "--out", "empty/x.txt/t.yaml"], /empty\/x.txt is a file/],
   [["--from", "empty/x.txt"], /holds no evals/],
   [["--from", "a", "--draft"], /cannot be used with/],
+  [["a", "--host", "claude", "--tasks", "some"], /--tasks.*from 0 to 50/],
 ])("init %j is refused, and writes nothing", async (args, message) => {
   const p = project({ "a/SKILL.md": skillFile("a"), "b c/SKILL.md": skillFile("b"), "empty/x.txt": "" });
   expect(await p.run(["init", ...args])).toMatchObject({ code: 2, stderr: expect.stringMatching(message) });

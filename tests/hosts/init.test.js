@@ -69,6 +69,30 @@ test("a draft asks for prompts on the border with a similar skill, whatever else
   expect(parse(p.read("trial.yaml")).cases).toHaveLength(2);
 });
 
+test("drafted tasks reach the rungs followed and helped with no editing", async () => {
+  const checks = [{ name: "signs off", answer: { contains: "Cheerio" } }];
+  const tasks = [
+    { prompt: "Write a card for the person in ann.txt.", files: { "ann.txt": "Ann, Sales\n" }, checks },
+    { prompt: "Tidy up.", checks: [{ command: "true" }] },
+  ];
+  const { p, draft } = await drafting({ should: ["Welcome our new hire."], should_not: ["Add 2 and 2."], tasks });
+  const { stdout, stderr } = await draft("--yes");
+  expect(stdout).toContain("wrote 3, including 1 task with checks");
+  expect(stderr).toMatch(/a "command" check: Tidy up.*only 1 task, and it takes 6/s);
+  const [{ id, tags }] = parse(p.read("trial.yaml")).cases.slice(-1);
+  expect(tags).toBe("model-written");
+
+  const agent = await provider(({ text }) =>
+    text.includes("anything about greet") ? [[{ load: "greet" }], [{ say: "Cheerio" }]] : [[{ say: "Bye" }]],
+  );
+  const flags = ["--case", id, "--repeats", "1", "--base-url", agent.entry("claude").base_url, "--api-key-env", "K"];
+  const ran = await p.run(["run", "--yes", "--json", ...flags], { K: KEY });
+  expect(JSON.parse(ran.stdout).ladders.find(({ arm }) => arm === "skill")).toMatchObject({
+    followed: { state: "holds", text: "signs-off 1/1" },
+    helped: { text: "cannot tell (+100 points)" },
+  });
+});
+
 test("two unusable replies write nothing", async () => {
   const { model, p, draft } = await drafting("No.", { should: ["Use the greet skill."], should_not: ["Add 2 and 2."] });
   const { code, stderr } = await draft("--yes");

@@ -23,12 +23,13 @@ export function addInitCommand(program: Command): void {
     .addOption(
       new Option("--from <file>", "convert another tool's evals")
         .argParser(parseText)
-        .conflicts(["draft", "positives", "negatives", "should", "shouldNot"]),
+        .conflicts(["draft", "positives", "negatives", "tasks", "should", "shouldNot"]),
     )
     .option("--judge <host[:model]>", "with --from: who answers the judge's questions", parseText)
     .option("--draft", "ask the first host's model for cases; this spends a little")
     .addOption(createCountFlag("--positives <n>", "prompts that need the skill"))
     .addOption(createCountFlag("--negatives <n>", "near misses"))
+    .addOption(createCountFlag("--tasks <n>", "tasks with checks").argParser(Number))
     .option("--host <names>", "the trial's hosts (comma list; default: those installed and logged in)", parseList)
     .option("--model <name>", "the first host's model", parseText)
     .option("--base-url <url>", "the address of its provider", parseText)
@@ -84,7 +85,8 @@ function renderInitialized({ cases, placeholders, format, draft, next }: Initial
     `${lead}: ${plural(cases, "case")}${format ? `, from ${format}` : ""}.`,
     placeholders > 0 &&
       `${placeholders < cases ? `${placeholders} of its` : "Its"} prompts ${placeholders === 1 && cases > 1 ? "is a placeholder. Replace it" : "are placeholders. Replace them"} with what your users would type.`,
-    draft && `A model (${draft.by}) wrote ${draft.cases}. Review them before you trust a result.`,
+    draft &&
+      `A model (${draft.by}) wrote ${draft.cases}${draft.tasks > 0 ? `, including ${plural(draft.tasks, "task")} with checks` : ""}. Review them before you trust a result.`,
     spent && `That used ${partial ? "at least " : ""}${spent}.`,
     "\nNext:",
     ...next.map((command, index) => `  ${command.padEnd(width)}  # ${PURPOSES[index]}`),

@@ -11,9 +11,9 @@ import { buildTree } from "../../snapshot/tree.ts";
 import { LIST_PRICES, sumSpends } from "../../trace/cost.ts";
 import { BlockedError, InputError } from "../../util/errors.ts";
 import { shortPath } from "../../util/paths.ts";
-import { clip } from "../../util/text.ts";
+import { clip, plural } from "../../util/text.ts";
 import { findNeighbours } from "./draft-neighbours.ts";
-import { buildDraftPrompt, type DraftCounts, type Dropped, readDraft } from "./draft-prompt.ts";
+import { buildDraftPrompt, cutOffTasks, type DraftCounts, type Dropped, readDraft } from "./draft-prompt.ts";
 import type { Drafted, Prompts } from "./starter.ts";
 import type { InitSubject } from "./subject.ts";
 
@@ -29,18 +29,25 @@ export interface DraftOptions extends Partial<DraftCounts> {
 
 export type DraftResult = Drafted & { dropped: Dropped[]; spent: Spend; notes: string[] };
 
-const DEFAULT_COUNTS: DraftCounts = { positives: 8, negatives: 8 };
+const DEFAULT_COUNTS: DraftCounts = { positives: 8, negatives: 8, tasks: 8 };
 const MOST_OF_A_KIND = 50;
+/** With fewer cases, a two-sided sign-flip test cannot reach 5%. */
+const FEWEST_FOR_A_FINDING = 6;
 const NEXT = "Nothing was written. Try another --host or --model, or leave out --draft and write the prompts yourself.";
 
 export async function draftCases(
   subject: InitSubject,
   entry: HostEntry,
   given: Prompts,
+  folder: string,
   options: DraftOptions,
 ): Promise<DraftResult> {
   const { env = process.env, signal = new AbortController().signal, home = "fresh" } = options;
-  const counts = { positives: readCount("positives", options), negatives: readCount("negatives", options) };
+  const counts = {
+    positives: readCount("positives", options),
+    negatives: readCount("negatives", options),
+    tasks: readCount("tasks", options),
+  };
   const by = entry.model ? `${entry.host}, ${entry.model}` : entry.host;
   const sandbox = options.sandbox === false ? null : requireSandbox(env);
   const machine = new Machine({ env, inputs: { get: () => buildTree([]) }, sandbox, hidden: [subject.folder] });
@@ -65,10 +72,16 @@ export async function draftCases(
       if ("stopped" in asked) throw new BlockedError(`Nothing was written: ${asked.stopped}`);
       if ("failure" in asked) {
         const { kind, message } = asked.failure;
-        throw new BlockedError(`The model (${by}) gave no reply (${kind}): ${clip(message, 400)}\n${NEXT}`);
+        const shorter = kind === "output-cap" && counts.tasks > 0 ? " Fewer --tasks make the reply shorter." : "";
+        throw new BlockedError(`The model (${by}) gave no reply (${kind}): ${clip(message, 400)}\n${NEXT}${shorter}`);
       }
-      const read = readDraft(asked.text, subject, counts, given, neighbours);
-      if (!("unusable" in read)) return { ...read, by, notes, spent: sumSpends(spends) };
+      const request = { subject, counts, given, neighbours, folder };
+      let read = readDraft(asked.text, request);
+      if ("unusable" in read && unusable) read = readDraft(cutOffTasks(asked.text), request);
+      if (!("unusable" in read)) {
+        notes.push(...noteTooFewTasks(read.tasks.length, counts.tasks));
+        return { ...read, by, notes, spent: sumSpends(spends) };
+      }
       if (unusable) {
         const cause = `gave no usable reply in two tries: ${read.unusable}. It began: ${clip(asked.text, 200)}`;
         throw new BlockedError(`The model (${by}) ${cause}\n${NEXT}`);
@@ -80,8 +93,16 @@ export async function draftCases(
   }
 }
 
+function noteTooFewTasks(kept: number, asked: number): string[] {
+  if (asked === 0 || kept >= FEWEST_FOR_A_FINDING) return [];
+  const lack = kept === 0 ? "The model wrote no usable task" : `The trial has only ${plural(kept, "task")}`;
+  const next = "Write cases with checks, or draft again into another --out.";
+  return [`${lack}, and it takes ${FEWEST_FOR_A_FINDING} to show that a skill helps. ${next}`];
+}
+
 function readCount(kind: keyof DraftCounts, options: DraftOptions): number {
   const count = options[kind] ?? DEFAULT_COUNTS[kind];
-  if (Number.isInteger(count) && count >= 1 && count <= MOST_OF_A_KIND) return count;
-  throw new InputError({ place: `--${kind}`, message: `must be a whole number from 1 to ${MOST_OF_A_KIND}.` });
+  const least = kind === "tasks" ? 0 : 1;
+  if (Number.isInteger(count) && count >= least && count <= MOST_OF_A_KIND) return count;
+  throw new InputError({ place: `--${kind}`, message: `must be a whole number from ${least} to ${MOST_OF_A_KIND}.` });
 }

@@ -46,7 +46,8 @@ export interface Initialized {
   /** The format of the evals in `from`. */
   format: string | null;
   uncarried: Uncarried[];
-  draft: { by: string; cases: number; dropped: Dropped[]; spent: Spend } | null;
+  /** `cases` includes the `tasks`, which have checks. */
+  draft: { by: string; cases: number; tasks: number; dropped: Dropped[]; spent: Spend } | null;
   notes: string[];
   /** The commands to run next. */
   next: string[];
@@ -102,7 +103,7 @@ async function fromSkill(folder: string, options: InitOptions): Promise<Generate
   const [first] = hosts;
   const drafted =
     options.draft && first
-      ? await (await import("./draft.ts")).draftCases(subject, toHostEntry(first), given, options)
+      ? await (await import("./draft.ts")).draftCases(subject, toHostEntry(first), given, folder, options)
       : null;
   return {
     outline: buildStarter(subject, { hosts, home }, folder, given, drafted),
@@ -110,7 +111,8 @@ async function fromSkill(folder: string, options: InitOptions): Promise<Generate
     uncarried: [],
     draft: drafted && {
       by: drafted.by,
-      cases: drafted.should.length + drafted.shouldNot.length,
+      cases: drafted.should.length + drafted.shouldNot.length + drafted.tasks.length,
+      tasks: drafted.tasks.length,
       dropped: drafted.dropped,
       spent: drafted.spent,
     },

@@ -1,4 +1,5 @@
 // Builds the outline of a first trial for one skill, with the given prompts or with placeholders.
+import type { CheckInput } from "../../checks/schema.ts";
 import { isAmbient, listSkillVariables } from "../../skill/ambient.ts";
 import { slugify } from "../../trial/cases.ts";
 import { toRelativePath } from "../../trial/import/locate.ts";
@@ -14,10 +15,27 @@ export interface Prompts {
   shouldNot: readonly string[];
 }
 
+/** A case with checks, and the files that it works on, by path. */
+export interface DraftedTask {
+  prompt: string;
+  files?: Record<string, string>;
+  checks: CheckInput[];
+}
+
 /** `by` is the host and model that wrote them. */
-export type Drafted = Prompts & { by: string };
+export type Drafted = Prompts & { tasks: DraftedTask[]; by: string };
 
 const DRAFT_TAG = "model-written";
+const CHECKS_HINT = [
+  "To learn whether the skill helps, give a case checks. It then runs without the skill too.",
+  "  checks:",
+  "    - answer: { contains: a phrase that a good answer has }",
+];
+const TASKS_HINT = [
+  'These tasks have checks, so they also run without the skill, in the arm "none".',
+  "The checks come from the skill's own text: they show that it changes the work, not that the work is better.",
+  "Read each one: could good work fail a check, and does the prompt give a rule away?",
+];
 
 /** Paths are written relative to `folder`. */
 export function buildStarter(
@@ -40,13 +58,7 @@ export function buildStarter(
     ],
     cases: [
       ...(own.length > 0 ? own : buildPlaceholders(subject)),
-      {
-        comments: [
-          "To learn whether the skill helps, give a case checks. It then runs without the skill too.",
-          "  checks:",
-          "    - answer: { contains: a phrase that a good answer has }",
-        ],
-      },
+      { comments: drafted?.tasks.length ? [] : CHECKS_HINT },
     ],
   };
 }
@@ -68,7 +80,12 @@ function buildCases(given: Prompts, drafted: Drafted | null): Commented<CaseInpu
     `A model (${drafted.by}) wrote the cases tagged ${DRAFT_TAG}, and nobody has reviewed them.`,
     "Read each one: would a user type it, and is should_trigger what you want?",
   ];
-  return [...both(given), { comments }, ...both(drafted, DRAFT_TAG)];
+  const prompts = [...both(given), { comments }, ...both(drafted, DRAFT_TAG)];
+  const tasks = drafted.tasks.map((task, index) => ({
+    comments: index === 0 ? TASKS_HINT : [],
+    value: { ...caseOf(task.prompt, true, DRAFT_TAG).value, ...task },
+  }));
+  return [...prompts, ...tasks];
 }
 
 function buildPlaceholders({ name, source, isCalledOnly }: InitSubject): Commented<CaseInput>[] {
