@@ -1,6 +1,7 @@
 // The typed API. All that the CLI does, a program can do.
 
 export type { Comparison } from "./analysis/comparisons.ts";
+export type { FlatCase } from "./analysis/flat-cases.ts";
 export type { GateResult, GateState } from "./analysis/gates.ts";
 export type { Ladder, Rung } from "./analysis/ladder.ts";
 export type { RegistrationSummary } from "./analysis/registration.ts";

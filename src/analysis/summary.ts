@@ -11,6 +11,7 @@ import { countBy, distinct, groupBy, groupByValue, sum } from "../util/lists.ts"
 import { type BlockedSummary, summarizeBlocked } from "./blocked.ts";
 import { type Comparison, compareRuns } from "./comparisons.ts";
 import { sumUserSpend } from "./conversations.ts";
+import { type FlatCase, listFlatCases } from "./flat-cases.ts";
 import { evaluateGates, findWorstState, type GateResult, type GateState } from "./gates.ts";
 import { type JudgeSummary, summarizeJudge } from "./judge.ts";
 import { buildLadders, type Ladder } from "./ladder.ts";
@@ -62,6 +63,8 @@ export interface Summary {
   split: Split | null;
   rows: Row[];
   cells: CellSummary[];
+  /** The cases that every arm always passed or always failed, on each host, the costliest first. */
+  flat_cases: FlatCase[];
   /** `message` is that of the first such run, and `arms` counts the runs by arm. */
   errors: { host: string; kind: string; message: string; runs: number; arms: Record<string, number> }[];
   /** The addresses that the sandbox refused. Null if it refused none. */
@@ -131,6 +134,7 @@ export function summarize(results: Results, { by }: { by?: string } = {}): Summa
     split: by === undefined ? null : splitBy(by, results),
     rows,
     cells,
+    flat_cases: listFlatCases(results, runsIn),
     errors: groupErrors(records),
     blocked: summarizeBlocked(records, trial),
     unmatched: summarizeUnmatched(records),

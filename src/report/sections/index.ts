@@ -4,6 +4,7 @@ import type { Summary } from "../../analysis/summary.ts";
 import { FINAL_ERROR_STEPS } from "../../analysis/unmeasured.ts";
 import type { Rate } from "../../stats/rate.ts";
 import { clip, joinSome, plural } from "../../util/text.ts";
+import { buildFlatCasesSection } from "./flat-cases.ts";
 import { buildComparisonsSection, buildGatesSection, buildLadderSection } from "./lead.ts";
 import { buildRatesSection } from "./rates.ts";
 import { buildSection, type Section } from "./section.ts";
@@ -22,6 +23,7 @@ export function buildSections(summary: Summary): { lead: Section[]; details: Sec
       buildRatesSection,
       buildComparisonsSection,
       buildSplitSection,
+      buildFlatCasesSection,
     ),
     details: made(
       buildAdherenceSection,
