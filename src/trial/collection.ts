@@ -31,6 +31,19 @@ function dropHidden(paths: readonly string[]): string[] {
   return paths.every(isHidden) ? [...paths] : paths.filter((path) => !isHidden(path));
 }
 
+const isFixture = (path: string): boolean =>
+  path
+    .split("/")
+    .slice(0, -1)
+    .some((part) => NO_SKILLS.test(part));
+
+/** Of the paths of the skills under a folder, finds those that are no members of its collection, and says why. */
+export function findNonMembers(paths: readonly string[]): Map<string, "fixture" | "hidden"> {
+  const members = new Set(dropHidden(paths.filter((path) => !isFixture(path))));
+  const others = members.size > 0 ? paths.filter((path) => !members.has(path)) : [];
+  return new Map(others.map((path) => [path, isFixture(path) ? "fixture" : "hidden"]));
+}
+
 /** `matches` is given a skill's path from `root`. Of two skills with one name, the one nearer the root is kept. */
 export function findCollection(root: string, matches: (path: string) => boolean = () => true): Collection {
   const notes: string[] = [];
@@ -101,8 +114,7 @@ export function expandCollection(given: string, ref: string | undefined, at: Pat
     const all = files.map(({ path }) => posix.dirname(path));
     if (all.includes(".") && isPlain) return null;
     const isSample = (path: string): boolean =>
-      all.some((other) => other !== path && isWithin(path, other)) ||
-      path.split("/").some((part, index, parts) => index < parts.length - 1 && NO_SKILLS.test(part));
+      all.some((other) => other !== path && isWithin(path, other)) || isFixture(path);
     paths = dropHidden(all.filter((path) => !isSample(path) && matches(path)));
   }
   if (paths.length > 0) return paths.map((path) => `${base || "."}/${path}`);

@@ -70,3 +70,22 @@ test("the costs of 200 skills fit a narrow terminal, count what is not shown, an
   expect(prose).toContain(`${pairs.length} pairs may collide`);
   expect(prose).toMatch(/--json has the other \d+/);
 });
+
+test("the costs leave out skills that do not ship, and name all that they do not count", async () => {
+  const paths = ["skills/tea", "tests/fixtures/sample", ".agents/skills/tool"];
+  const { run } = project({
+    ...Object.fromEntries(paths.map((path) => [`${path}/SKILL.md`, skillFile(path.split("/").at(-1))])),
+    "skills/bare/SKILL.md": "No frontmatter.\n",
+  });
+  const check = async (...args) => (await run(["check", "--static", "--host", "codex", ...args])).stdout;
+  const { skills, costs } = JSON.parse(await check("--json"));
+  expect([skills.length, costs[0].skills.map(({ name }) => name)]).toEqual([4, ["bare", "tea"]]);
+  const text = (await check()).replace(/\s+/g, " ");
+  expect(text).toContain("Not counted on codex: 1 skill that the model is not shown (bare).");
+  expect(text).toContain("Not counted: 1 skill in folders of tests or fixtures (sample).");
+  expect(text).toContain("Not counted: 1 skill in hidden folders, apart from the others (tool).");
+  expect(JSON.parse(await check("--json", "tests")).costs[0]).toMatchObject({
+    skills: [{ name: "sample" }],
+    left_out: [],
+  });
+});

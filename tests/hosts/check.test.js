@@ -350,3 +350,12 @@ test("a skill that keeps a host from starting is reported, and the host is asked
     ],
   });
 });
+
+test("bodies that do not fit in one conversation are loaded in another", async () => {
+  const body = (name) => Array.from({ length: 2800 }, (_, n) => `Step ${n} of ${name} is to sort the items by name.\n`);
+  const names = ["ant", "bee", "cat"];
+  const files = names.map((name) => [`${name}/SKILL.md`, described(name, `Sorts ${name}s.`, body(name).join(""))]);
+  const { skills, notes } = await check(project(Object.fromEntries(files)), "--host", "grok");
+  expect(skills.filter(({ hosts }) => hosts.grok.body === null)).toEqual([]);
+  expect(notes.join()).not.toContain("Not every body");
+});

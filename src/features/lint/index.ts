@@ -14,7 +14,7 @@ import { findCheckout, realPath } from "../../util/paths.ts";
 import { compareWithEarlier } from "./against.ts";
 import type { AllAnswers } from "./ask/all-hosts.ts";
 import type { SkillGroup } from "./ask/batches.ts";
-import { listCosts } from "./cost/index.ts";
+import { findSkillsApart, listCosts } from "./cost/index.ts";
 import { listSimilarPairs } from "./cost/pairs.ts";
 import { discoverInstalled, discoverSkills } from "./discover.ts";
 import { buildLintReport } from "./report.ts";
@@ -48,7 +48,8 @@ export async function checkSkills(paths: readonly string[] = [], options: CheckO
   refuseConflicts(paths, options);
   const targets = new Targets();
   try {
-    const collections = collect(paths, options, targets, user);
+    const apart = new Map<string, "fixture" | "hidden">();
+    const collections = collect(paths, options, targets, user, apart);
     const earlier = options.against === undefined ? [] : collectEarlier(paths, options.against, targets, user);
     const examineAll = (): SkillGroup[] =>
       collections.map((collection) => ({ collection, skills: examineCollection(collection, user) }));
@@ -58,7 +59,7 @@ export async function checkSkills(paths: readonly string[] = [], options: CheckO
     const inquiry = await askUnlessStatic(chosen, groups, user, { ...options, measuresHooks: true });
     const examined = groups.flatMap(({ skills }) => skills);
     const report = buildLintReport(examined, chosen, counted, inquiry, targets);
-    const costs = listCosts(examined, report.skills, chosen, inquiry.answers, targets);
+    const costs = listCosts(examined, report.skills, chosen, inquiry.answers, targets, apart);
     const pairs = listSimilarPairs(report.skills, counted);
     const whole = {
       ...report,
@@ -134,15 +135,22 @@ export function findCurrentProject(user: User): string {
   return checkout && checkout !== realPath(user.home) ? checkout : process.cwd();
 }
 
+/** It adds to `apart` the skills that do not ship with the others. */
 function collect(
   paths: readonly string[],
   { ref, installed }: CheckOptions,
   targets: Targets,
   user: User,
+  apart: Map<string, "fixture" | "hidden">,
 ): Collection[] {
   const project = findCurrentProject(user);
   if (installed) return [discoverInstalled(user, targets.open(paths[0] ?? project, undefined))];
-  const discoverAt = (given: string): Collection[] => discoverSkills(targets.open(given, ref));
+  const discoverAt = (given: string): Collection[] => {
+    const root = targets.open(given, ref);
+    const collections = discoverSkills(root);
+    for (const [path, why] of findSkillsApart(root, collections)) apart.set(path, why);
+    return collections;
+  };
   const found = (paths.length > 0 ? paths : ["."]).flatMap((given) => {
     const collections = discoverAt(given);
     // If a subfolder such as src/ holds no skill, the current project is the whole repository.

@@ -42,9 +42,11 @@ export interface Answers {
   hooks?: HookSizes;
 }
 
-/** The most text and bodies to load in one conversation. With more, a host would compact it and lose bodies. */
+/** The most text to load in one conversation. With more, a host would compact it and lose bodies. */
 const BODY_CHARACTERS = 240_000;
+/** The most bodies to load of one batch, and the most conversations to load them in. */
 const BODIES = 40;
+const CONVERSATIONS = 4;
 /** What a host prints of an install that worked. */
 const SUCCESS = /successfully|^Added |^Installed /i;
 
@@ -64,7 +66,7 @@ export async function askHost(
   };
   let starts = false;
   for (let batch = batches.shift(); batch && !signal?.aborted; batch = batches.shift()) {
-    const { failure, skills, others } = await askOnce(host, batch, machine, copies, signal);
+    const { failure, skills, others } = await askUntilLoaded(host, batch, machine, copies, signal);
     const half = Math.ceil(batch.length / 2);
     const [only] = batch.length === 1 ? batch : [];
     // A host that does not start even with no skills has a fault of its own.
@@ -86,6 +88,24 @@ export async function askHost(
   return answers;
 }
 
+/** Starts the host again for the bodies that its conversation had no room for. */
+async function askUntilLoaded(
+  host: Host,
+  batch: readonly SkillGroup[],
+  machine: Machine,
+  copies: Copies,
+  signal?: AbortSignal,
+): Promise<BatchAnswers> {
+  const first = await askOnce(host, batch, machine, copies, signal);
+  let { waiting } = first;
+  for (let count = 1; count < CONVERSATIONS && waiting.length > 0 && !signal?.aborted; count++) {
+    const next = await askOnce(host, batch, machine, copies, signal, waiting);
+    for (const [skill, answer] of next.skills) if (answer.delivered) first.skills.set(skill, answer);
+    ({ waiting } = next);
+  }
+  return first;
+}
+
 /** Finds the skills that each keep a host from starting, by halving their collection. */
 async function findRefused(
   group: SkillGroup,
@@ -104,14 +124,18 @@ interface BatchAnswers {
   failure: string | null;
   skills: Map<ExaminedSkill, Answer>;
   others: Listed[];
+  /** The skills that were to be loaded, and did not fit. */
+  waiting: ExaminedSkill[];
 }
 
+/** With `only`, no other skill is loaded. */
 async function askOnce(
   host: Host,
   batch: readonly SkillGroup[],
   machine: Machine,
   copies: Copies,
   signal?: AbortSignal,
+  only?: readonly ExaminedSkill[],
 ): Promise<BatchAnswers> {
   const { job, links, locateFile } = buildListingJob(batch, host, copies, machine.user);
   const enough = new AbortController();
@@ -128,6 +152,7 @@ async function askOnce(
     | { listed: Listed[]; seen: [ExaminedSkill, ListingMatch][]; toLoad: [ExaminedSkill, Listed][] }
     | undefined;
   const added = new Map<ExaminedSkill, string>();
+  let waiting: ExaminedSkill[] = [];
   let loading: ExaminedSkill | undefined;
   let before = new Set<string>();
   const sizes = new RequestSizes();
@@ -144,7 +169,9 @@ async function askOnce(
     if (!opening) {
       const listed = host.skills.listed(text);
       const seen = matchListing(listed);
-      opening = { listed, seen, toLoad: chooseToLoad(seen) };
+      const chosen = chooseToLoad(seen).filter(([skill]) => only?.includes(skill) ?? true);
+      opening = { listed, seen, toLoad: keepFitting(chosen) };
+      waiting = chosen.slice(opening.toLoad.length).map(([skill]) => skill);
     }
     const messages = text.split("\f");
     const [loaded] = opening.toLoad[turn - 1] ?? [];
@@ -192,7 +219,7 @@ async function askOnce(
     return [skill, { ...measured, delivered: findDelivered(skill), complaint: words, isRefused: failure !== null }];
   });
   const ours = new Set(seen.map(([, { entry }]) => entry));
-  return { failure, skills: new Map(skills), others: listed.filter((entry) => !ours.has(entry)) };
+  return { failure, skills: new Map(skills), others: listed.filter((entry) => !ours.has(entry)), waiting };
 }
 
 /** The skills that are likeliest to arrive changed are loaded first: those with placeholders, then the longest. */
@@ -204,15 +231,16 @@ function chooseToLoad(seen: readonly [ExaminedSkill, ListingMatch][]): [Examined
   );
   // With two copies under one name, a load would not say which of them it gave.
   const single = entries.filter(([skill]) => seen.every(([other]) => other === skill || other.name !== skill.name));
+  return single.sort(([a], [b]) => risk(b) - risk(a)).slice(0, BODIES);
+}
+
+function keepFitting(chosen: readonly [ExaminedSkill, Listed][]): [ExaminedSkill, Listed][] {
   let room = BODY_CHARACTERS;
-  return single
-    .sort(([a], [b]) => risk(b) - risk(a))
-    .slice(0, BODIES)
-    .filter(([{ body }]) => {
-      const hasRoom = room > 0;
-      room -= body?.length ?? 0;
-      return hasRoom;
-    });
+  return chosen.filter(([{ body }]) => {
+    const hasRoom = room > 0;
+    room -= body?.length ?? 0;
+    return hasRoom;
+  });
 }
 
 /** The end of a host's output, less the lines about the installs that worked. */

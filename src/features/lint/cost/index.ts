@@ -1,6 +1,9 @@
 // Works out what each skill and each plugin's hooks cost on each host, and which skills a listing's budget pushes out.
+import { join, relative } from "node:path";
 import type { Host } from "../../../hosts/host.ts";
-import type { ExaminedSkill } from "../../../listing/model.ts";
+import type { Collection, ExaminedSkill } from "../../../listing/model.ts";
+import { findNonMembers } from "../../../trial/collection.ts";
+import { isWithin } from "../../../util/paths.ts";
 import type { Answer, Answers } from "../ask/index.ts";
 import type { HostResult, SkillResult } from "../result.ts";
 import type { Targets } from "../targets.ts";
@@ -14,20 +17,34 @@ const LOST: Partial<Record<HostResult["status"], SkillCost["pushed_out"]>> = {
   cut: "end",
 };
 
-/** `results` are the report's skills, in the order of `examined`. */
+/** Finds, by path, the skills under `root` that a trial of that folder would leave out. A plugin's skills always ship. */
+export function findSkillsApart(root: string, collections: readonly Collection[]): Map<string, "fixture" | "hidden"> {
+  const paths = collections.flatMap(({ skills }) => skills.map(({ path }) => path));
+  const shipped = new Set(collections.flatMap(({ plugin, skills }) => (plugin ? skills.map(({ path }) => path) : [])));
+  const others = findNonMembers(paths.filter((path) => isWithin(path, root)).map((path) => relative(root, path)));
+  const found = [...others].map(([path, why]) => [join(root, path), why] as const);
+  return new Map(found.filter(([path, why]) => why === "fixture" || !shipped.has(path)));
+}
+
+/** `results` are the report's skills, in the order of `examined`. `apart` is what `findSkillsApart` found. */
 export function listCosts(
   examined: readonly ExaminedSkill[],
   results: readonly SkillResult[],
   hosts: readonly Host[],
   answers: ReadonlyMap<string, Answers>,
   targets: Targets,
+  apart: ReadonlyMap<string, "fixture" | "hidden">,
 ): HostCost[] {
+  const left_out = examined.flatMap((skill, place) => {
+    const [result, why] = [results[place], apart.get(skill.path)];
+    return result && why ? { name: result.name, path: result.path, why } : [];
+  });
   const isInstalled = examined.some(({ places, owner }) => places.length > 0 || owner);
   return hosts.map((host) => {
     const answered = answers.get(host.name);
     const skills = examined.flatMap((skill, place): SkillCost[] => {
       const [result, answer] = [results[place], answered?.skills.get(skill)];
-      if (!result || !skill.predictions[host.name]) return [];
+      if (!result || !skill.predictions[host.name] || apart.has(skill.path)) return [];
       const { name, path } = result;
       return [{ name, path, ...priceSkill(skill, host, answer), pushed_out: findLost(result, host.name) }];
     });
@@ -36,7 +53,7 @@ export function listCosts(
       path: targets.show(root),
       injected: size && toCost(size, true),
     }));
-    return { host: host.name, skills, hooks: answered && !isInstalled ? hooks : null };
+    return { host: host.name, skills, left_out, hooks: answered && !isInstalled ? hooks : null };
   });
 }
 

@@ -31,6 +31,8 @@ export interface HostCost {
   host: string;
   /** The skills that the host can install. */
   skills: SkillCost[];
+  /** The skills that do not ship with the others, and so are not in `skills`: tests' fixtures, and those in hidden folders. */
+  left_out: { name: string; path: string; why: "fixture" | "hidden" }[];
   /** The plugins that have hooks. Null if none was looked for: the host was not asked, or with `--installed`. */
   hooks: HookCost[] | null;
 }

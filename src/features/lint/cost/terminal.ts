@@ -22,7 +22,39 @@ type Row = [label: string, ...cells: string[]];
 export function renderCollection({ costs, pairs }: CheckReport, paint: Paint, width: number): string[][] {
   const shown = costs.filter(({ skills }) => skills.some(({ listing }) => listing));
   const pushed = costs.flatMap(describePushedOut).map((line) => paint(line));
-  return [shown.length > 0 ? renderCosts(shown, paint, width) : [], pushed, renderPairs(pairs, paint)];
+  const omitted = describeOmitted(costs).map((line) => paint(line, "dim"));
+  return [shown.length > 0 ? [...renderCosts(shown, paint, width), ...omitted] : [], pushed, renderPairs(pairs, paint)];
+}
+
+const APART = {
+  fixture: "in folders of tests or fixtures",
+  hidden: "in hidden folders, apart from the others",
+} as const;
+
+/** Names the skills that the table's figures do not include. Those that a budget pushes out have a line of their own. */
+function describeOmitted(costs: readonly HostCost[]): string[] {
+  const listNames = (skills: readonly { name: string }[]): string =>
+    joinSome(
+      skills.map(({ name }) => clip(name, 64)),
+      3,
+    );
+  const gaps = costs.flatMap(({ host, skills }) => {
+    const unlisted = skills.filter(({ listing, pushed_out }) => !listing && !pushed_out);
+    const failed = skills.filter(({ listing, body }) => listing && !body);
+    const texts = [
+      unlisted[0] && `${plural(unlisted.length, "skill")} that the model is not shown (${listNames(unlisted)})`,
+      failed[0] && `the text of ${plural(failed.length, "skill")} whose load fails (${listNames(failed)})`,
+    ];
+    return texts.flatMap((text) => (text ? { host, text } : []));
+  });
+  return [
+    ...[...groupByValue(gaps, ({ text }) => text)].map(
+      ([text, own]) => `Not counted on ${own.map(({ host }) => host).join(", ")}: ${text}.`,
+    ),
+    ...[...groupByValue(costs[0]?.left_out ?? [], ({ why }) => why)].map(
+      ([why, own]) => `Not counted: ${plural(own.length, "skill")} ${APART[why]} (${listNames(own)}).`,
+    ),
+  ];
 }
 
 function renderCosts(costs: readonly HostCost[], paint: Paint, width: number): string[] {
