@@ -144,7 +144,7 @@ function load({ path, base, located, imported }: OpenedTrial, context: LoadConte
 
   if (mistakes.count === 0) validateSubjects(trial, report);
   if (cases.length > 0) validateNames(file, trial, report);
-  validateVars(trial, report);
+  validateVars(trial, (index) => inputs[index]?.skill ?? file.defaults?.skill ?? file.skill, sources);
   if (mistakes.count === 0) validateMocks(file, trial, sources);
   validatePages(trial, sources, report);
   validateSandboxPaths(file, sources);

@@ -51,7 +51,9 @@ export function resolveSkills(
   for (const { members, ref, install, cases, place } of items) {
     for (const path of members ?? []) {
       const skill = sources.snapshotSibling(path, ref, place);
-      if (skill && !named.has(skill.name)) add({ ...skill, install, ...(cases && { cases: toList(cases) }) }, place);
+      if (!skill || named.has(skill.name)) continue;
+      add({ ...skill, install, ...(cases && { cases: toList(cases) }) }, place);
+      sources.siblings.add(skill.input);
     }
   }
   for (const { path, ref, install, place } of listFolders(arm, "plugins", at)) {

@@ -34,6 +34,8 @@ export class Sources implements Inputs {
   readonly folders = new Set<string>();
   /** The folder of each skill or plugin that was read from the working tree, by its hash. */
   readonly origins = new Map<string, string>();
+  /** The hashes of the skills that an arm has as members of a collection, and does not name. */
+  readonly siblings = new Set<string>();
   /** The real paths of the files and folders whose content the trial takes in. */
   readonly copied = new Set<string>();
   /** The real paths that the user named with flags, which need no grant. */

@@ -104,3 +104,25 @@ test("init writes one trial for all: the evals that there are, and a placeholder
     expect.arrayContaining(plan(made, "skills").cells.map(({ key }) => key)),
   );
 });
+
+test("an ambient skill that lacks its values is left out of its siblings' cases, and is a mistake in its own", () => {
+  const ambient = `${skillFile("desk", "metadata: { mode: ambient }\n")}Work on {{ticket}} for {{team}}.\n`;
+  const files = { "skills/desk/SKILL.md": ambient, "skills/ant/evals/trigger.json": triggers("first") };
+  const made = project({ ...skills("ant", "bee"), ...files });
+  const { cells, sources } = plan(made, "skills");
+  expect(cells.map(({ job }) => job.ambient)).toEqual([undefined, undefined]);
+  expect(sources.notes).toEqual([
+    expect.stringContaining('"desk" is left out of 2 cases with no value for {{ticket}}'),
+  ]);
+
+  const planWith = (more, given = "./skills") => {
+    const cases = [{ prompt: "Go.", skill: "ant", ...more }];
+    made.write({ "trial.yaml": JSON.stringify({ arms: { all: { skills: given } }, cases }) });
+    return plan(made, "trial.yaml");
+  };
+  expect(planWith({ vars: { ticket: "7", team: "A" } }).cells[0].job.ambient.skills).toMatchObject([{ name: "desk" }]);
+  expect(() => planWith({ vars: { ticket: "7" } })).toThrow(/uses {{team}}/);
+  for (const skill of ["desk", "./skills/desk"])
+    expect(() => planWith({ skill, checks: [{ answer: "7" }] })).toThrow(/uses {{ticket}}/);
+  expect(() => planWith({}, ["./skills", "./skills/desk"])).toThrow(/uses {{ticket}}/);
+});

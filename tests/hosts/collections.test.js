@@ -29,3 +29,18 @@ test("one proof serves all skills, and neither a broken skill nor one that is li
     ["bee", null, 1],
   ]);
 });
+
+test("with `alone`, the listing of every skill is checked, and not only that of the one that is played", async () => {
+  const names = ["ant", "bee", "cat"];
+  const files = Object.fromEntries(names.map((name) => [`skills/${name}/SKILL.md`, skillFile(name)]));
+  const cases = names.map((skill) => ({ id: skill, prompt: `Task ${skill}.`, skill, script: [{ say: "Done." }] }));
+  const arms = { alone: { skills: "./skills", alone: true } };
+  const made = trial({ skill: undefined, hosts: ["codex"], arms, cases }, files);
+  made.write({ "skills/cat/SKILL.md": "No frontmatter.\n" });
+  const { stdout, stderr } = await made.run(0, ["--rehearse", "--json"]);
+  expect(stderr).toContain('On codex, "cat" is installed, but is not listed');
+  const { by_skill, ladders } = JSON.parse(stdout);
+  expect(by_skill.filter((row) => row.first_failing === "listed").map(({ skill }) => skill)).toEqual(["cat"]);
+  expect(ladders[0].listed).toMatchObject({ state: "fails", text: "1 skill fails" });
+  expect(JSON.parse(made.read("out/trial.json")).listings[0].name_only.sort()).toEqual(["ant", "bee"]);
+});

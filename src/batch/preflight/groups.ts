@@ -82,6 +82,8 @@ export async function groupCells(
   }
   return [...groups.values()].map((group) => {
     const { key, page, job } = group;
-    return { ...group, key: hashJson([key, page, job.subject, job.skills]) };
+    // With `alone`, the job has only one of the skills that the proof speaks for.
+    const others = job.collection === "alone" ? [[...group.subjects.values()].map(({ skills }) => skills)] : [];
+    return { ...group, key: hashJson([key, page, job.subject, job.skills, ...others]) };
   });
 }

@@ -164,7 +164,8 @@ function buildListings(
     const siblings = reviewSiblings(group, proof, machine);
     const own = getInstalledSkills(job).flatMap((skill) => findListedEntries(skill.name, proof.listed));
     const others = proof.listed.filter((entry) => !own.includes(entry)).map((entry) => entry.name);
-    const nameOnly = own.filter(({ description }) => description === null).map((entry) => entry.name);
+    const unplayed = (proof.alone ?? []).flatMap(([, entries]) => entries);
+    const nameOnly = [...own, ...unplayed].filter(({ description }) => description === null).map((entry) => entry.name);
     const settings = job.home === "own" ? (findOwnHome(getHost(job.host.host), machine.user)?.settings ?? []) : [];
     for (const [name, [{ host, arm }]] of groupBy(group.cells, (cell) => [cell.host, cell.arm])) {
       for (const fault of siblings.faults) faults.add(`  ${host}, arm ${arm}: ${fault}`);

@@ -39,6 +39,8 @@ export interface Proof {
   /** Set if this skill was played in place of the group's first, whose faults are then in `notes`. */
   subject?: string;
   notes?: string[];
+  /** In an arm with `alone`: the listing's entries for each skill that was not played, by its name. */
+  alone?: [name: string, entries: Listed[]][];
 }
 
 interface PlayResult extends Evidence {
@@ -115,6 +117,12 @@ export async function proveArm(job: Job, page: string | null, machine: Machine, 
   } finally {
     sandboxProbe.remove();
   }
+}
+
+/** Plays a run that does nothing, for what the host lists. That is empty if the host does not start. */
+export async function readListing(job: Job, machine: Machine, signal: AbortSignal): Promise<Listed[]> {
+  const [opening] = (await runPlay(job, { script: [] }, machine, signal)).requests;
+  return opening ? getHost(job.host.host).skills.listed(opening.text) : [];
 }
 
 function wasEditRefused({ trace }: PlayResult): boolean {

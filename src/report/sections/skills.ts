@@ -62,5 +62,10 @@ const describeTheft =
     const hasArms = distinct(rows.filter((row) => row.has_skill).map((row) => row.arm)).length > 1;
     const where = `on ${host}${hasArms ? ` in arm "${arm}"` : ""}`;
     const counts = `${runs} of ${plural(of_runs, "run")}: ${joinSome(cases, 3)}`;
-    return `${taken_by} took ${cases.length} of ${skill}'s ${plural(of_cases, "prompt")} ${where} (${counts}).`;
+    const some = cases.length < of_cases ? cases.length : of_cases === 2 ? "both" : "all";
+    const prompts =
+      of_cases === 1
+        ? `${skill}'s only measured prompt`
+        : `${some} of ${skill}'s ${some === "both" ? "prompts" : plural(of_cases, "prompt")}`;
+    return `${taken_by} took ${prompts} ${where} (${counts}).`;
   };

@@ -47,6 +47,16 @@ test("every format leads with the worst skill, and says who took its prompts", a
   }
 });
 
+test.each([
+  [1, "s13's only measured prompt on"],
+  [2, "both of s13's prompts on"],
+  [3, "all of s13's 3 prompts on"],
+])("a theft of every one of %i prompts is worded as such", (count, words) => {
+  const summary = summarize(makeResults(STOLEN));
+  Object.assign(summary.thefts[0], { cases: ["a", "b", "c"].slice(0, count), of_cases: count });
+  expect(renderTerminal(summary)).toContain(`s14 took ${words}`);
+});
+
 test("a router takes nothing and hides no other's theft, and a skill that came with the prompt takes nothing", () => {
   const injected = run("fired", "idle", "s3");
   injected.skills[0].turn = 0;
