@@ -126,3 +126,10 @@ test("an ambient skill that lacks its values is left out of its siblings' cases,
     expect(() => planWith({ skill, checks: [{ answer: "7" }] })).toThrow(/uses {{ticket}}/);
   expect(() => planWith({}, ["./skills", "./skills/desk"])).toThrow(/uses {{ticket}}/);
 });
+
+test("what a collection's trial cannot hold is named with its file", () => {
+  const made = project({ ...COLLECTION, "skills/eel/trial.yml": "cases: []" });
+  const losses = plan(made, "skills").trial.imported.uncarried.map(({ place, what }) => `${place}: ${what}`);
+  expect(losses).toContainEqual(expect.stringMatching(/eel\/trial.yml: a skill's own trial file/));
+  expect(losses).toContainEqual(expect.stringMatching(/^skills: .*twin is left out/));
+});
