@@ -88,4 +88,5 @@ test("the costs leave out skills that do not ship, and name all that they do not
     skills: [{ name: "sample" }],
     left_out: [],
   });
+  expect(JSON.parse(await check("--json", "tests", ".")).costs[0].left_out).toMatchObject([{ name: "tool" }]);
 });

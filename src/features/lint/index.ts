@@ -145,10 +145,15 @@ function collect(
 ): Collection[] {
   const project = findCurrentProject(user);
   if (installed) return [discoverInstalled(user, targets.open(paths[0] ?? project, undefined))];
+  const named = new Set<string>();
   const discoverAt = (given: string): Collection[] => {
     const root = targets.open(given, ref);
     const collections = discoverSkills(root);
-    for (const [path, why] of findSkillsApart(root, collections)) apart.set(path, why);
+    const own = findSkillsApart(root, collections);
+    // A skill counts if it does under any of the paths.
+    for (const { path } of collections.flatMap(({ skills }) => skills)) if (!own.has(path)) named.add(path);
+    for (const [path, why] of own) apart.set(path, why);
+    for (const path of named) apart.delete(path);
     return collections;
   };
   const found = (paths.length > 0 ? paths : ["."]).flatMap((given) => {

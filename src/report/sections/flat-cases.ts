@@ -11,12 +11,12 @@ const OUTCOMES = ["failed", "passed"] as const;
 
 const STEPS = {
   failed:
-    "Where all failed, read a run with `skilltrial show`: a check may be wrong, or the task may lack something that it needs.",
+    "Where all failed, read a run with `skilltrial show`: a check may be wrong, the task may lack something, or the skill may not have loaded or helped.",
   passed:
     "Where all passed, see whether the prompt gives the answer away, or the checks ask too little. Such a case can still catch a regression.",
 };
 const FRESH_RUNS =
-  "Every figure above still counts these cases. Choosing cases by their results biases a test of the same runs, so run a changed set afresh, into a new --out.";
+  "Every rate and test still counts these cases. Choosing cases by their results biases a test of the same runs, so run a changed set afresh, into a new --out.";
 const REHEARSED = "In a rehearsal the scripts decide this, so it is no reason to change a case.";
 
 export function buildFlatCasesSection({
