@@ -1,6 +1,7 @@
 // The typed API. All that the CLI does, a program can do.
 
 export type { Comparison } from "./analysis/comparisons.ts";
+export type { FlatCase } from "./analysis/flat-cases.ts";
 export type { GateResult, GateState } from "./analysis/gates.ts";
 export type { Ladder } from "./analysis/ladder/index.ts";
 export type { Rung } from "./analysis/ladder/rung.ts";

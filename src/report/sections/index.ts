@@ -5,6 +5,7 @@ import type { Summary } from "../../analysis/summary.ts";
 import { FINAL_ERROR_STEPS } from "../../analysis/unmeasured.ts";
 import type { Rate } from "../../stats/rate.ts";
 import { clip, joinSome, plural } from "../../util/text.ts";
+import { buildFlatCasesSection } from "./flat-cases.ts";
 import { buildComparisonsSection, buildGatesSection, buildLadderSection } from "./lead.ts";
 import { buildPreferencesSection, buildReasonsSection } from "./preferences.ts";
 import { buildRatesSection } from "./rates.ts";
@@ -25,6 +26,7 @@ export function buildSections(summary: Summary): { lead: Section[]; details: Sec
       buildComparisonsSection,
       buildPreferencesSection,
       buildSplitSection,
+      buildFlatCasesSection,
     ),
     details: made(
       buildReasonsSection,

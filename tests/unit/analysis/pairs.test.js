@@ -31,9 +31,9 @@ const ORDERS = {
 const BETTER = { measure: "preferred", pairwise: true, over: "none", rule: "better" };
 
 /** `cases` has, for each case, a key of ORDERS for each pair. `unusable` has no verdict, and `waiting` no result. */
-function judged(cases, { question = QUESTION, more = 0, ...options } = {}) {
+function judged(cases, { question = QUESTION, more = 0, run = {}, ...options } = {}) {
   const runs = (extra) =>
-    casesOf(cases.length, (index) => Array.from({ length: cases[index].length + extra }, () => ({})));
+    casesOf(cases.length, (index) => Array.from({ length: cases[index].length + extra }, () => run));
   const results = madeUp({ none: runs(more), skill: runs(0) }, options);
   for (const one of results.manifest.trial.cases) one.pairwise = [question];
   for (const run of results.records.filter(({ arm }) => arm === "skill")) {
@@ -87,6 +87,13 @@ test("a pair that waits, or whose other run was made again, leaves the trial inc
 test("repeats that only one arm has are in no pair, and are not unmeasured", () => {
   const summary = summarize(judged(times(6, "win"), { more: 2, gates: [BETTER] }));
   expect(summary).toMatchObject({ gated: "passed", comparisons: [{ difference: 1, caveats: [] }] });
+});
+
+test("where there are checks, they decide the rung, and a case that always passes them is not called useless", () => {
+  const results = judged(times(6, "win", "win", "win"), { run: true });
+  const { ladders, comparisons, flat_cases = [] } = summarize(results);
+  expect(comparisons).toMatchObject([{ measure: "pass" }, { measure: "preferred", p_adjusted: 4 / 2 ** 6 }]);
+  expect([ladders[1].helped.text, flat_cases]).toEqual(["cannot tell (0 points)", []]);
 });
 
 test("one case shows nothing, however many pairs it wins", () => {
