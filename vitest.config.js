@@ -22,7 +22,7 @@ const suite = (name, options) => ({
 const SHARING = { isolate: false };
 
 /** Simulations and searches for bad input that take minutes. `npm test` leaves them to `npm run test:all`. */
-const SLOW = ["stats/simulations", "stats/power", "features/tune/tune", "trial/yaml"].map(
+const SLOW = ["stats/ablation", "stats/simulations", "stats/power", "features/tune/tune", "trial/yaml"].map(
   (name) => `tests/unit/${name}.test.js`,
 );
 

@@ -46,6 +46,10 @@ const command = new Command("npm run live --")
       .default(["opencode", "codex", "claude", "pi"], "opencode,codex,claude,pi"),
   )
   .addOption(new Option("--example <name>", "run this example in place of the usual trial").choices(EXAMPLES))
+  .addOption(
+    new Option("--ablate <folder>", "run `ablate` on the trial.yaml of this project instead").conflicts("example"),
+  )
+  .option("--subsets <n>", "with --ablate: the runs of each case on subsets of the skill", parseCount)
   .option("--repeats <n>", "runs of each case, arm and host", parseCount, 1)
   .option("--timeout <seconds>", "the time that a run may take", parseCount, 300)
   .option("--out <folder>", "a new folder for the trial, its results and the logs (default: under .skilltrial)")
@@ -82,6 +86,8 @@ function chooseOutFolder() {
 /** `cleanUps` collects what must be undone at the end, however it comes. */
 async function runLive(cleanUps) {
   const out = chooseOutFolder();
+  if (options.ablate && !existsSync(resolve(USER_FOLDER, options.ablate, "trial.yaml")))
+    throw new SetupError(`${options.ablate} holds no trial.yaml. --ablate takes the folder of a project.`);
   const server = options.server
     ? await connectToServer(options.server, options.model)
     : await startServer(options.model, USER_FOLDER, join(out, "llama-server.log"), interruption.signal);
@@ -103,15 +109,22 @@ async function runLive(cleanUps) {
   const [first] = options.host;
   const entryFor = (host, { origin }) => hostEntry(host, server.model, origin);
   const cwd = join(out, "trial");
-  const { example, repeats, timeout } = options;
+  const { ablate, subsets, repeats, timeout } = options;
+  const example = ablate ? resolve(USER_FOLDER, ablate) : options.example && join(ROOT, "examples", options.example);
   const settings = { hosts: options.host.map((host) => entryFor(host, relays.agents)), repeats, timeout };
   const trial = example
     ? writeExample(example, cwd, { ...settings, user: entryFor(first, relays.user) })
     : writeTrial(cwd, { ...settings, judge: entryFor(first, relays.judge) });
 
   // One run at a time tells whose each request is. Without early stop, all that a verdict rests on reaches the server.
-  const code = await runCli(["run", "--out", "../results", "--jobs", "1", "--no-early-stop"], { cwd, scratch });
-  if (!existsSync(join(out, "results/records.jsonl")) || relays.agents.exchanges.length === 0)
+  const verb = ablate
+    ? ["ablate", "--repeats", `${repeats}`, ...(subsets ? ["--subsets", `${subsets}`] : [])]
+    : ["run"];
+  const code = await runCli([...verb, "--out", "../results", "--jobs", "1", "--no-early-stop"], { cwd, scratch });
+  const recordFiles = (ablate ? ["subsets", "test"] : ["."])
+    .map((stage) => join(out, "results", stage, "records.jsonl"))
+    .filter(existsSync);
+  if (recordFiles.length === 0 || relays.agents.exchanges.length === 0)
     throw new SetupError(
       `The trial ended with exit code ${code} before any run reached the server. See above for why.`,
     );
@@ -123,7 +136,7 @@ async function runLive(cleanUps) {
   // The server's log is whole only once the server has ended.
   await server.stop();
   const compare = example ? compareExample : compareWithLogs;
-  const { text, disagreements, compared } = compare({ out, trial, relays, serverLog: server.logFile });
+  const { text, disagreements, compared } = compare({ out, recordFiles, trial, relays, serverLog: server.logFile });
   console.log(`\n${text}\n\nThe trial, its results and the logs are in ${out}`);
   if (disagreements > 0) return EXIT.disagreed;
   return compared > 0 ? EXIT.agreed : EXIT.incomplete;

@@ -15,6 +15,9 @@ export { type Proposal, type ProposalOptions, proposeTrial } from "./batch/forec
 export type { HostQuote, Quote } from "./batch/forecast/quote.ts";
 export type { Progress, Stop } from "./batch/progress.ts";
 export { type RunOptions, runTrial, type Spending } from "./batch/run.ts";
+export { type AblateOptions, type AblateProgress, ablate } from "./features/ablate/index.ts";
+export type { Ablated, AblatedPart, TrimmedTest } from "./features/ablate/result.ts";
+export { renderAblated } from "./features/ablate/terminal.ts";
 export { type Compared, type CompareOptions, compareInputs, renderCompared } from "./features/compare/index.ts";
 export type { ArmPair } from "./features/compare/sides.ts";
 export { type Diagnosis, diagnose, type HostDiagnosis } from "./features/doctor/index.ts";

@@ -1,27 +1,29 @@
-// Runs one of the examples on the local model, and compares the tokens in its records with the server's traffic.
+// Runs an example or another project on the local model, and compares the tokens in its records with the server's traffic.
 import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse, stringify } from "yaml";
-import { ROOT } from "../setup/commands.js";
 import { isModelRequest, sumTokens } from "./oracle.js";
 import { SHORTER_PROMPTS } from "./trial.js";
 
 /** The examples that need nothing but a host. */
 export const EXAMPLES = ["refunds"];
 
-/** Copies the example to `folder`, with the local model in place of its own hosts. */
-export function writeExample(name, folder, { user, ...settings }) {
-  cpSync(join(ROOT, "examples", name), folder, { recursive: true });
+/** Copies the project in `source` to `folder`, with the local model in place of its own hosts. */
+export function writeExample(source, folder, { user, ...settings }) {
+  cpSync(source, folder, { recursive: true });
   const file = join(folder, "trial.yaml");
   const trial = parse(readFileSync(file, "utf8"));
   for (const one of trial.cases) if (one.user) one.user.model = user;
-  writeFileSync(file, stringify({ ...trial, ...settings, every_arm: { settings: SHORTER_PROMPTS } }));
+  writeFileSync(
+    file,
+    stringify({ ...trial, ...settings, every_arm: { ...trial.every_arm, settings: SHORTER_PROMPTS } }),
+  );
 }
 
 /** Returns the same as `compareWithLogs`. The oracle knows no conversation, so only the tokens are compared. */
-export function compareExample({ out, relays }) {
-  const records = readFileSync(join(out, "results/records.jsonl"), "utf8")
-    .split("\n")
+export function compareExample({ recordFiles, relays }) {
+  const records = recordFiles
+    .flatMap((file) => readFileSync(file, "utf8").split("\n"))
     .filter(Boolean)
     .map((line) => JSON.parse(line));
   const totals = [

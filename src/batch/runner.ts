@@ -11,6 +11,7 @@ import type { Metered } from "../trace/cost.ts";
 import type { Trace } from "../trace/trace.ts";
 import type { Cell } from "../trial/cells.ts";
 import type { Plan } from "../trial/plan.ts";
+import { distinct } from "../util/lists.ts";
 import { loadForBatch } from "../util/on-demand.ts";
 import { chooseJobs } from "./concurrency.ts";
 import { type PreflightResult, runPreflight } from "./preflight/index.ts";
@@ -94,12 +95,15 @@ export function createLocalRunner(context: RunnerContext): Runner {
     jobs,
     sandbox: machine.sandbox?.name ?? null,
     versions: (cells) => requireHosts(plan, cells, machine, tell),
-    preflight: (cells) =>
-      runPreflight(cells, machine, {
+    async preflight(cells) {
+      const { findProvingCell = (cell) => cell } = plan;
+      const { listings, getFacts } = await runPreflight(distinct(cells.map(findProvingCell)), machine, {
         jobs,
         signal,
         onStart: (plays) => tell({ type: "preflight", plays }),
-      }),
+      });
+      return { listings, getFacts: (cell) => getFacts(findProvingCell(cell)) };
+    },
     attempt: async (job, control) => ({
       ...(await attempt(job, machine, {
         signal: control.signal,

@@ -3,6 +3,7 @@
 import { Command, CommanderError } from "commander";
 import { VERSION } from "../util/package.ts";
 import { loadAdapters } from "./adapters.ts";
+import { addAblateCommand } from "./commands/ablate.ts";
 import { addCalibrateCommand } from "./commands/calibrate.ts";
 import { addCheckCommand } from "./commands/check.ts";
 import { addCompareCommand } from "./commands/compare.ts";
@@ -32,6 +33,7 @@ const COMMANDS = [
   addPlanCommand,
   addRunCommand,
   addTuneCommand,
+  addAblateCommand,
   addReportCommand,
   addCompareCommand,
   addShowCommand,

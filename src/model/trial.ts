@@ -114,6 +114,8 @@ export interface ArmSkill extends Skill {
   plugin?: { name: string; path: string };
   /** If this is set, only these cases get the skill. A job's skills never have it. */
   cases?: string[];
+  /** Set if the arm's `without` or `placebo` made this snapshot. A job's skills never have it. */
+  altered?: "without" | "placebo";
 }
 
 export interface Plugin {

@@ -6,7 +6,7 @@ import { distinct } from "../util/lists.ts";
 import { toItemsWithPaths, toList } from "../util/schema-values.ts";
 import { suggestName } from "../util/suggest.ts";
 import { listValidNames } from "./cross-validate.ts";
-import { allows, canMeasure, DEFAULT_FAMILY, hasSkill } from "./hypotheses.ts";
+import { allows, canMeasure, DEFAULT_FAMILY, hasSkill, isAltered } from "./hypotheses.ts";
 import type { GateInput, HypothesisInput } from "./schema/analysis.ts";
 import type { TrialFile } from "./schema/trial.ts";
 import type { Path, Report } from "./yaml.ts";
@@ -84,7 +84,9 @@ function resolveGates(input: GateInput, at: Path, trial: TrialParts, report: Rep
   if (input.over && !isPaired && rules.length > 0)
     report([...at, "over"], `"${rules[0]}" judges one arm's own value. Remove "over", or use no_worse_than or better.`);
   const base = isPaired && (input.over ?? trial.arms[0]?.name);
-  const usual = trial.arms.filter((arm) => arm.name !== base && hasSkill(arm, trial.cases)).map(({ name }) => name);
+  const equipped = trial.arms.filter((arm) => arm.name !== base && hasSkill(arm, trial.cases));
+  // An arm that lacks parts of the skill may be meant to fail, so it is gated unasked only if no arm is whole.
+  const usual = equipped.filter((arm) => !isAltered(arm) || equipped.every(isAltered)).map(({ name }) => name);
   if (!input.arm && usual.length === 0) report(at, 'this gate needs "arm". Add it.');
   return (input.arm ? [input.arm] : usual).flatMap((arm) =>
     rules.map((rule): Gate => {

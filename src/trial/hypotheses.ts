@@ -10,12 +10,16 @@ export type Design = { trial: Trial; cells: readonly PlannedCell[]; unasked?: re
 export const EVERYWHERE: Scope = { cases: null, tags: null, hosts: null, pool: false };
 export const DEFAULT_FAMILY = "default";
 
-/** Whether an arm installs a skill under test. One that does not is a baseline, and its misses are expected. */
+/** Whether an arm installs a skill under test. One that has none, or a placebo, is a baseline, and its misses are expected. */
 export function hasSkill({ skills }: Arm, cases: readonly Case[]): boolean {
-  const installed = new Set(skills.filter(({ install }) => install !== "none").map(({ name }) => name));
+  const real = skills.filter(({ install, altered }) => install !== "none" && altered !== "placebo");
+  const installed = new Set(real.map(({ name }) => name));
   if (installed.size === 0) return false;
   return cases.some(({ skill }) => skill && installed.has(skill.name)) || cases.every(({ skill }) => !skill);
 }
+
+/** Whether an arm has a skill that `without` or `placebo` has changed. */
+export const isAltered = ({ skills }: Arm): boolean => skills.some(({ altered }) => altered);
 
 /** Lists the trial's `compare` (by default, each arm against the first), and the test behind each `better` gate. */
 export function listHypotheses(design: Design): Hypothesis[] {
@@ -65,16 +69,23 @@ function listDefaultHypotheses({ trial, cells }: Design): Hypothesis[] {
     const expects = (wanted: boolean): boolean =>
       shared.some(({ expectation }) => expectation?.should_trigger === wanted);
     const isChecked = shared.some(({ checks }) => checks.length > 0);
+    const pair = { arm: arm.name, over: first.name };
+    const compareOn = (measure: string): Hypothesis => ({
+      ...pair,
+      measure,
+      ...EVERYWHERE,
+      alternative: "two-sided",
+      family: DEFAULT_FAMILY,
+    });
+    // An altered skill keeps its description, so it loads as often as the whole one does.
+    if (isAltered(arm) || isAltered(first)) return isChecked ? [compareOn("pass")] : [];
     // To show that a skill loads more often than an absent one would only cost the other tests power.
     const bothHaveIt = [arm, first].every((one) => hasSkill(one, trial.cases));
     const measures = [
       ...(isChecked ? ["pass"] : []),
       ...(expects(true) && (bothHaveIt || !isChecked) ? ["trigger"] : []),
     ];
-    const pair = { arm: arm.name, over: first.name };
-    return (measures.length === 0 && expects(false) ? ["clean"] : measures).map(
-      (measure): Hypothesis => ({ ...pair, measure, ...EVERYWHERE, alternative: "two-sided", family: DEFAULT_FAMILY }),
-    );
+    return (measures.length === 0 && expects(false) ? ["clean"] : measures).map(compareOn);
   });
 }
 

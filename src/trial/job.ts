@@ -45,8 +45,8 @@ export function parseInvocation(prompt: string, trial: Trial): Invocation | null
 
 /** Unless a skill is limited to some cases, all jobs share the arm's list, which in a collection is long. */
 function listCaseSkills({ skills }: Arm, { id }: Case): Job["skills"] {
-  if (skills.every(({ cases }) => !cases)) return skills;
-  return skills.filter(({ cases }) => !cases || cases.includes(id)).map(({ cases, ...skill }) => skill);
+  if (skills.every(({ cases, altered }) => !cases && !altered)) return skills;
+  return skills.filter(({ cases }) => !cases || cases.includes(id)).map(({ cases, altered, ...skill }) => skill);
 }
 
 export function buildCellJob(trial: Trial, one: Case, arm: Arm, entry: HostEntry): Job {

@@ -58,6 +58,8 @@ export interface Plan extends Loaded {
   earlyStop: boolean;
   /** @internal */
   cells: Cell[];
+  /** @internal The cell whose preflight serves for this one, where arms differ only in the body of a skill. */
+  findProvingCell?: (cell: Cell) => Cell;
   /** @internal The ids of the cases from which a sample is drawn. */
   pool: string[];
   runs: number;

@@ -9,6 +9,7 @@ import { decodeText } from "../util/encoding.ts";
 import { fields, parseJson, text } from "../util/json.ts";
 import { toItemsWithPaths, toList } from "../util/schema-values.ts";
 import { suggestName } from "../util/suggest.ts";
+import { type Alteration, alterSkill } from "./altered.ts";
 import { expandCollection } from "./collection.ts";
 import { resolveRoleSkills, resolveSkill } from "./library.ts";
 import type { Mistakes } from "./mistakes.ts";
@@ -40,15 +41,21 @@ export function resolveSkills(
     ...item,
     members: expandCollection(item.path, item.ref, item.place, sources),
   }));
-  for (const { path, ref, install, cases, place } of items.filter(({ members }) => !members)) {
-    const skill = resolveSkill(path, ref, place, sources);
+  for (const { path, ref, install, cases, place, ...alteration } of items.filter(({ members }) => !members)) {
+    const whole = resolveSkill(path, ref, place, sources);
+    const skill = whole && alterSkill(whole, alteration, place, sources);
     if (skill) add({ ...skill, install, ...(cases && { cases: toList(cases) }) }, place);
     if (skill && cases && toAmbientSkill(skill, sources))
       report(place, 'an ambient skill cannot have "cases". Give it an arm of its own, with "only".');
   }
   // A skill that is named by itself takes the place of a folder's skill of that name.
   const named = new Set(skills.map(({ name }) => name));
-  for (const { members, ref, install, cases, place } of items) {
+  for (const { members, ref, install, cases, place, without, placebo } of items) {
+    if (members && (without || placebo))
+      report(
+        place,
+        `"${placebo ? "placebo" : "without"}" takes one skill, and this is a folder of them. Name the skill beside it.`,
+      );
     for (const path of members ?? []) {
       const skill = sources.snapshotSibling(path, ref, place);
       if (skill && !named.has(skill.name)) add({ ...skill, install, ...(cases && { cases: toList(cases) }) }, place);
@@ -81,7 +88,7 @@ export function resolveSkills(
   };
 }
 
-type Folder = {
+type Folder = Alteration & {
   path: string;
   ref: string | undefined;
   install: Install;
@@ -91,9 +98,8 @@ type Folder = {
 
 function listFolders(arm: ArmInput, key: "skills" | "plugins", at: Path): Folder[] {
   return toItemsWithPaths(arm[key], [...at, key]).flatMap(([input, place]) => {
-    const { path, ref, install } = typeof input === "object" ? input : { path: input, ref: undefined };
-    const cases = typeof input === "object" && "cases" in input ? input.cases : undefined;
-    return path ? [{ path, ref, install: install ?? arm.install ?? "home", cases, place }] : [];
+    const { path, ref, install, ...rest } = typeof input === "object" ? input : { path: input, ref: undefined };
+    return path ? [{ ...rest, path, ref, install: install ?? arm.install ?? "home", place }] : [];
   });
 }
 
@@ -122,7 +128,8 @@ export function snapshotPlugin(
 export type SubjectFinder = (given: string | undefined, at: Path) => Skill | null;
 
 export function makeSubjectFinder(arms: readonly Arm[], sources: Sources, mistakes: Mistakes): SubjectFinder {
-  const brought = arms.flatMap((arm) => arm.skills);
+  // An arm that lacks the skill is watched for the text of the whole one, so that comes first.
+  const brought = arms.flatMap((arm) => arm.skills).sort((a, b) => Number(!!a.altered) - Number(!!b.altered));
   const names = [...new Set(brought.map(({ name }) => name))];
   // After an earlier mistake, an arm may lack the skill only because it could not be read, so that is not reported.
   const report: Mistakes["report"] = mistakes.count === 0 ? mistakes.report : () => {};

@@ -57,3 +57,6 @@ const ENTITIES: Record<string, string> = { lt: "<", gt: ">", amp: "&", quot: '"'
 export function unescapeXml(xml: string): string {
   return xml.replace(/&(lt|gt|amp|quot|apos);/g, (entity, name: string) => ENTITIES[name] ?? entity);
 }
+
+/** No tokenizer is at hand for every model, so a text's tokens are taken to be a quarter of its bytes. */
+export const estimateTokens = (bytes: number): number => Math.ceil(bytes / 4);

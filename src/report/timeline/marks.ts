@@ -78,7 +78,9 @@ export function describeExpected(one: Case, arm: Arm | undefined): string | null
   if (!expectation) return null;
   const { should_trigger, before, then_reads } = expectation;
   if (!should_trigger) return skill ? `Expected: ${skill} is not loaded.` : "Expected: no skill is loaded.";
-  const aside = arm && !hasSkill(arm, [one]) ? " This arm does not install it." : "";
+  const isPlacebo = arm?.skills.some(({ name, altered }) => name === skill && altered === "placebo");
+  const lack = isPlacebo ? " This arm has a placebo in its place." : " This arm does not install it.";
+  const aside = arm && !hasSkill(arm, [one]) ? lack : "";
   const pages = then_reads.length > 0 ? `, and ${then_reads.join(" or ")} is read,` : "";
   return `Expected: ${skill ?? "the skill"} is loaded${pages} before ${describeMoment(before)}.${aside}`;
 }

@@ -27,7 +27,11 @@ const folderKeys = z.strictObject({
 });
 const folder = z.union([path, folderKeys]);
 const cases = atLeastOne(name).optional().describe("The ids of the only cases that get this skill.");
-const skill = z.union([path, folderKeys.extend({ cases })]);
+const without = atLeastOne(words)
+  .optional()
+  .describe("The headings and files that this arm's copy of the skill lacks.");
+const placebo = z.boolean().optional().describe("The same name, description and length, with neutral text.");
+const skill = z.union([path, folderKeys.extend({ cases, without, placebo })]);
 
 function isMatcher(matcher: string): boolean {
   try {

@@ -1,13 +1,13 @@
 // Works out what each skill and each plugin's hooks cost on each host, and which skills a listing's budget pushes out.
 import type { Host } from "../../../hosts/host.ts";
 import type { ExaminedSkill } from "../../../listing/model.ts";
+import { estimateTokens } from "../../../util/text.ts";
 import type { Answer, Answers } from "../ask/index.ts";
 import type { HostResult, SkillResult } from "../result.ts";
 import type { Targets } from "../targets.ts";
 import type { HostCost, SkillCost, TextCost } from "./result.ts";
 import { measureText, type Size } from "./size.ts";
 
-const BYTES_PER_TOKEN = 4;
 const LOST: Partial<Record<HostResult["status"], SkillCost["pushed_out"]>> = {
   absent: "skill",
   "name-only": "description",
@@ -41,7 +41,7 @@ export function listCosts(
 }
 
 function toCost({ characters, bytes }: Size, measured: boolean): TextCost {
-  return { characters, estimated_tokens: Math.ceil(bytes / BYTES_PER_TOKEN), measured };
+  return { characters, estimated_tokens: estimateTokens(bytes), measured };
 }
 
 function priceSkill(skill: ExaminedSkill, host: Host, answer?: Answer): Pick<SkillCost, "listing" | "body"> {

@@ -1,0 +1,84 @@
+// `skilltrial ablate`: finds which sections and files of a skill matter, and tests the skill without the rest.
+import type { Command } from "commander";
+import type { Ablated, AblateOptions } from "../../index.ts";
+import { shortPath } from "../../util/paths.ts";
+import { plural } from "../../util/text.ts";
+import { ADAPTER_FLAG } from "../adapters.ts";
+import { offerTokenCap } from "../command-line.ts";
+import { confirmSpend, requirePlanConsent } from "../confirm.ts";
+import { formatExamples, JSON_FLAG, parseCount, parseText } from "../flags.ts";
+import { catchInterrupt, listenForInterrupt } from "../interrupt.ts";
+import { EXIT, formatJson, hasColour, printMessage, printResult } from "../output.ts";
+import { ProgressView } from "../progress.ts";
+import { addRunFlags, formatResumeCommand, planFromFlags } from "../trial-flags.ts";
+
+export function addAblateCommand(program: Command): void {
+  addRunFlags(program.command("ablate"))
+    .description("find which sections and files of a skill matter, and test it without the rest")
+    .option("--subsets <n>", "runs of each case, each with a random half of the parts (default: 8 to 24)", parseCount)
+    .option("--only <skill>", "which skill, where the trial tests several", parseText)
+    .option("--apply", "write the trimmed skill over the original, unless it did worse")
+    .option("--retry-capped", "also make again the runs that ended at the provider's cap on output")
+    .option(...JSON_FLAG)
+    .option(...ADAPTER_FLAG)
+    .addHelpText("after", "\n--repeats is for the test of the trimmed skill (default: 2).")
+    .addHelpText("after", formatExamples("ablate --rehearse", "ablate --out ablation", "ablate --out ablation --apply"))
+    .action(async (path, flags) => {
+      const { ablate } = await import("../../features/ablate/index.ts");
+      const { renderAblated } = await import("../../features/ablate/terminal.ts");
+      const plan = await planFromFlags(path, flags);
+      const interruption = listenForInterrupt();
+      const { signal } = interruption;
+      const view = await ProgressView.open(plan.rehearsal);
+      const { jobs, maxCost, maxTokens, sandbox, retryCapped, only: skill, subsets, repeats, apply } = flags;
+      const options: AblateOptions = {
+        ...{ jobs, maxCost, maxTokens, sandbox, retryCapped, skill, subsets, repeats, apply, signal },
+        onProgress(progress) {
+          if (progress.type !== "stage") return view.show(progress);
+          view.close();
+          printMessage(`${view.hasShown ? "\n" : ""}${progress.message}`);
+        },
+        confirm: ({ runs, hosts }) =>
+          confirmSpend(
+            runs > 0 ? `Up to ${plural(runs, "run")} on ${hosts.join(", ")}` : "Judging stored runs",
+            flags,
+            interruption,
+          ),
+      };
+      const running = requirePlanConsent(plan, flags, interruption)
+        .then(() => ablate(plan, options))
+        .catch((error) => offerTokenCap(error, flags))
+        .finally(() => view.close());
+      const ablated = await catchInterrupt(running, signal, flags);
+      if (!ablated) return;
+      printMessage("");
+      printResult(flags.json ? formatJson(ablated) : renderAblated(ablated, { colour: hasColour() }));
+      if (ablated.runs > 0) printMessage(`\nResults: ${shortPath(ablated.folder)}`);
+      for (const line of describeNextStep(ablated, formatResumeCommand(ablated.folder, flags), apply))
+        printMessage(line);
+      process.exitCode = signal.aborted ? EXIT.interrupted : getAblateExitCode(ablated, apply);
+    });
+}
+
+function describeNextStep(
+  { stops, runs, source, original, blocked }: Ablated,
+  resumeCommand: string,
+  apply = false,
+): string[] {
+  if (original && source)
+    return [`${shortPath(source)} is trimmed. The whole skill is kept in ${shortPath(original)}.`];
+  if (!blocked) return [`To trim the skill itself, at no cost: ${resumeCommand} --apply`];
+  const canResume = stops.length > 0 && runs > 0 && stops[0]?.kind !== "declined";
+  return [
+    ...stops.map(({ message }) => message),
+    ...(apply ? [`Nothing was written: ${blocked}.`] : []),
+    ...(canResume ? [`To go on: ${resumeCommand}`] : []),
+  ];
+}
+
+function getAblateExitCode({ stops, rehearsal, unmeasured, test, trimmed, applied }: Ablated, apply = false): number {
+  if (stops.length > 0) return EXIT.incomplete;
+  if (rehearsal) return EXIT.ok;
+  if (unmeasured || test?.outcome === "incomplete") return EXIT.incomplete;
+  return test?.outcome === "worse" || (apply && trimmed && !applied) ? EXIT.failed : EXIT.ok;
+}

@@ -1,0 +1,213 @@
+// `skilltrial ablate`: finds which parts of a skill matter, and tests the skill without the rest. docs/ablate.md
+// describes the stages.
+import { join } from "node:path";
+import { Budget } from "../../batch/budget.ts";
+import type { Progress, Stop } from "../../batch/progress.ts";
+import { type RunOptions, runTrial } from "../../batch/run.ts";
+import { describeErrors, dropRepeatedNotes, readPlanRecords, readStateFile, sumStages } from "../../batch/stages.ts";
+import { FORMAT, type RunRecord } from "../../model/record.ts";
+import { makeResultsFolder, prepareOutFolder } from "../../results/default-folder.ts";
+import { buildTree, removeFolder, type Tree } from "../../snapshot/tree.ts";
+import { canShowAnything, chooseSubsets } from "../../stats/ablation.ts";
+import type { Plan } from "../../trial/plan.ts";
+import { writeAtomically } from "../../util/atomic-write.ts";
+import { InputError, type Problem } from "../../util/errors.ts";
+import { formatJsonFile, hashJson } from "../../util/json.ts";
+import { distinct } from "../../util/lists.ts";
+import { lockFolder } from "../../util/lock.ts";
+import { shortPath } from "../../util/paths.ts";
+import { plural } from "../../util/text.ts";
+import { applyTrimmed, changedSkillError, saveSkill } from "./apply.ts";
+import { type Ablated, findApplyBlocker, judgeParts, judgeTrimmed, warnOfDanglingFiles } from "./result.ts";
+import { type AblateSession, keepParts, planSubsets, planTest, STAGES } from "./stages.ts";
+import { type AblateSubject, listParts, selectSubject } from "./subject.ts";
+
+export type AblateProgress = Progress | { type: "stage"; message: string };
+
+export interface AblateOptions extends Omit<RunOptions, "onProgress" | "confirm"> {
+  /** Which skill, where the trial tests several. */
+  skill?: string;
+  /** Runs of each case on each host, each with another subset of the parts. Default: 8 to 24, by the trial's size. */
+  subsets?: number;
+  /** Runs of each case with the trimmed skill, and as many with the whole one. Default: 2. */
+  repeats?: number;
+  /** Writes the trimmed skill over the original, unless its test speaks against that. */
+  apply?: boolean;
+  onProgress?(progress: AblateProgress): void;
+  /** Asked once, before anything is spent, with the most runs that both stages may still make. */
+  confirm?(spending: { runs: number; hosts: string[] }): boolean | Promise<boolean>;
+}
+
+const STATE_FILE = "ablate.json";
+const MOST_SUBSETS = 100;
+
+/** What a resume must not change. */
+interface AblateState {
+  format: number;
+  /** False until a run is made. Until then, the folder may be reused for another design. */
+  begun: boolean;
+  rehearsal: boolean;
+  /** Hashes of the skill's files, and of the cases, hosts and seed. */
+  skill: string;
+  design: string;
+  subsets: number;
+  repeats: number;
+  /** Set by `--apply`: the hash of the skill's files afterwards, and the result. */
+  applied?: { skill: string; result: Ablated };
+}
+
+/** Folders are left out, since `--apply` removes those that it empties. */
+const hashFiles = ({ entries }: Tree): string => buildTree(entries.filter(({ kind }) => kind !== "folder")).hash;
+
+function readState(folder: string): AblateState | null {
+  const words = { command: "ablate", noun: "ablation" };
+  const state = readStateFile<AblateState>(folder, STATE_FILE, words, ({ subsets, repeats }) =>
+    [subsets, repeats].every(Number.isInteger),
+  );
+  return state?.begun ? state : null;
+}
+
+/** Starts an ablation, or resumes the one in the plan's `out` folder. The caps apply to both stages together. */
+export async function ablate(plan: Plan, options: AblateOptions = {}): Promise<Ablated> {
+  const subject = selectSubject(plan, options.skill);
+  validateOptions(options, plan, subject);
+  const stored = plan.out ? readState(plan.out) : null;
+  const skill = hashFiles(subject.tree);
+  if (stored?.applied?.skill === skill && !plan.rehearsal) return stored.applied.result;
+  if (stored && plan.out && stored.skill !== skill)
+    throw changedSkillError(subject.source ?? subject.skill.name, plan.out);
+  const parts = listParts(subject);
+  const state: AblateState = {
+    ...{ format: FORMAT, begun: stored !== null, rehearsal: plan.rehearsal, skill },
+    design: hashJson([plan.trial.seed, subject.cells.map((cell) => [cell.case, cell.key])]),
+    subsets: options.subsets ?? stored?.subsets ?? chooseSubsets(parts.length, subject.cells.length),
+    // Runs that were made stay in the test, so that a bad result cannot be undone by asking for fewer.
+    repeats: Math.max(options.repeats ?? stored?.repeats ?? 2, stored?.repeats ?? 1),
+  };
+  if (stored && plan.out) refuseChanges(stored, state, plan.out);
+
+  const folder = plan.out ?? makeResultsFolder();
+  prepareOutFolder(folder, [STATE_FILE, ...Object.values(STAGES), "trimmed", "original"]);
+  const release = await lockFolder(folder);
+  const save = (): void => writeAtomically(join(folder, STATE_FILE), formatJsonFile(state), { flush: true });
+  try {
+    // No agent may read the other stage's results, or the trimmed skill.
+    plan.sources.folders.add(folder);
+    const session = { plan, subject, parts, folder };
+    if (!stored) save();
+    const { result, trimmed } = await runStages(session, state, options, () => {
+      state.begun = true;
+      save();
+    });
+    if (!options.apply || result.blocked || !trimmed || !subject.source) return result;
+    const backup = join(folder, "original", subject.skill.name);
+    applyTrimmed(subject.tree, trimmed, { source: subject.source, backup, folder });
+    state.applied = { skill: hashFiles(trimmed), result: { ...result, applied: true, original: backup } };
+    save();
+    return state.applied.result;
+  } finally {
+    release();
+    if (!plan.out && !state.begun) removeFolder(folder);
+  }
+}
+
+async function runStages(
+  session: AblateSession,
+  { subsets, repeats }: AblateState,
+  { onProgress = () => {}, confirm, skill, apply, ...given }: AblateOptions,
+  onBegin: () => void,
+): Promise<{ result: Ablated; trimmed: Tree | null }> {
+  const { plan, subject, parts, folder } = session;
+  const tell = dropRepeatedNotes(onProgress);
+  const screening = planSubsets(session, subsets);
+  const [most, hosts] = [
+    screening.plan.runs + 2 * repeats * subject.cells.length,
+    distinct(subject.cells.map(({ host }) => host)),
+  ];
+  const budget = given.budget ?? new Budget(given);
+  const folders = Object.values(STAGES).map((stage) => join(folder, stage));
+  const stops: Stop[] = [];
+  let isAllowed = false;
+  const runStage = async (stage: Plan, message: string): Promise<RunRecord[] | null> => {
+    tell({ type: "stage", message });
+    const batch = await runTrial(stage, {
+      ...{ ...given, budget },
+      async confirm() {
+        isAllowed ||= (await confirm?.({ runs: Math.max(0, most - sumStages(folders).finished), hosts })) ?? true;
+        return isAllowed;
+      },
+      onProgress(progress) {
+        if (progress.type === "start") onBegin();
+        tell(progress);
+      },
+    });
+    const records = readPlanRecords(stage, batch.folder);
+    if (!batch.complete) stops.push(...(batch.stops.length > 0 ? batch.stops : [describeErrors(records, "failure")]));
+    return batch.complete ? records : null;
+  };
+
+  const hopeless = canShowAnything(parts.length, subject.cells.length, subsets)
+    ? []
+    : [`With --subsets ${subsets}, no part can be shown to matter, whatever the runs do. Raise it, or add cases.`];
+  for (const message of [...subject.notes, ...hopeless]) tell({ type: "note", message });
+  const size = `${plural(parts.length, "part")} of "${subject.skill.name}" on ${plural(subject.cases.length, "case")}`;
+  const counts = `${screening.plan.runs} on random subsets, then ${most - screening.plan.runs} to test the trimmed skill`;
+  const earlier = await runStage(screening.plan, `Ablating ${size}, in at most ${plural(most, "run")}: ${counts}.`);
+  const found = earlier ? judgeParts(parts, earlier, screening.design) : { parts: [], unmeasured: null, warnings: [] };
+  // A rehearsal plays every stage, whatever the stand-in's runs have shown.
+  const canTrim = earlier && (plan.rehearsal || (!found.unmeasured && found.parts.some(({ kept }) => !kept)));
+  const tree = canTrim
+    ? keepParts(
+        session,
+        found.parts.map(({ kept }) => kept),
+      )
+    : null;
+  const trimmed = tree && join(folder, "trimmed", subject.skill.name);
+  if (tree && trimmed) saveSkill(tree, trimmed);
+  const fresh =
+    tree &&
+    (await runStage(
+      planTest(session, tree, repeats),
+      "Testing the trimmed skill against the whole one, on fresh runs.",
+    ));
+  const facts = {
+    ...{ skill: subject.skill.name, folder, rehearsal: plan.rehearsal, source: subject.source, ...found, trimmed },
+    test: fresh && earlier && judgeTrimmed(fresh, earlier),
+    warnings: [...hopeless, ...found.warnings, ...(tree ? warnOfDanglingFiles(found.parts, tree) : [])],
+  };
+  const { runs, spent } = sumStages(folders);
+  const blocked = findApplyBlocker(facts);
+  return {
+    result: { ...facts, runs, tokens_estimated: true, stops, applied: false, blocked, original: null, spent },
+    trimmed: tree,
+  };
+}
+
+function validateOptions({ subsets = 2, repeats = 1, apply }: AblateOptions, plan: Plan, subject: AblateSubject): void {
+  const problems: Problem[] = [];
+  if (!Number.isInteger(subsets) || subsets < 2 || subsets > MOST_SUBSETS)
+    problems.push({ place: "--subsets", message: `must be a whole number from 2 to ${MOST_SUBSETS}.` });
+  if (!Number.isInteger(repeats) || repeats < 1)
+    problems.push({ place: "--repeats", message: "must be a whole number, 1 or more." });
+  if (apply && plan.rehearsal)
+    problems.push({ place: "--apply", message: "writes nothing in a rehearsal. Drop it, or drop --rehearse." });
+  if (apply && !subject.source) {
+    const message = `"${subject.skill.name}" comes from a git ref or a library, or has "without", so there is no folder to write. Name its folder in the trial.`;
+    problems.push({ place: "--apply", message });
+  }
+  if (problems.length > 0) throw new InputError(...problems);
+}
+
+/** More subsets after a look at the first would give false findings more often than the test allows for. */
+function refuseChanges(stored: AblateState, state: AblateState, folder: string): void {
+  const [cause] = distinct([
+    stored.rehearsal === state.rehearsal ? null : stored.rehearsal ? "a rehearsal" : "real runs",
+    stored.design === state.design ? null : "an ablation with other cases, hosts, files or seed",
+    stored.subsets === state.subsets ? null : `an ablation with --subsets ${stored.subsets}`,
+  ]);
+  if (cause)
+    throw new InputError({
+      place: shortPath(folder),
+      message: `holds ${cause}. Repeat its command, or use another --out.`,
+    });
+}
