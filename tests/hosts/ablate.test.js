@@ -13,7 +13,7 @@ async function setUp(settings) {
     [{ say: JSON.stringify(request).includes("pelican") ? "Done." : "I cannot." }],
   ]);
   const cases = [{ id: "hello", prompt: "Say hello.", should_trigger: true, checks: { answer: "Done" } }];
-  return { model, made: trial({ hosts: [model.entry("claude")], cases, ...settings }, { "greet/SKILL.md": SKILL }) };
+  return { model, made: trial({ hosts: [model.keyless("claude")], cases, ...settings }, { "greet/SKILL.md": SKILL }) };
 }
 
 test("ablate finds the needed section, stops at a cap, resumes, and trims the skill only with --apply", async () => {
