@@ -15,6 +15,7 @@ import { resolveCases } from "./cases.ts";
 import { resolveObservations } from "./checks.ts";
 import { validateNames, validatePages, validateSandboxPaths, validateSubjects } from "./cross-validate.ts";
 import { resolveHosts } from "./hosts.ts";
+import { isAltered } from "./hypotheses.ts";
 import type { Imported, ImportOptions } from "./import/index.ts";
 import { attachLibrary } from "./library.ts";
 import { Mistakes } from "./mistakes.ts";
@@ -132,6 +133,8 @@ function load({ path, base, located, imported }: OpenedTrial, context: LoadConte
   for (const [index, arm] of arms.entries()) arms[index] = isolateSkills(arm, file, cases, routers, mistakes);
   const checked = cases.filter(({ checks }) => checks.length > 0);
   if (!file.arms && file.skill && checked.length > 0) arms.unshift(buildBaselineArm(file, checked, sources, mistakes));
+  if (checked.length === 0 && arms.some(isAltered))
+    sources.note('An arm with "without" or "placebo" is compared on its passes, and no case has "checks". Add some.');
   const { seed = DEFAULTS.seed, repeats = DEFAULTS.repeats, home = "fresh" } = file;
   const [judge = null] = resolveHosts(file.judge, ["judge"], report);
   const hosts = resolveHosts(file.hosts, ["hosts"], report);

@@ -10,7 +10,7 @@ import { formatExamples, JSON_FLAG, parseCount, parseText } from "../flags.ts";
 import { catchInterrupt, listenForInterrupt } from "../interrupt.ts";
 import { EXIT, formatJson, hasColour, printMessage, printResult } from "../output.ts";
 import { ProgressView } from "../progress.ts";
-import { addRunFlags, formatResumeCommand, planFromFlags } from "../trial-flags.ts";
+import { addRunFlags, formatResumeCommand, planFromFlags, SEQUENTIAL_FLAG } from "../trial-flags.ts";
 
 export function addAblateCommand(program: Command): void {
   addRunFlags(program.command("ablate"))
@@ -19,9 +19,10 @@ export function addAblateCommand(program: Command): void {
     .option("--only <skill>", "which skill, where the trial tests several", parseText)
     .option("--apply", "write the trimmed skill over the original, unless it did worse")
     .option("--retry-capped", "also make again the runs that ended at the provider's cap on output")
+    .option(...SEQUENTIAL_FLAG)
     .option(...JSON_FLAG)
     .option(...ADAPTER_FLAG)
-    .addHelpText("after", "\n--repeats is for the test of the trimmed skill (default: 2).")
+    .addHelpText("after", "\n--repeats (default: 2) and --sequential are for the test of the trimmed skill.")
     .addHelpText("after", formatExamples("ablate --rehearse", "ablate --out ablation", "ablate --out ablation --apply"))
     .action(async (path, flags) => {
       const { ablate } = await import("../../features/ablate/index.ts");

@@ -9,6 +9,7 @@ import { FORMAT, type RunRecord } from "../../model/record.ts";
 import { makeResultsFolder, prepareOutFolder } from "../../results/default-folder.ts";
 import { buildTree, removeFolder, type Tree } from "../../snapshot/tree.ts";
 import { canShowAnything, chooseSubsets } from "../../stats/ablation.ts";
+import type { Look } from "../../stats/sequential.ts";
 import type { Plan } from "../../trial/plan.ts";
 import { writeAtomically } from "../../util/atomic-write.ts";
 import { InputError, type Problem } from "../../util/errors.ts";
@@ -44,7 +45,7 @@ const MOST_SUBSETS = 100;
 /** What a resume must not change. */
 interface AblateState {
   format: number;
-  /** False until a run is made. Until then, the folder may be reused for another design. */
+  /** False until something may be spent. Until then, the folder may be reused for another design. */
   begun: boolean;
   rehearsal: boolean;
   /** Hashes of the skill's files, and of the cases, hosts and seed. */
@@ -78,7 +79,7 @@ export async function ablate(plan: Plan, options: AblateOptions = {}): Promise<A
     throw changedSkillError(subject.source ?? subject.skill.name, plan.out);
   const parts = listParts(subject);
   const state: AblateState = {
-    ...{ format: FORMAT, begun: stored !== null, rehearsal: plan.rehearsal, skill },
+    ...{ format: FORMAT, begun: stored !== null || plan.rehearsal, rehearsal: plan.rehearsal, skill },
     design: hashJson([plan.trial.seed, subject.cells.map((cell) => [cell.case, cell.key])]),
     subsets: options.subsets ?? stored?.subsets ?? chooseSubsets(parts.length, subject.cells.length),
     // Runs that were made stay in the test, so that a bad result cannot be undone by asking for fewer.
@@ -94,7 +95,7 @@ export async function ablate(plan: Plan, options: AblateOptions = {}): Promise<A
     // No agent may read the other stage's results, or the trimmed skill.
     plan.sources.folders.add(folder);
     const session = { plan, subject, parts, folder };
-    if (!stored) save();
+    if (!stored || plan.rehearsal) save();
     const { result, trimmed } = await runStages(session, state, options, () => {
       state.begun = true;
       save();
@@ -119,6 +120,7 @@ async function runStages(
 ): Promise<{ result: Ablated; trimmed: Tree | null }> {
   const { plan, subject, parts, folder } = session;
   const tell = dropRepeatedNotes(onProgress);
+  const inputs = new Set(plan.sources.trees.keys());
   const screening = planSubsets(session, subsets);
   const [most, hosts] = [
     screening.plan.runs + 2 * repeats * subject.cells.length,
@@ -128,22 +130,20 @@ async function runStages(
   const folders = Object.values(STAGES).map((stage) => join(folder, stage));
   const stops: Stop[] = [];
   let isAllowed = false;
-  const runStage = async (stage: Plan, message: string): Promise<RunRecord[] | null> => {
+  const runStage = async (stage: Plan, message: string): Promise<{ records: RunRecord[]; look?: Look } | null> => {
     tell({ type: "stage", message });
     const batch = await runTrial(stage, {
       ...{ ...given, budget },
       async confirm() {
         isAllowed ||= (await confirm?.({ runs: Math.max(0, most - sumStages(folders).finished), hosts })) ?? true;
+        if (isAllowed) onBegin();
         return isAllowed;
       },
-      onProgress(progress) {
-        if (progress.type === "start") onBegin();
-        tell(progress);
-      },
+      onProgress: tell,
     });
     const records = readPlanRecords(stage, batch.folder);
     if (!batch.complete) stops.push(...(batch.stops.length > 0 ? batch.stops : [describeErrors(records, "failure")]));
-    return batch.complete ? records : null;
+    return batch.complete ? { records, look: batch.summary.comparisons[0]?.look } : null;
   };
 
   const hopeless = canShowAnything(parts.length, subject.cells.length, subsets)
@@ -153,7 +153,11 @@ async function runStages(
   const size = `${plural(parts.length, "part")} of "${subject.skill.name}" on ${plural(subject.cases.length, "case")}`;
   const counts = `${screening.plan.runs} on random subsets, then ${most - screening.plan.runs} to test the trimmed skill`;
   const earlier = await runStage(screening.plan, `Ablating ${size}, in at most ${plural(most, "run")}: ${counts}.`);
-  const found = earlier ? judgeParts(parts, earlier, screening.design) : { parts: [], unmeasured: null, warnings: [] };
+  // A batch stores every snapshot of its plan, and the next one needs none of the subsets.
+  for (const hash of plan.sources.trees.keys()) if (!inputs.has(hash)) plan.sources.trees.delete(hash);
+  const found = earlier
+    ? judgeParts(parts, earlier.records, screening.design)
+    : { parts: [], unmeasured: null, warnings: [] };
   // A rehearsal plays every stage, whatever the stand-in's runs have shown.
   const canTrim = earlier && (plan.rehearsal || (!found.unmeasured && found.parts.some(({ kept }) => !kept)));
   const tree = canTrim
@@ -172,7 +176,7 @@ async function runStages(
     ));
   const facts = {
     ...{ skill: subject.skill.name, folder, rehearsal: plan.rehearsal, source: subject.source, ...found, trimmed },
-    test: fresh && earlier && judgeTrimmed(fresh, earlier),
+    test: fresh && earlier && judgeTrimmed(fresh.records, earlier.records, fresh.look),
     warnings: [...hopeless, ...found.warnings, ...(tree ? warnOfDanglingFiles(found.parts, tree) : [])],
   };
   const { runs, spent } = sumStages(folders);

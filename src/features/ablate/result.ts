@@ -6,6 +6,7 @@ import type { RunRecord, Spend } from "../../model/record.ts";
 import { decodeEntry, listTreeFiles, type Tree } from "../../snapshot/tree.ts";
 import { type PartEffect, testParts } from "../../stats/ablation.ts";
 import type { Interval, Tally } from "../../stats/rate.ts";
+import { findLevel, type Look } from "../../stats/sequential.ts";
 import { distinct, groupBy, groupByValue } from "../../util/lists.ts";
 import { joinSome, plural } from "../../util/text.ts";
 import { TRIMMED, WHOLE } from "./stages.ts";
@@ -126,9 +127,10 @@ export function warnOfDanglingFiles(parts: readonly AblatedPart[], trimmed: Tree
 
 /**
  * Any loss counts as worse, whether or not it is beyond chance: a test of a few cases could never show that half of them
- * broke. `earlier` are the runs on subsets, which tell in which cases the skill loads at all.
+ * broke. `earlier` are the runs on subsets, which tell in which cases the skill loads at all. `look` is where a
+ * sequential test ended.
  */
-export function judgeTrimmed(records: readonly RunRecord[], earlier: readonly RunRecord[]): TrimmedTest {
+export function judgeTrimmed(records: readonly RunRecord[], earlier: readonly RunRecord[], look?: Look): TrimmedTest {
   // Both skills have one description, so a run that loads neither is no evidence about the cut.
   const never = listUnloadedCases([...earlier, ...records]);
   const relevant = records.filter((run) => sawSkill(run) || never.includes(run.case));
@@ -138,7 +140,8 @@ export function judgeTrimmed(records: readonly RunRecord[], earlier: readonly Ru
     .map((own) => ({ id: own[0].case, host: own[0].host, arm: inArm(own, TRIMMED), over: inArm(own, WHOLE) }))
     .filter(({ arm, over }) => arm.length > 0 && over.length > 0);
   const cases = groupByValue(pairs, ({ id }) => id);
-  const effect = cases.size > 0 ? estimateEffect("pass", [...cases.values()], "two-sided") : null;
+  const effect =
+    cases.size > 0 ? estimateEffect("pass", [...cases.values()], "two-sided", look && findLevel(look, 2)) : null;
   const lost = distinct(pairs.map(({ id, arm, over }) => (over.every(readPass) && !arm.some(readPass) ? id : null)));
   const [whole, trimmed] = [tallyRuns("pass", inArm(measured, WHOLE)), tallyRuns("pass", inArm(measured, TRIMMED))];
   const untested = distinct(records.map((run) => (cases.has(run.case) ? null : run.case)));

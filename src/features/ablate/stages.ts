@@ -43,10 +43,11 @@ export function planSubsets(session: AblateSession, subsets: number): { plan: Pl
   );
   // An entry's name may also be the host of other entries, which `only` then lets through.
   const hosts = new Map(arms.map(({ name, only }) => [name, only.hosts?.[0]]));
-  const trial = withRepeats(buildTrial(session, arms), 1);
+  const trial = withRepeats({ ...buildTrial(session, arms), sequential: undefined }, 1);
   return { plan: buildPlan(session, trial, STAGES.subsets, ({ arm, host }) => hosts.get(arm) === host), design };
 }
 
+/** If the trial is `sequential`, this stage is too. */
 export function planTest(session: AblateSession, trimmed: Tree, repeats: number): Plan {
   const { plan, subject } = session;
   const arms = [buildArm(plan, subject, WHOLE, subject.tree), buildArm(plan, subject, TRIMMED, trimmed)];

@@ -16,9 +16,9 @@ const quoteAll = (names: readonly string[]): string =>
     8,
   );
 
-/** An interval that holds nearly every possible difference says nothing, and is left out. */
+/** An interval that holds most of the possible differences says nothing, and is left out. */
 const formatInterval = (interval: Interval | null): string =>
-  interval && interval[1] - interval[0] < 1.5 ? formatRange({ interval, excludes_zero: false, scale: "points" }) : "";
+  interval && interval[1] - interval[0] < 1.2 ? formatRange({ interval, excludes_zero: false, scale: "points" }) : "";
 
 /** Returns "" if the ablation was stopped before the parts were measured. */
 export function renderAblated(ablated: Ablated, { colour = false }: { colour?: boolean } = {}): string {
@@ -99,7 +99,7 @@ function formatTest({ outcome, reason, whole, trimmed, interval, lost_cases }: T
     ];
   const worst = Math.ceil(-100 * (interval?.[0] ?? -1) - 1e-9);
   const limit =
-    worst >= 75
+    worst >= 60
       ? "So few runs cannot rule out a large loss."
       : `That does not prove it as good: a loss of up to ${worst} points is not ruled out.`;
   return [`No loss was seen: it ${counts}.${worst > 0 ? ` ${limit}` : ""}`];

@@ -3,6 +3,7 @@
 import { Budget } from "../../batch/budget.ts";
 import type { Progress } from "../../batch/progress.ts";
 import type { RunOptions } from "../../batch/run.ts";
+import { dropRepeatedNotes } from "../../batch/stages.ts";
 import type { HostEntry } from "../../model/trial.ts";
 import { plural } from "../../util/text.ts";
 import type { TuneOverview } from "./overview.ts";
@@ -32,12 +33,7 @@ export function createBackend(
 ): TuneBackend {
   const { plan, subject, folder, state } = session;
   const options = { ...given, budget: given.budget ?? new Budget(given) };
-  const shownNotes = new Set<string>();
-  const onProgress = (progress: Progress): void => {
-    if (progress.type === "note" && shownNotes.has(progress.message)) return;
-    if (progress.type === "note") shownNotes.add(progress.message);
-    tell(progress);
-  };
+  const onProgress = dropRepeatedNotes<Progress>(tell);
   let isAllowed = false;
   const maySpend = async (isTest: boolean): Promise<boolean> => {
     isAllowed ||= await ask();

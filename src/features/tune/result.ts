@@ -2,10 +2,9 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Stop } from "../../batch/progress.ts";
+import { sumStages } from "../../batch/stages.ts";
 import { parseDocument, readDescription } from "../../listing/document.ts";
 import type { Spend } from "../../model/record.ts";
-import { readManifest } from "../../results/manifest.ts";
-import { collectResults } from "../../results/read.ts";
 import { sumSpends } from "../../trace/cost.ts";
 import { rewriteAtomically } from "../../util/atomic-write.ts";
 import { InputError } from "../../util/errors.ts";
@@ -74,18 +73,12 @@ export function finishTuning(session: TuneSession, overview: TuneOverview, stops
     if (!holds(original)) throw changedFileError(session);
     rewriteAtomically(file, winner);
   }
-  const spends = listResultsFolders(folder).flatMap((path) => {
-    const manifest = readManifest(path);
-    if (!manifest) return [];
-    const { records, unrecorded = {} } = collectResults(path, manifest);
-    return [...records.map(({ spent }) => spent), ...Object.values(unrecorded)];
-  });
   return {
     ...overview,
     ...{ folder, rehearsal: state.rehearsal, file, original: readDescription(parseDocument(original)) ?? "" },
     ...{ candidates: state.candidates ?? [], result: state.found, stops },
     applied: winner !== null && holds(winner),
     blocked,
-    spent: sumSpends([...spends, ...state.proposer_spent]),
+    spent: sumSpends([sumStages(listResultsFolders(folder)).spent, ...state.proposer_spent]),
   };
 }

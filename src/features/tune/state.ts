@@ -1,11 +1,9 @@
 // Reads and writes tune.json, which holds what a tuning has decided so far, so that a resume decides nothing twice.
-import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { FORMAT, type Spend } from "../../model/record.ts";
+import { readStateFile } from "../../batch/stages.ts";
+import type { Spend } from "../../model/record.ts";
 import { writeAtomically } from "../../util/atomic-write.ts";
-import { InputError } from "../../util/errors.ts";
-import { fields, formatJsonFile, parseJson } from "../../util/json.ts";
-import { shortPath } from "../../util/paths.ts";
+import { type Fields, formatJsonFile } from "../../util/json.ts";
 import type { Candidate, ScreenedHosts } from "./screen.ts";
 import type { SearchResult } from "./search.ts";
 import type { SplitCase } from "./split.ts";
@@ -35,18 +33,9 @@ export interface TuneState {
 
 /** Returns null if the folder holds no tuning that has begun. */
 export function readState(folder: string): TuneState | null {
-  const refuse = (message: string): InputError => new InputError({ place: shortPath(folder), message });
-  if (!existsSync(folder)) return null;
-  if (!statSync(folder).isDirectory()) throw refuse("is a file. --out takes a folder.");
-  if (!existsSync(join(folder, STATE_FILE))) {
-    const other = readdirSync(folder).find((name) => !name.startsWith(".") && !name.startsWith(STATE_FILE));
-    if (other) throw refuse(`holds ${other}, and no tuning. Give tune an --out of its own.`);
-    return null;
-  }
-  const state = fields(parseJson(readFileSync(join(folder, STATE_FILE), "utf8")));
-  if (state.format !== FORMAT || !Array.isArray(state.cases) || typeof state.original !== "string")
-    throw refuse(`its ${STATE_FILE} is damaged, or from a newer skilltrial. Use another --out.`);
-  return state.begun ? (state as unknown as TuneState) : null;
+  const isSound = ({ cases, original }: Fields): boolean => Array.isArray(cases) && typeof original === "string";
+  const state = readStateFile<TuneState>(folder, STATE_FILE, { command: "tune", noun: "tuning" }, isSound);
+  return state?.begun ? state : null;
 }
 
 export function saveState(folder: string, state: TuneState): void {

@@ -92,7 +92,10 @@ test("a fresh run with no load is not held against the trimmed skill, and an unk
   const change = (count, more) => fresh.map((run, at) => (at >= fresh.length - count ? { ...run, ...more } : run));
   const judge = (count, more) => judgeTrimmed(change(count, more), earlier);
   expect(judge(1, { loaded: false, pass: false })).toMatchObject({ outcome: "no-loss-seen", trimmed: { runs: 15 } });
-  expect(judge(2, { loaded: false, pass: false })).toMatchObject({ outcome: "incomplete", reason: expect.stringContaining("c7") });
+  expect(judge(2, { loaded: false, pass: false })).toMatchObject({
+    outcome: "incomplete",
+    reason: expect.stringContaining("c7"),
+  });
   expect(judge(1, { status: "error" }).outcome).toBe("incomplete");
   expect(judge(16, { model: "another", pass: false }).outcome).toBe("incomplete");
   expect(judge(1, { pass: false }).outcome).toBe("worse");

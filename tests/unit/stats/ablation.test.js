@@ -81,24 +81,27 @@ test("a part that some cases need is needed, though it harms more of them", () =
 
 describe("false findings stay at 5% and intervals cover", () => {
   test.each([
-    ["no part matters", { chance: (_, block) => 0.15 + block / 10 }, 0],
+    ["no part matters", { chance: (_, block) => 0.15 + block / 10 }, 0.95],
     ["two parts each decide half the cases", { chance: halves(1, 0) }, 0.995],
-    ["the same at 95% against 5%", { chance: halves(0.95, 0.05) }, 0],
-    ["the same at 90% against 10%", { chance: halves(0.9, 0.1) }, 0],
-    ["the same at 80% against 20%", { chance: halves(0.8, 0.2) }, 0],
-    ["the same at 80% against 20%, with 16 cases", { chance: halves(0.8, 0.2), blocks: 16 }, 0],
-    ["a quarter of the runs never load, and a tenth are lost", { chance: halves(1, 0), loads: 0.75, lost: 0.1 }, 0],
-    ["one part adds 40 points to every case", { chance: (kept) => (kept[0] ? 0.7 : 0.3) }, 0],
-    ["one part decides two cases", { chance: (kept, block) => Number(block > 1 || kept[0]) }, 0],
+    ["the same at 90% against 10%", { chance: halves(0.9, 0.1) }, 0.9],
+    ["the same at 80% against 20%", { chance: halves(0.8, 0.2) }, 0.28],
+    ["the same at 80% against 20%, with 16 cases", { chance: halves(0.8, 0.2), blocks: 16 }, 0.7],
+    ["a quarter of the runs never load, and a tenth are lost", { chance: halves(1, 0), loads: 0.75, lost: 0.1 }, 0.78],
+    ["one part adds 40 points to every case", { chance: (kept) => (kept[0] ? 0.7 : 0.3) }, 0.52],
+    ["one part decides two cases", { chance: (kept, block) => Number(block > 1 || kept[0]) }, 0.94],
     [
       "half the cases need both of two parts",
       { chance: (kept, block) => Number(block > 3 || (kept[0] && kept[1])) },
-      0,
+      0.83,
     ],
-    ["half the cases need either of two", { chance: (kept, block) => Number(block > 3 || kept[0] || kept[1]) }, 0],
-    ["one part helps and one harms", { chance: (kept, block) => ((block % 2 ? !kept[1] : kept[0]) ? 0.95 : 0.05) }, 0],
-    ["three cases", { chance: halves(0.9, 0.1), blocks: 3, parts: 4 }, 0],
-    ["one case", { chance: halves(0.9, 0.1), blocks: 1, parts: 4 }, 0],
+    ["half the cases need either of two", { chance: (kept, block) => Number(block > 3 || kept[0] || kept[1]) }, 0.4],
+    [
+      "one part helps and one harms",
+      { chance: (kept, block) => ((block % 2 ? !kept[1] : kept[0]) ? 0.95 : 0.05) },
+      0.98,
+    ],
+    ["three cases", { chance: halves(0.9, 0.1), blocks: 3, parts: 4 }, 0.47],
+    ["one case", { chance: halves(0.9, 0.1), blocks: 1, parts: 4 }, 0.94],
   ])("%s", (name, setting, power) => {
     const rates = simulate(name, setting);
     expect(rates.false).toBeLessThanOrEqual(0.05);
