@@ -1,7 +1,7 @@
 // The design and the test of an ablation, which finds the parts of a skill that change whether its cases pass.
 // docs/ablate.md gives the reasons, and the simulated error rates.
 import { cached, sum } from "../util/lists.ts";
-import { convolve, hypergeometric, logChoose, mean, Z } from "./distributions.ts";
+import { convolve, hypergeometric, logChoose, Z } from "./distributions.ts";
 import { type Random, shuffle } from "./random.ts";
 import type { Interval, Tally } from "./rate.ts";
 import { ALPHA, adjustByHolm } from "./sign-flip.ts";
@@ -59,7 +59,11 @@ export function testParts(blocks: readonly (readonly SubsetRun[])[], parts: numb
   });
   return adjustByHolm(tests.map(({ p }) => p)).map((p_adjusted, part): PartEffect => {
     const { p, helps } = tests[part] as Sides;
-    const estimate = estimatePart(blocks, part);
+    const estimate = estimatePart(
+      blocks,
+      part,
+      clear.filter((other) => other !== part),
+    );
     if (!estimate) return { effect: null, interval: null, p_adjusted, verdict: "not-shown" };
     const { effect, low, high } = estimate;
     // A part that some cases need is kept, even if it harms others more.
@@ -184,19 +188,40 @@ function computeTail(blocks: readonly { scores: Scores; seen: number }[], side: 
   return reached;
 }
 
+const hasBothSides = (split: Split): boolean => split.every(({ runs }) => runs > 0);
+
+/** As in the test, a block's deciding part is held fixed, or its effect would be credited to parts that fell with it. */
 function estimatePart(
   blocks: readonly (readonly SubsetRun[])[],
   part: number,
+  clear: readonly number[],
 ): { effect: number; low: number; high: number } | null {
-  const splits = blocks.map((runs) => splitRuns(runs, part)).filter((split) => split.every(({ runs }) => runs > 0));
-  if (splits.length === 0) return null;
-  const effect = mean(splits.map(computeDifference));
-  // Each side gets a made-up pass and failure, or half of each, so that runs which all agree still give a width.
-  const madeUp = splits.length > 2 ? 0.5 : 1;
-  const variances = splits.flat().map(({ hits, runs }) => {
-    const rate = (hits + madeUp) / (runs + 2 * madeUp);
-    return (rate * (1 - rate)) / Math.max(0.5, runs - 1);
+  const measured = blocks.flatMap((runs) => {
+    const [whole, fixed] = [splitRuns(runs, part), findDecidingPart(runs, clear)];
+    if (!hasBothSides(whole)) return [];
+    const halves =
+      fixed === null
+        ? []
+        : [true, false].map((has) =>
+            splitRuns(
+              runs.filter(({ kept }) => kept[fixed] === has),
+              part,
+            ),
+          );
+    const splits = halves.length > 0 && halves.every(hasBothSides) ? halves : [whole];
+    return [splits.map((split) => ({ split, share: (split[0].runs + split[1].runs) / runs.length }))];
   });
-  const half = (Z * Math.sqrt(sum(variances))) / splits.length;
+  if (measured.length === 0) return null;
+  // Each side gets a made-up pass and failure, or half of each, so that runs which all agree still give a width.
+  const madeUp = measured.length > 2 ? 0.5 : 1;
+  let [total, variance] = [0, 0];
+  for (const { split, share } of measured.flat()) {
+    total += share * computeDifference(split);
+    for (const { hits, runs } of split) {
+      const rate = (hits + madeUp) / (runs + 2 * madeUp);
+      variance += (share ** 2 * rate * (1 - rate)) / Math.max(1, runs - 1);
+    }
+  }
+  const [effect, half] = [Number((total / measured.length).toFixed(12)), (Z * Math.sqrt(variance)) / measured.length];
   return { effect, low: Math.max(-1, effect - half), high: Math.min(1, effect + half) };
 }

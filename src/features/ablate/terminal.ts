@@ -5,16 +5,13 @@ import { formatParagraphs } from "../../report/terminal.ts";
 import type { Interval } from "../../stats/rate.ts";
 import { sum } from "../../util/lists.ts";
 import { shortPath } from "../../util/paths.ts";
-import { clip, joinSome, plural, withCommas } from "../../util/text.ts";
+import { clip, plural, withCommas } from "../../util/text.ts";
 import type { Ablated, AblatedPart, TrimmedTest } from "./result.ts";
 
 const VERDICTS = { needed: "needed", harmful: "harmful", "not-shown": "not shown to matter" } as const;
 
-const quoteAll = (names: readonly string[]): string =>
-  joinSome(
-    names.map((name) => `"${clip(name, 60)}"`),
-    8,
-  );
+const LIST = new Intl.ListFormat("en-GB");
+const quoteAll = (names: readonly string[]): string => LIST.format(names.map((name) => `"${clip(name, 60)}"`));
 
 /** An interval that holds most of the possible differences says nothing, and is left out. */
 const formatInterval = (interval: Interval | null): string =>
