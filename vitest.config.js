@@ -22,9 +22,14 @@ const suite = (name, options) => ({
 const SHARING = { isolate: false };
 
 /** Simulations and searches for bad input that take minutes. `npm test` leaves them to `npm run test:all`. */
-const SLOW = ["stats/ablation", "stats/simulations", "stats/power", "features/tune/tune", "trial/yaml"].map(
-  (name) => `tests/unit/${name}.test.js`,
-);
+const SLOW = [
+  "stats/ablation",
+  "stats/simulations",
+  "stats/sequential",
+  "stats/power",
+  "features/tune/tune",
+  "trial/yaml",
+].map((name) => `tests/unit/${name}.test.js`);
 
 /** The tests with a real host that `npm test` runs. They need only Claude Code and Codex. */
 const SMOKE = ["tests/hosts/getting-started.test.js"];
