@@ -1,6 +1,7 @@
 // What `tune` and `ablate` share. Each runs several trials, its stages, in subfolders of one folder with a state file.
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { compareModels } from "../analysis/models.ts";
 import { FORMAT, formatRunName, isRetriedError, type RunRecord, runId, type Spend } from "../model/record.ts";
 import type { Trial } from "../model/trial.ts";
 import { readManifest } from "../results/manifest.ts";
@@ -10,7 +11,7 @@ import type { Cell } from "../trial/cells.ts";
 import type { Plan } from "../trial/plan.ts";
 import { InputError } from "../util/errors.ts";
 import { type Fields, fields, parseJson } from "../util/json.ts";
-import { sum } from "../util/lists.ts";
+import { groupByValue, sum } from "../util/lists.ts";
 import { shortPath } from "../util/paths.ts";
 import { clip, joinSome, plural } from "../util/text.ts";
 import type { Stop } from "./progress.ts";
@@ -34,6 +35,17 @@ export function describeErrors(records: readonly RunRecord[], outcome: "miss" | 
   const cause = `${joinSome(failed.map(formatRunName), 3)}: ${clip(failed[0]?.error?.message ?? "", 300)}`;
   const next = `An error is no ${outcome}, so nothing is decided until these runs are made.`;
   return { kind: "down", message: `${plural(failed.length, "run")} ended in an error (${cause}).\n${next}` };
+}
+
+/** If other models answered one of two arms than the other, says so, since a test would credit the arm with that. */
+export function explainMixedModels(records: readonly RunRecord[]): string | null {
+  const measured = records.filter(({ error }) => !error);
+  for (const [host, own] of groupByValue(measured, (run) => run.host)) {
+    const [over, arm] = [...groupByValue(own, (run) => run.arm)].map(([name, runs]) => ({ name, runs }));
+    const found = arm && over && compareModels(arm, over, ` on ${host}`);
+    if (found?.differ) return found.caveat;
+  }
+  return null;
 }
 
 /** Every stage would give the same notes about the trial, so only the first of each is passed on. */

@@ -1,7 +1,7 @@
 // Turns the records of an ablation's stages into its result: the parts' verdicts, and how the trimmed skill did.
 import { estimateEffect, readMeasure, tallyRuns } from "../../analysis/measures.ts";
-import { compareModels } from "../../analysis/models.ts";
 import type { Stop } from "../../batch/progress.ts";
+import { explainMixedModels } from "../../batch/stages.ts";
 import type { RunRecord, Spend } from "../../model/record.ts";
 import { decodeEntry, listTreeFiles, type Tree } from "../../snapshot/tree.ts";
 import { type PartEffect, testParts } from "../../stats/ablation.ts";
@@ -137,7 +137,7 @@ export function judgeTrimmed(records: readonly RunRecord[], earlier: readonly Ru
   const measured = relevant.filter((run) => readPass(run) !== null);
   const inArm = (runs: readonly RunRecord[], name: string): RunRecord[] => runs.filter(({ arm }) => arm === name);
   const pairs = [...groupBy(measured, (run) => [run.case, run.host]).values()]
-    .map((own) => ({ id: own[0].case, host: own[0].host, arm: inArm(own, TRIMMED), over: inArm(own, WHOLE) }))
+    .map((own) => ({ id: own[0].case, arm: inArm(own, TRIMMED), over: inArm(own, WHOLE) }))
     .filter(({ arm, over }) => arm.length > 0 && over.length > 0);
   const cases = groupByValue(pairs, ({ id }) => id);
   const effect =
@@ -146,14 +146,7 @@ export function judgeTrimmed(records: readonly RunRecord[], earlier: readonly Ru
   const [whole, trimmed] = [tallyRuns("pass", inArm(measured, WHOLE)), tallyRuns("pass", inArm(measured, TRIMMED))];
   const untested = distinct(records.map((run) => (cases.has(run.case) ? null : run.case)));
   const unknown = inArm(relevant, TRIMMED).length - trimmed.runs;
-  const [mixed] = [...groupByValue(measured, (run) => run.host)].flatMap(([host, own]) => {
-    const found = compareModels(
-      { name: TRIMMED, runs: inArm(own, TRIMMED) },
-      { name: WHOLE, runs: inArm(own, WHOLE) },
-      ` on ${host}`,
-    );
-    return found?.differ ? found.caveat : [];
-  });
+  const mixed = explainMixedModels(measured);
   const [reason = null] = distinct([
     mixed,
     untested.length > 0

@@ -92,7 +92,7 @@ function formatTest({ outcome, reason, whole, trimmed, interval, lost_cases }: T
   if (outcome === "worse")
     return [
       `It did worse: it ${counts}.${lost_cases.length > 0 ? ` Only the whole skill passed ${quoteAll(lost_cases)}.` : ""}`,
-      'That may be chance, which a higher --repeats would tell. Or parts that were cut stand in for each other: try them in arms with "without".',
+      'That may be chance, which a higher --repeats would tell. Or a cut part matters after all, alone or in place of another: try the cuts in arms with "without".',
     ];
   const worst = Math.ceil(-100 * (interval?.[0] ?? -1) - 1e-9);
   const limit =

@@ -1,16 +1,12 @@
 // Runs one stage of the search as an ordinary trial, in the results folder of its side.
 import { join } from "node:path";
 import { readMeasure } from "../../analysis/measures.ts";
-import { compareModels } from "../../analysis/models.ts";
 import type { Stop } from "../../batch/progress.ts";
 import { type RunOptions, runTrial } from "../../batch/run.ts";
-import { formatRunName, isRetriedError, type RunRecord, runId } from "../../model/record.ts";
+import { describeErrors, explainMixedModels, planStage, readPlanRecords } from "../../batch/stages.ts";
 import type { Trial } from "../../model/trial.ts";
-import { readRecord } from "../../results/read.ts";
 import { buildCells, type Cell } from "../../trial/cells.ts";
 import type { Plan } from "../../trial/plan.ts";
-import { groupByValue, sum } from "../../util/lists.ts";
-import { clip, joinSome, plural } from "../../util/text.ts";
 import { ORIGINAL, repeatsAtLook, repeatsInRound, type SearchStage, type TuneRun } from "./search.ts";
 import type { TuneState } from "./state.ts";
 import { buildVariantArm, replaceDescription, type TuneSubject } from "./subject.ts";
@@ -32,7 +28,10 @@ export class SearchStopped extends Error {
   }
 }
 
-function planStage({ plan, subject, folder, state }: TuneSession, { side, wordings, round, look }: SearchStage): Plan {
+function planSearchStage(
+  { plan, subject, folder, state }: TuneSession,
+  { side, wordings, round, look }: SearchStage,
+): Plan {
   // The training folder keeps every candidate as an arm, or a later round would set the dropped ones' runs aside.
   const rivals = (state.candidates ?? []).flatMap(({ name, description, unfit }) => {
     const bytes =
@@ -67,10 +66,7 @@ function planStage({ plan, subject, folder, state }: TuneSession, { side, wordin
   const cells = buildCells(trial, plan.rehearsal, plan.sources)
     .filter((cell) => wordings.includes(cell.arm) && (ids.has(cell.case) || side === "held-out" || round !== null))
     .map((cell) => ({ ...cell, repeats: countRepeats(cell) }));
-  for (const { job } of cells) job.early_stop &&= plan.earlyStop;
-  // These runs are not the trial file's design: no registration binds them, and `rescore` must not apply that file.
-  const unfiled = { file: null, written: { ...plan.written, file: null } };
-  return { ...plan, ...unfiled, trial, cells, runs: sum(cells.map(({ repeats }) => repeats)), out: join(folder, side) };
+  return planStage(plan, trial, cells, join(folder, side));
 }
 
 /**
@@ -78,33 +74,15 @@ function planStage({ plan, subject, folder, state }: TuneSession, { side, wordin
  * refusal or an output cap is not tried again, and counts as unknown.
  */
 export async function runStage(session: TuneSession, stage: SearchStage, options: RunOptions): Promise<TuneRun[]> {
-  const plan = planStage(session, stage);
+  const plan = planSearchStage(session, stage);
   const { folder, stops, complete } = await runTrial(plan, options);
-  const records = plan.cells.flatMap(({ key, repeats }) =>
-    Array.from({ length: repeats }, (_, index) => readRecord(folder, runId(key, index + 1)) ?? []).flat(),
-  );
-  if (!complete) throw new SearchStopped(stops.length > 0 ? stops : [describeErrors(records)]);
-  if (stage.side === "held-out") refuseOtherModels(records);
+  const records = readPlanRecords(plan, folder);
+  if (!complete) throw new SearchStopped(stops.length > 0 ? stops : [describeErrors(records, "miss")]);
+  const mixed = stage.side === "held-out" && explainMixedModels(records);
+  if (mixed) throw new SearchStopped([{ kind: "down", message: `Nothing is decided. ${mixed}` }]);
   return records.map((record) => {
     const asExpected = readMeasure(record.should_trigger ? "trigger" : "clean", record);
     const triggered = asExpected === null ? null : asExpected === record.should_trigger;
     return { wording: record.arm, case: record.case, host: record.host, triggered };
   });
-}
-
-/** If other models answered the winner than the original, the test would credit the wording with their difference. */
-function refuseOtherModels(records: readonly RunRecord[]): void {
-  const measured = records.filter(({ error }) => !error);
-  for (const [host, own] of groupByValue(measured, (run) => run.host)) {
-    const [over, arm] = [...groupByValue(own, (run) => run.arm)].map(([name, runs]) => ({ name, runs }));
-    const found = arm && over && compareModels(arm, over, ` on ${host}`);
-    if (found?.differ) throw new SearchStopped([{ kind: "down", message: `Nothing is decided. ${found.caveat}` }]);
-  }
-}
-
-function describeErrors(records: readonly RunRecord[]): Stop {
-  const failed = records.filter(isRetriedError);
-  const cause = `${joinSome(failed.map(formatRunName), 3)}: ${clip(failed[0]?.error?.message ?? "", 300)}`;
-  const next = "An error is no miss, so nothing is decided until these runs are made.";
-  return { kind: "down", message: `${plural(failed.length, "run")} ended in an error (${cause}).\n${next}` };
 }

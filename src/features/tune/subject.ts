@@ -39,7 +39,9 @@ export function selectSubject(plan: Plan, wanted: string | undefined): TuneSubje
   const versions = trial.arms
     .filter((arm) => plan.cells.some((cell) => cell.arm === arm.name))
     .flatMap((arm) =>
-      arm.skills.filter((one) => one.name === name && one.install !== "none").map((skill) => ({ arm, skill })),
+      arm.skills
+        .filter((one) => one.name === name && one.install !== "none" && one.altered !== "placebo")
+        .map((skill) => ({ arm, skill })),
     )
     .map(({ arm, skill }) => {
       const bytes = findTreeFile(plan.sources.get(skill.input), SKILL_FILE)?.read() ?? Buffer.alloc(0);

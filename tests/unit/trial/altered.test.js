@@ -74,13 +74,15 @@ describe("without", () => {
     [{ path: ".", placebo: true }, /takes one skill/],
   ])("refuses %j", (skill, message) => expect(() => plan(skill)).toThrow(message));
 
-  test("alters a skill at a git ref, and an ambient one", () => {
+  test("alters a skill at a git ref, one of a library, and an ambient one", () => {
     const before = ({ dir, write }) => {
+      write({ "skills/style/SKILL.md": SKILL });
       for (const args of ["init -q", "add -A", "-c user.name=A -c user.email=a@example.com commit -qm One"])
         execFileSync("git", args.split(" "), { cwd: dir });
       write({ "style/SKILL.md": HEAD });
     };
     expect(plan({ ref: "HEAD", without: "Names" }, { before }).text).toBe(HEAD + TESTS + LAST);
+    expect(plan({ path: "style", without: "Names" }, { before, library: "." }).text).toBe(HEAD + TESTS + LAST);
     const bytes = SKILL.replace("# A comment", "metadata: { mode: ambient }");
     const cases = [{ prompt: "Edit it.", checks: { answer: "done" } }];
     expect(plan({ without: "Names" }, { bytes, cases }).text).toBe(bytes.replace(NAMES, ""));
