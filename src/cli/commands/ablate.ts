@@ -1,4 +1,6 @@
 // `skilltrial ablate`: finds which sections and files of a skill matter, and tests the skill without the rest.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import type { Command } from "commander";
 import type { Ablated, AblateOptions } from "../../index.ts";
 import { shortPath } from "../../util/paths.ts";
@@ -54,7 +56,8 @@ export function addAblateCommand(program: Command): void {
       if (!ablated) return;
       printMessage("");
       printResult(flags.json ? formatJson(ablated) : renderAblated(ablated, { colour: hasColour() }));
-      if (ablated.runs > 0) printMessage(`\nResults: ${shortPath(ablated.folder)}`);
+      const stages = ["subsets", "test"].map((stage) => join(ablated.folder, stage)).filter(existsSync);
+      if (ablated.runs > 0) printMessage(`\nResults: ${stages.map(shortPath).join(", ")}`);
       for (const line of describeNextStep(ablated, formatResumeCommand(ablated.folder, flags), apply))
         printMessage(line);
       process.exitCode = signal.aborted ? EXIT.interrupted : getAblateExitCode(ablated, apply);
@@ -62,14 +65,14 @@ export function addAblateCommand(program: Command): void {
 }
 
 function describeNextStep(
-  { stops, runs, source, original, blocked }: Ablated,
+  { stops, folder, source, original, blocked }: Ablated,
   resumeCommand: string,
   apply = false,
 ): string[] {
   if (original && source)
     return [`${shortPath(source)} is trimmed. The whole skill is kept in ${shortPath(original)}.`];
   if (!blocked) return [`To trim the skill itself, at no cost: ${resumeCommand} --apply`];
-  const canResume = stops.length > 0 && runs > 0 && stops[0]?.kind !== "declined";
+  const canResume = stops.length > 0 && stops[0]?.kind !== "declined" && existsSync(folder);
   return [
     ...stops.map(({ message }) => message),
     ...(apply ? [`Nothing was written: ${blocked}.`] : []),
