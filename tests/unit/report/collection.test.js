@@ -37,6 +37,7 @@ test("every format leads with the worst skill, and says who took its prompts", a
   expect(summary.by_skill[0]).toMatchObject({ skill: "s13", first_failing: "loaded", unmeasured: 1 });
   expect(summary.ladders[0]).toMatchObject({
     first_failing: "loaded",
+    loaded: { state: "fails", text: "1 skill fails" },
     advice: expect.stringMatching(/^For s13: .* s14\./),
   });
   for (const text of [renderTerminal(summary), renderMarkdown(summary), await renderHtml(results, summary)]) {
@@ -45,6 +46,16 @@ test("every format leads with the worst skill, and says who took its prompts", a
     expect(text).toContain("s14 2, s13 1, (none) 1");
     expect(text).toMatch(/Skills, worst first[\s\S]*s13[\s\S]*s10[\s\S]*The ladder/);
   }
+});
+
+test.each([
+  [1, "s13's only measured prompt on"],
+  [2, "both of s13's prompts on"],
+  [3, "all of s13's 3 prompts on"],
+])("a theft of every one of %i prompts is worded as such", (count, words) => {
+  const summary = summarize(makeResults(STOLEN));
+  Object.assign(summary.thefts[0], { cases: ["a", "b", "c"].slice(0, count), of_cases: count });
+  expect(renderTerminal(summary)).toContain(`s14 took ${words}`);
 });
 
 test("a router takes nothing and hides no other's theft, and a skill that came with the prompt takes nothing", () => {
