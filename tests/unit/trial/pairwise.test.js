@@ -34,6 +34,11 @@ test("a question changes no run's id, and is part of the registered design", () 
   expect(hashDesign(first.written)["case note"].pairwise).not.toBe(hashDesign(second.written)["case note"].pairwise);
 });
 
+test("a placebo is compared by the question too", () => {
+  const arms = "arms: { placebo: { skills: [{ path: ./greet, placebo: true }] }, skill: { skills: ./greet } }";
+  expect(listHypotheses(planned(`${arms}\npairwise: Which?`))).toMatchObject([{ over: "placebo", pairwise: true }]);
+});
+
 test.each([
   ["pairwise: [One, Two]", 'another measure is called "preferred"'],
   ["pairwise: { question: One?, name: pass }", 'another measure is called "pass"'],
