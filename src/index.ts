@@ -1,5 +1,6 @@
 // The typed API. All that the CLI does, a program can do.
 
+export type { Answer } from "./analysis/answer-words.ts";
 export type { Comparison } from "./analysis/comparisons.ts";
 export type { GateResult, GateState } from "./analysis/gates.ts";
 export type { Ladder, Rung } from "./analysis/ladder.ts";
@@ -113,7 +114,7 @@ export type { Timeline, TimelineCall, TimelineTurn } from "./report/timeline/mod
 export { readTimeline } from "./report/timeline/read.ts";
 export { renderTimeline } from "./report/timeline/terminal.ts";
 export type { Calibration } from "./results/calibration.ts";
-export type { Manifest } from "./results/manifest.ts";
+export type { BatchReuse, Manifest } from "./results/manifest.ts";
 export { type Results, readResults } from "./results/read.ts";
 export type { SkillFile } from "./skill/skill-file.ts";
 export type { Effect } from "./stats/effect.ts";

@@ -24,6 +24,7 @@ export type MeasuredRun = Pick<
   | "case"
   | "batch"
   | "model"
+  | "reused"
   | "blocked"
   | "unmatched"
   | "host_version"

@@ -11,6 +11,7 @@ import { formatGateTitle } from "./gates.ts";
 import { type JudgeSummary, listJudgeNotes, summarizeJudge } from "./judge.ts";
 import { listMockNotes } from "./mocks.ts";
 import { listRegistrationNotes } from "./registration.ts";
+import { listReuseNotes } from "./reuse.ts";
 import { listSinceNotes } from "./since.ts";
 import { describeUncarried } from "./unsupported.ts";
 
@@ -18,6 +19,7 @@ export function listResultsNotes(results: Results, judge: JudgeSummary | null = 
   const { manifest, records, setAside } = results;
   const notes = [
     ...listRegistrationNotes(manifest.registration),
+    ...listReuseNotes(results),
     ...listSinceNotes(manifest, formatGateTitle),
     ...listJudgeNotes(judge, manifest.rehearsal),
     ...describeUncarried(manifest.trial.imported?.uncarried, 8),

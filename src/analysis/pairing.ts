@@ -119,6 +119,9 @@ function listCaveats(
     if (own?.[0] && other?.[0] && own.join() !== other.join())
       caveats.push(`The arms ran ${what}: ${arm} ${joinSome(own)}; ${over} ${joinSome(other)}.`);
   };
+  const reused = sides.map((runs) => `${runs.filter((run) => run.reused).length} of ${runs.length}`);
+  if (sides.some((runs) => runs.some((run) => run.reused)))
+    caveats.push(`Some runs were reused, and so not interleaved: ${reused[0]} in ${arm}, ${reused[1]} in ${over}.`);
   warnIfDifferent("in different batches", (run) => run.batch);
   warnIfDifferent("on different host versions", (run) => run.host_version);
   return caveats;

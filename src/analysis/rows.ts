@@ -39,6 +39,8 @@ export interface RunCounts {
   verdicts: Record<Verdict, number>;
   /** Runs with checks whose `pass` is not known. */
   undecided: number;
+  /** Runs that were taken from another results folder. Absent if none. */
+  reused?: number;
 }
 
 export interface CellSummary extends RunCounts {
@@ -163,7 +165,7 @@ export function summarizeRow(
 export function countOutcomes(records: readonly RunRecord[], planned: number): RunCounts {
   const verdicts = { ...NO_VERDICTS };
   const missing = planned - records.length;
-  const counts = {
+  const counts: RunCounts = {
     planned,
     missing,
     errors: 0,
@@ -174,7 +176,8 @@ export function countOutcomes(records: readonly RunRecord[], planned: number): R
     undecided: 0,
     verdicts,
   };
-  for (const { trigger, status, error, checks, pass } of records) {
+  for (const { trigger, status, error, checks, pass, reused } of records) {
+    if (reused) counts.reused = (counts.reused ?? 0) + 1;
     if (error?.kind === "refusal") counts.refused++;
     if (error?.kind === "output-cap") counts.capped++;
     if (error?.kind === "limit") counts.limited++;

@@ -8,6 +8,8 @@ import type { Results } from "../results/read.ts";
 import { sumSpends } from "../trace/cost.ts";
 import { hasSkill, listHypotheses } from "../trial/hypotheses.ts";
 import { countBy, distinct, groupBy, groupByValue, sum } from "../util/lists.ts";
+import type { Answer } from "./answer-words.ts";
+import { listAnswers } from "./answers.ts";
 import { type BlockedSummary, summarizeBlocked } from "./blocked.ts";
 import { type Comparison, compareRuns } from "./comparisons.ts";
 import { sumUserSpend } from "./conversations.ts";
@@ -44,6 +46,8 @@ export interface Summary {
   /** No run is missing, and none is an error that would be tried again. A refusal or an output cap is not. */
   complete: boolean;
   totals: RunCounts & { spent: Spend; cost_sources: string[] };
+  /** One for each arm with the skill that is compared on passes with an arm without it, on each host. */
+  answers: Answer[];
   /** One for each row. */
   ladders: Ladder[];
   /** One for each skill under test in each row, the worst skill first. Empty for one skill that nothing took from. */
@@ -120,6 +124,7 @@ export function summarize(results: Results, { by }: { by?: string } = {}): Summa
       spent: sumSpends([...records.map(({ spent }) => spent), ...listUnrecorded(unrecordedCells)]),
       cost_sources: distinct(records.map((run) => run.cost_source)),
     },
+    answers: listAnswers({ design: manifest, runsIn, comparisons }),
     ladders,
     by_skill: sortWorstFirst(skillRows),
     thefts,

@@ -5,10 +5,11 @@ import { allHosts } from "../hosts/registry.ts";
 import type { Plan } from "../trial/plan.ts";
 import { findCheckout, isWithin, realPath } from "../util/paths.ts";
 
-export function listHiddenFolders({ folder, sources, user }: Pick<Plan, "folder" | "sources" | "user">): string[] {
+export function listHiddenFolders(plan: Pick<Plan, "folder" | "sources" | "user"> & { reuse?: string[] }): string[] {
+  const { folder, sources, user, reuse = [] } = plan;
   const folders = [...(folder ? [folder] : []), ...sources.folders].map(realPath);
   // The whole checkout is hidden, since its history holds every version of the skill.
-  return [...folders, ...folders.flatMap((path) => findCheckout(path) ?? []), ...listHiddenUserFolders(user)];
+  return [...folders, ...folders.flatMap((path) => findCheckout(path) ?? []), ...reuse, ...listHiddenUserFolders(user)];
 }
 
 /** Lists the user's private folders that may lie outside their home, which is hidden anyway. */

@@ -14,6 +14,7 @@ export type Progress =
 
 /** Why a batch ended with runs left. */
 export interface Stop {
-  kind: "interrupted" | "declined" | "auth" | "quota" | "down" | "budget" | "guard" | "disk" | "queue";
+  /** `unconfirmed` is a no to a second question, after the batch had made or reused runs. */
+  kind: "interrupted" | "declined" | "unconfirmed" | "auth" | "quota" | "down" | "budget" | "guard" | "disk" | "queue";
   message: string;
 }

@@ -34,9 +34,11 @@ import { Guard } from "./guard.ts";
 import { listHiddenFolders } from "./hidden-folders.ts";
 import { JudgeConfirmation, requireImageJudge, requireJudgeHost, requireUsers, resolveJudge } from "./judge.ts";
 import { type MergedPlan, mergePlan } from "./merge.ts";
+import type { PlannedRun } from "./order.ts";
 import type { Progress, Stop } from "./progress.ts";
 import { noteNewVersions, noteOutdatedRuns, refuseKeysInInputs } from "./readiness.ts";
 import { findWorkLeft, type WorkLeft } from "./resume.ts";
+import { Reuse } from "./reuse/index.ts";
 import { createLocalRunner, type Runner, type RunnerContext } from "./runner.ts";
 import { createScorer, findGradingStops, type Scorer } from "./scorer.ts";
 import { listSetups, runSetup } from "./setup.ts";
@@ -189,14 +191,17 @@ async function makeRuns(
     );
   for (const message of listListingNotes(preflighted.listings)) note(message);
   for (const message of listRunWarnings(plan, manifest)) note(message);
-  if (quoter) {
-    const runs = pending.map(({ cell }) => ({ ...cell, repeats: 1 }));
+  const reuse = Reuse.find(pending, { plan, options, manifest, scorer, versions, sandbox, jobs, getFacts });
+  const mayPayFor = async (paid: readonly PlannedRun[]): Promise<boolean> => {
+    if (!quoter || paid.length === 0) return true;
+    const runs = paid.map(({ cell }) => ({ ...cell, repeats: 1 }));
     const quote = quoter.quote(runs);
     if (earlier) note(describeSpendEstimate(estimateSpend(runs, earlier, jobs)));
     note(describeQuote(quote).join("\n"));
-    if ((await options.confirm?.({ runs: pending.length, quote })) === false)
-      return [{ kind: "declined", message: "No run was made, and nothing was spent." }];
-  }
+    return (await options.confirm?.({ runs: paid.length, quote })) !== false;
+  };
+  if (!(await mayPayFor(reuse?.expected ?? pending)))
+    return [{ kind: "declined", message: "No run was made, and nothing was spent." }];
 
   const listings = new Map(
     [...manifest.listings, ...preflighted.listings].map((one) => [JSON.stringify([one.host, one.arm]), one]),
@@ -213,10 +218,13 @@ async function makeRuns(
   Object.assign(manifest, { listings: [...listings.values()], batches: [...manifest.batches, batch] });
   results.saveManifest(manifest);
   const guard = Guard.create(plan, sandbox !== null, [results.folder, machine.scratch.folder]);
-  tell({ type: "start", runs: pending.length, done: plan.runs - pending.length, jobs, folder: results.folder });
-  const gate = budget.isCapped ? new BlockGate(pending, budget, (cell) => quoter?.quoteRun(cell) ?? null) : null;
   const getRates = (cell: Cell): HostRates | null => getFacts(cell).rates;
-  const stops = await executeRuns(pending, { batch, runner, scorer, guard, gate, getRates, signal, tell });
+  const make = (runs: readonly PlannedRun[], done: number): Promise<Stop[]> => {
+    tell({ type: "start", runs: runs.length, done, jobs, folder: results.folder });
+    const gate = budget.isCapped ? new BlockGate(runs, budget, (cell) => quoter?.quoteRun(cell) ?? null) : null;
+    return executeRuns(runs, { batch, runner, scorer, guard, gate, getRates, signal, tell });
+  };
+  const stops = await (reuse ? reuse.complete(batch, make, mayPayFor) : make(pending, plan.runs - pending.length));
   // The manifest keeps one reason. The guard's comes first, because the report must warn of it.
   const stop = stops.find(({ kind }) => kind === "guard") ?? stops[0];
   Object.assign(batch, { ended: new Date().toISOString(), stopped: stop?.kind ?? null });

@@ -67,8 +67,8 @@ export async function scoreRun(run: PlannedRun, scorer: Scorer): Promise<ScoredR
   const { results, indexes, listPrices, trial } = scorer;
   const { id, repeat, cell } = run;
   const attempts = results.listAttempts(id).map((folder) => {
-    const { batch, worker = null, rates } = results.readProvenance(folder);
-    return { folder, batch, worker, rates, ...readEvidence(folder) };
+    const { batch, worker = null, rates, reused } = results.readProvenance(folder);
+    return { folder, batch, worker, rates, reused, ...readEvidence(folder) };
   });
   const last = attempts.at(-1);
   if (!last) return null;
@@ -87,9 +87,11 @@ export async function scoreRun(run: PlannedRun, scorer: Scorer): Promise<ScoredR
   const checks = inspection.fault ? { checked: null, grades: [] } : await checkRun(run, evidence, inspection, scorer);
   const { batch, worker } = evidence;
   const identity = { ...cell, id, repeat, batch, worker, scoring: hashScoring(cell, trial) };
-  const spent = sumAttemptSpend(cell.job, attempts, listPrices);
+  // A reused attempt was paid for in the folder that it came from.
+  const paid = attempts.filter(({ reused }) => !reused);
+  const spent = paid.length > 0 ? sumAttemptSpend(cell.job, paid, listPrices) : buildNoSpend(inspection.usd);
   const lost = results.listLostSpend(id, attempts.length);
-  const userSpends = attempts.flatMap(({ trace }) => trace.conversation?.spent ?? []);
+  const userSpends = paid.flatMap(({ trace }) => trace.conversation?.spent ?? []);
   const capped = attempts
     .slice(0, attempts.indexOf(evidence))
     .filter(({ outcome, trace, stderr }) => findFailure(outcome, trace, stderr)?.kind === "output-cap");
@@ -98,11 +100,17 @@ export async function scoreRun(run: PlannedRun, scorer: Scorer): Promise<ScoredR
     spent: lost.length > 0 ? sumSpends([spent, ...lost]) : spent,
     attempts: attempts.length,
     user_spent: userSpends.length > 0 ? sumSpends(userSpends) : undefined,
+    ...(evidence.reused && {
+      reused: { ...evidence.reused, spent: sumAttemptSpend(cell.job, [evidence], listPrices) },
+    }),
     ...(lost.length > 0 && { lost_attempts: lost.length }),
     ...(capped.length > 0 && { capped_attempts: capped.length }),
   };
   return { ...latest, record };
 }
+
+/** A run that has no price gets no cost of zero, or its report would show a cost where none is known. */
+const buildNoSpend = (usd: number | null): Spend => ({ tokens: 0, cost_usd: usd === null ? null : 0, partial: false });
 
 /** Hashes all that could turn the same evidence into another record. A record with another hash is scored again. */
 export function hashScoring(cell: Cell, { judge }: Trial): string {

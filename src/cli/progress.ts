@@ -47,7 +47,9 @@ export class ProgressView {
         break;
       case "start": {
         const earlier = progress.done > 0 ? ` (${progress.done} done earlier)` : "";
-        [this.#startedAt, this.#total] = [performance.now(), progress.runs];
+        // With --reuse, a batch starts twice: first with the runs that show which model answers.
+        clearInterval(this.#timer);
+        [this.#startedAt, this.#total, this.#done] = [performance.now(), progress.runs, 0];
         this.#timer = this.#live ? setInterval(() => this.#draw(), 1000) : undefined;
         this.#printLine(
           `${this.#label}: ${plural(progress.runs, "run")}${earlier}, ${Math.min(progress.jobs, progress.runs)} at a time.`,

@@ -21,6 +21,12 @@ export const SINCE_FLAG = [
   parseText,
 ] as const;
 
+export const REUSE_FLAG = [
+  "--reuse <results>",
+  "take the runs that another results folder has already paid for (repeatable)",
+  collect,
+] as const;
+
 /** Adds the flags that say which trial, and which part of it. The inferred return type carries them to the handler. */
 export function addTrialFlags(command: Command) {
   return command
@@ -55,6 +61,7 @@ export function addTrialFlags(command: Command) {
 export function addRunFlags(command: Command) {
   return addTrialFlags(command)
     .option("--out <dir>", "the results folder; the same one again resumes (default: .skilltrial/<time>)", parseText)
+    .option(...REUSE_FLAG)
     .option("--jobs <n>", `runs at once ${DEFAULT_JOBS}`, parseCount)
     .option("--no-early-stop", "let each run go on after its verdict is settled")
     .option("--max-cost <usd>", "stop the batch at this cost", parseDollars)
@@ -64,7 +71,7 @@ export function addRunFlags(command: Command) {
 }
 
 type TrialFlags = ReturnType<ReturnType<typeof addTrialFlags>["opts"]> &
-  Pick<PlanOptions, "out" | "earlyStop" | "since">;
+  Pick<PlanOptions, "out" | "earlyStop" | "since" | "reuse">;
 
 /** With `--should` or `--should-not`, `path` is a skill and those prompts are the trial's cases. */
 export async function planFromFlags(path: string | undefined, flags: TrialFlags): Promise<Plan> {

@@ -111,6 +111,12 @@ export interface CheckResult extends Assessment {
   dimension: Dimension;
 }
 
+/** Where a reused attempt came from: the results folder's own name, without its path, and when the attempt began. */
+export interface Reused {
+  from: string;
+  started: string;
+}
+
 /** A run's scored summary. What is unknown or does not apply is null. */
 export interface RunRecord {
   format: number;
@@ -179,6 +185,8 @@ export interface RunRecord {
   model: string | null;
   /** The worker that made the scored attempt. Null without a queue. */
   worker: string | null;
+  /** Set if `--reuse` took the scored attempt from another results folder. What it used there is not in `spent`. */
+  reused?: Reused & { spent: Spend };
   host_version: string;
   /** The sandbox's name, or null if the run was not confined. */
   sandbox: string | null;

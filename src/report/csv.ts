@@ -5,7 +5,7 @@ import { VERDICTS } from "../model/record.ts";
 import { formatCsv } from "../util/csv.ts";
 import { escapeControls } from "../util/text.ts";
 
-export function renderCsv({ cells, rehearsal, registration }: Summary): string {
+export function renderCsv({ cells, rehearsal, registration, totals }: Summary): string {
   const columns = [
     "case",
     "arm",
@@ -24,6 +24,10 @@ export function renderCsv({ cells, rehearsal, registration }: Summary): string {
     ...VERDICTS.map((verdict) => cell.verdicts[verdict]),
     String(rehearsal),
     formatRegistration(registration),
+    ...(totals.reused ? [cell.reused ?? 0] : []),
   ]);
-  return formatCsv([[...columns, ...VERDICTS, "rehearsal", "registration"], ...rows]);
+  return formatCsv([
+    [...columns, ...VERDICTS, "rehearsal", "registration", ...(totals.reused ? ["reused_not_interleaved"] : [])],
+    ...rows,
+  ]);
 }

@@ -1,5 +1,6 @@
 // Renders a summary for a terminal.
 import type { Summary } from "../analysis/summary.ts";
+import { listAnswerLines } from "./sections/answers.ts";
 import { buildSections, describeErrors } from "./sections/index.ts";
 import { buildHeading, REHEARSAL } from "./sections/lead.ts";
 import { getCellText, type Section, type TableCell } from "./sections/section.ts";
@@ -24,12 +25,20 @@ export function renderTerminal(summary: Summary, { colour = false, width }: Term
         `${paint(title, "bold")}${paint(`: ${scope}`)}${summary.complete ? "" : paint("  INCOMPLETE", "red")}`,
         ...(moment ? [paint(moment)] : []),
       ],
+      paintAnswers(summary, paint),
       ...[...lead, ...details].map((section) => paintSection(section, paint, width)),
       describeErrors(summary).map((line) => paint(line, "red")),
       summary.notes.map((note) => paint(`Note: ${note}`, "yellow")),
     ],
     width,
   );
+}
+
+export function paintAnswers({ answers }: Pick<Summary, "answers">, paint: Paint): string[] {
+  return listAnswerLines(answers).flatMap(({ sentence, detail, tone }) => [
+    paint(sentence, tone ? STYLES[tone] : "bold"),
+    `  ${paint(detail, "dim")}`,
+  ]);
 }
 
 export function formatParagraphs(all: readonly (readonly string[])[], width?: number): string {

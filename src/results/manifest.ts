@@ -79,6 +79,16 @@ export interface BatchEntry {
   stopped: string | null;
   /** How many agents were started on a worker and never sent their evidence. It is absent if there were none. */
   lost_attempts?: number;
+  /** Absent without `--reuse`. */
+  reuse?: BatchReuse;
+}
+
+export interface BatchReuse {
+  /** The names of the folders that were searched. */
+  from: string[];
+  taken: number;
+  /** Why the other runs that the batch lacked were not taken. */
+  not_taken: { reason: string; runs: number }[];
 }
 
 export function readManifest(folder: string): Manifest | null {

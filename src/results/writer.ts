@@ -13,7 +13,7 @@ import {
 } from "node:fs";
 import { open } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import type { RunRecord } from "../model/record.ts";
+import type { Reused, RunRecord } from "../model/record.ts";
 import type { HostRates } from "../model/trial.ts";
 import { InputStore } from "../snapshot/inputs.ts";
 import { removeFolder } from "../snapshot/tree.ts";
@@ -37,7 +37,7 @@ const PROVENANCE = "run.json";
 
 /** Which run an attempt was for, in which batch, who made it, and the rates of its host. */
 type Provenance = Pick<RunRecord, "id" | "case" | "arm" | "host" | "repeat" | "batch"> &
-  Partial<Pick<RunRecord, "worker">> & { rates?: HostRates };
+  Partial<Pick<RunRecord, "worker">> & { rates?: HostRates; reused?: Reused };
 
 export class ResultsWriter {
   readonly folder: string;

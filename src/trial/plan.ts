@@ -19,6 +19,7 @@ import { pickByHost } from "./job.ts";
 import { withJudge } from "./judge.ts";
 import { type Loaded, loadTrial } from "./load.ts";
 import type { TrialSource } from "./open.ts";
+import { findReuseFolders } from "./reuse.ts";
 import { drawSample } from "./sample.ts";
 import { findAffected, type SinceOptions } from "./since/index.ts";
 
@@ -44,6 +45,8 @@ export interface PlanOptions extends ImportOptions, ProviderOptions, SinceOption
   home?: "fresh" | "own";
   /** The results folder. Default: `.skilltrial/<time>`. */
   out?: string;
+  /** Other results folders, from which runs with the same id, host version and answering model are taken. */
+  reuse?: readonly string[];
   /** Where keys, logins and hosts are looked for. Default: `process.env`. */
   env?: NodeJS.ProcessEnv;
 }
@@ -62,6 +65,8 @@ export interface Plan extends Loaded {
   pool: string[];
   runs: number;
   out: string | null;
+  /** The folders to take runs from. A plan for a test that must be on fresh runs has none. */
+  reuse: string[];
   /** @internal */
   user: User;
 }
@@ -70,6 +75,7 @@ export function planTrial(source: TrialSource = ".", options: PlanOptions = {}):
   const { rehearse: rehearsal = false, earlyStop = true, skill, workspace, judge, model, baseUrl, apiKeyEnv } = options;
   const user = createUser(options.env ?? process.env);
   const out = options.out === undefined ? null : resolve(options.out);
+  const reuse = findReuseFolders(options.reuse ?? [], out, rehearsal);
   const written = loadTrial(source, user, out ?? undefined, { skill, workspace });
   const affected = findAffected(source, written, user, options);
   const since = affected?.since;
@@ -130,7 +136,7 @@ export function planTrial(source: TrialSource = ".", options: PlanOptions = {}):
   for (const { job } of cells) job.early_stop &&= earlyStop;
   const runs = sum(cells.map(({ repeats }) => repeats));
   const given = { skill, workspace, judge, home: options.home, baseUrl, apiKeyEnv };
-  return { ...loaded, written, given, trial, rehearsal, earlyStop, cells, pool: ids, runs, out, user };
+  return { ...loaded, written, given, trial, rehearsal, earlyStop, cells, pool: ids, runs, out, reuse, user };
 }
 
 function findHostEntries(name: string, listed: readonly HostEntry[]): HostEntry[] {

@@ -57,8 +57,8 @@ export function estimateSpend(cells: readonly Cell[], earlier: EarlierRuns | nul
 
 /** A run that reported no usage is left out of the mean, and does not count as zero. */
 export function averageRuns(runs: readonly RunRecord[]): Spend & { seconds: number } {
-  const spends = runs.map(({ spent, judge_spent, user_spent }) =>
-    sumSpends([spent, judge_spent ?? [], user_spent ?? []].flat()),
+  const spends = runs.map(({ spent, reused, judge_spent, user_spent }) =>
+    sumSpends([reused?.spent ?? spent, judge_spent ?? [], user_spent ?? []].flat()),
   );
   const average = (key: "tokens" | "cost_usd"): number | null => {
     const values = spends.flatMap((spend) => spend[key] ?? []);

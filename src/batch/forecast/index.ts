@@ -1,6 +1,6 @@
 // Forecasts a trial before anything is spent: the runs that are left, their cost, their power, and flaws of the design.
 import { runId } from "../../model/record.ts";
-import { type Manifest, readManifest } from "../../results/manifest.ts";
+import { type BatchReuse, type Manifest, readManifest } from "../../results/manifest.ts";
 import { readRecord } from "../../results/read.ts";
 import type { Cell } from "../../trial/cells.ts";
 import type { Design } from "../../trial/hypotheses.ts";
@@ -8,7 +8,9 @@ import type { Plan } from "../../trial/plan.ts";
 import { sum } from "../../util/lists.ts";
 import { shortPath } from "../../util/paths.ts";
 import { chooseJobs } from "../concurrency.ts";
+import type { PlannedRun } from "../order.ts";
 import { mustRunAgain } from "../resume.ts";
+import { forecastReuse, isLikelyReused } from "../reuse/offers.ts";
 import { warnOfWeakCases } from "./case-warnings.ts";
 import { type EarlierRuns, findEarlierRuns } from "./earlier.ts";
 import { type Estimate, estimateSpend } from "./estimate.ts";
@@ -16,8 +18,10 @@ import { forecastPower, type Reach } from "./power.ts";
 import { planTests, warnOfEarlyStops, warnOfHopelessTests } from "./tests.ts";
 
 export interface Forecast {
-  /** How many runs the plan's results folder lacks. Null if the plan names no folder. */
+  /** How many runs the plan's results folder lacks. Those that can be reused are not counted. Null if the plan names no folder. */
   left: number | null;
+  /** What `reuse` is likely to take, if the hosts' versions and the answering models are the same. Absent without it. */
+  reuse?: BatchReuse & { versions: string[] };
   /** The estimate for the runs that are left. Null if it is not known, or nothing will be spent. */
   estimate: Estimate | null;
   /** One for each comparison on each host. */
@@ -29,11 +33,12 @@ export interface Forecast {
 }
 
 export function forecastOf(plan: Plan, jobs: number = chooseJobs(plan.trial)): Forecast {
-  const { left, earlier } = readPast(plan);
+  const { left, earlier, reuse } = readPast(plan);
   const tests = planTests(plan);
   const power = forecastPower(tests, plan.cells, earlier);
   return {
-    left: plan.out === null ? null : sum(left.map(({ repeats }) => repeats)),
+    left: plan.out === null && !reuse ? null : sum(left.map(({ repeats }) => repeats)),
+    ...(reuse && { reuse }),
     estimate: plan.rehearsal ? null : estimateSpend(left, earlier, jobs),
     power,
     power_source: earlier && power.some(({ basis }) => basis === "earlier") ? shortPath(earlier.folder) : null,
@@ -47,20 +52,30 @@ export function listRunWarnings(plan: Plan, whole: Design): string[] {
 }
 
 /** This is a function of its own so that a large stored manifest is freed before the rest is worked out. */
-function readPast(plan: Plan): { left: Cell[]; earlier: EarlierRuns | null } {
+function readPast(plan: Plan): { left: Cell[]; earlier: EarlierRuns | null; reuse: Forecast["reuse"] } {
   const stored = plan.out === null ? null : readManifest(plan.out);
-  return { left: findCellsLeft(plan, stored), earlier: findEarlierRuns(plan, plan.cells, stored) };
+  const listLacking = createLackLister(plan, stored);
+  const reuse = plan.reuse.length > 0 ? forecastReuse(plan.cells.flatMap(listLacking), plan) : undefined;
+  return { left: findCellsLeft(plan, stored), earlier: findEarlierRuns(plan, plan.cells, stored), reuse };
 }
 
-/** @internal Returns the cells that still lack runs, each with `repeats` set to how many it lacks. */
-export function findCellsLeft({ out, cells }: Pick<Plan, "out" | "cells">, manifest: Manifest | null): Cell[] {
+/** Returns a function that lists the runs of a cell that the plan's own folder lacks. */
+function createLackLister({ out }: Pick<Plan, "out">, manifest: Manifest | null): (cell: Cell) => PlannedRun[] {
   const stored = new Map(manifest?.cells.map(({ key, repeats }) => [key, repeats]));
-  return cells.flatMap((cell) => {
-    let { repeats } = cell;
-    for (let repeat = Math.min(repeats, stored.get(cell.key) ?? 0); out && repeat > 0; repeat--) {
-      const record = readRecord(out, runId(cell.key, repeat));
-      if (record && !mustRunAgain(record, cell)) repeats--;
-    }
+  return (cell) =>
+    Array.from({ length: cell.repeats }, (_, index) => index + 1).flatMap((repeat) => {
+      const id = runId(cell.key, repeat);
+      const record = out && repeat <= (stored.get(cell.key) ?? 0) && readRecord(out, id);
+      return record && !mustRunAgain(record, cell) ? [] : { id, cell, repeat };
+    });
+}
+
+/** @internal Returns the cells that still lack runs, each with `repeats` set to how many must be made. */
+export function findCellsLeft(plan: Pick<Plan, "out" | "cells" | "reuse">, manifest: Manifest | null): Cell[] {
+  if (!manifest && plan.reuse.length === 0) return plan.cells;
+  const listLacking = createLackLister(plan, manifest);
+  return plan.cells.flatMap((cell) => {
+    const repeats = listLacking(cell).filter((run) => !isLikelyReused(run, plan)).length;
     return repeats === cell.repeats ? [cell] : repeats > 0 ? [{ ...cell, repeats }] : [];
   });
 }

@@ -11,7 +11,11 @@ export function addCompareCommand(program: Command): void {
       "<inputs...>",
       "results folders, or CSVs with task, arm, passes and runs. With several, an arm is INPUT/ARM",
     )
-    .option("--test <arm:over>", "compare these arms (repeatable; default: each against the first)", collect)
+    .option(
+      "--test <arm:over>",
+      "compare these arms, each ARM or ARM@HOST (repeatable; default: each against the first)",
+      collect,
+    )
     .addOption(new Option("--alternative <side>", "default: two-sided").choices(["two-sided", "greater", "less"]))
     .option("--measure <name>", "trigger, tokens, a check's name and so on (default: pass, else trigger)", parseText)
     .option("--case <ids>", "only these cases (comma list)", parseList)
@@ -24,6 +28,7 @@ export function addCompareCommand(program: Command): void {
       formatExamples(
         "compare out --test skill:none --measure cost_per_pass",
         "compare before after --test after/skill:before/skill",
+        "compare out --test none@new-model:skill@old-model",
         "compare counts.csv --test skill:none --alternative greater --json",
       ),
     )

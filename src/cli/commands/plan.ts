@@ -11,13 +11,14 @@ import { DEFAULT_JOBS, formatExamples, JSON_FLAG, parseCount, parseDollars, pars
 import { catchInterrupt, listenForInterrupt } from "../interrupt.ts";
 import { EXIT, formatJson, hasColour, printMessage, printResult } from "../output.ts";
 import { printNotes } from "../progress.ts";
-import { addTrialFlags, planFromFlags, SINCE_FLAG } from "../trial-flags.ts";
+import { addTrialFlags, planFromFlags, REUSE_FLAG, SINCE_FLAG } from "../trial-flags.ts";
 
 export function addPlanCommand(program: Command): void {
   addTrialFlags(program.command("plan"))
     .description("show what a trial would run and cost, and what it could show")
     .option(...SINCE_FLAG)
     .option("--out <dir>", "a results folder: show what is left to run, and estimate from its runs", parseText)
+    .option(...REUSE_FLAG)
     .option("--no-early-stop", "estimate for whole runs")
     .addOption(createCapOption("--max-cost <usd>", "for this cost").argParser(parseDollars))
     .addOption(createCapOption("--max-tokens <n>", "for this many tokens").argParser(parseCount))

@@ -1,6 +1,7 @@
 // Renders the output of `plan` for the terminal.
 
 import { describeAmendment } from "../../analysis/registration.ts";
+import { describeNotTaken } from "../../analysis/reuse.ts";
 import { describeAffected, listReasons } from "../../analysis/since.ts";
 import { describeUncarried } from "../../analysis/unsupported.ts";
 import { describeSpendEstimate } from "../../batch/forecast/estimate.ts";
@@ -39,7 +40,8 @@ export function renderSince({ since, runs }: Pick<Outline, "since" | "runs">, pa
 
 export function renderProposal(overview: ProposalOverview, paint: Paint): string {
   const { fits, whole_runs, quote, command } = overview.proposal;
-  const cost = overview.left === 0 ? describeCost(overview) : describeQuote(quote);
+  const cost =
+    overview.left === 0 ? describeCost(overview) : [...describeQuote(quote), ...describeLikelyReuse(overview)];
   const isWhole = overview.runs === whole_runs;
   const part = `The whole trial has ${plural(whole_runs, "run")}. This part of it fits the cap, at the top of the estimate:`;
   const whole = "The whole trial fits the cap. With more cases, or else more --repeats, it could show more.";
@@ -95,12 +97,22 @@ function renderHeadline({ runs, rehearsal, hosts, arms, cases, cells }: Outline,
   return `${total}: ${grid.join(" × ")}${isFull ? "" : ", less the cells that do not apply"}`;
 }
 
-function describeCost({ runs, left, rehearsal, estimate }: PlanOverview): string[] {
-  if (left === 0) return ["All are made: nothing is left to run."];
+function describeCost(overview: PlanOverview): string[] {
+  const { runs, left, rehearsal, estimate, reuse } = overview;
+  const taken = reuse?.taken ?? 0;
+  if (left === 0 && taken === 0) return ["All are made: nothing is left to run."];
+  const reused = taken > 0 ? `${withCommas(taken)} to reuse, ` : "";
   return [
-    ...(left === null ? [] : [`${plural(runs - left, "run")} made, ${withCommas(left)} left to run.`]),
-    rehearsal ? "A rehearsal costs nothing." : describeSpendEstimate(estimate),
+    ...(left === null ? [] : [`${plural(runs - left - taken, "run")} made, ${reused}${withCommas(left)} left to run.`]),
+    ...describeLikelyReuse(overview),
+    ...(left === 0 ? [] : [rehearsal ? "A rehearsal costs nothing." : describeSpendEstimate(estimate)]),
   ];
+}
+
+function describeLikelyReuse({ reuse }: PlanOverview): string[] {
+  if (!reuse) return [];
+  const condition = `Runs are reused only if the host is still ${joinSome(reuse.versions)} and the same model answers, which \`run\` finds out.`;
+  return [...(reuse.taken > 0 ? [condition] : []), ...describeNotTaken(reuse)];
 }
 
 function describeUsers({ cases }: Outline): string[] {

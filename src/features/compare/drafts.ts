@@ -24,7 +24,7 @@ type Cells = ReturnType<CompareInput["listCells"]>;
 
 /** Selects a side's cells within the hypothesis's scope. A CSV has no tags, so either side may supply a case's tags. */
 export function selectComparedCells(
-  { input, arm }: ComparedArm,
+  { input, arm, host: only }: ComparedArm,
   { measure, cases, tags, hosts }: Hypothesis,
   both: readonly ComparedArm[],
 ): Cells {
@@ -32,19 +32,34 @@ export function selectComparedCells(
     !tags || both.some((side) => side.input.cases.get(id)?.tags.some((tag) => tags.includes(tag)));
   const chosen = input.hosts
     .filter(({ name, host }) => !hosts || !name || hosts.includes(name) || hosts.includes(host))
-    .map(({ name }) => name);
+    .map(({ name }) => name)
+    .filter((name) => name === (only ?? name));
   return input
     .listCells(arm, measure)
     .filter((cell) => (cases?.includes(cell.case) ?? true) && isTagged(cell.case) && chosen.includes(cell.host));
 }
 
+/** A draft, with what a plain answer needs of it. Its cells have the arms' names in the hypothesis. */
+export interface DraftedRequest {
+  request: ComparisonRequest;
+  draft: DraftComparison;
+  cells: Cells;
+  runsIn: RunsIn<MeasuredRun>;
+  /** Whether the arms come from different inputs or host entries. */
+  isApart: boolean;
+  /** The sentences that say which parts of the cases differ between the inputs. */
+  changed: string[];
+}
+
 /** Drafts one comparison for each host that the two sides share, or with `pool` one for them all. */
-export function draftComparisons({ hypothesis, arm, over }: ComparisonRequest): DraftComparison[] {
+export function draftComparisons(request: ComparisonRequest): DraftedRequest[] {
+  const { hypothesis, arm, over } = request;
   const [own, other] = [arm, over].map((side) => selectComparedCells(side, hypothesis, [arm, over])) as [Cells, Cells];
   const [ownHosts, otherHosts] = [listHosts(own), listHosts(other)];
   const isAcross = arm.input !== over.input;
-  // Two inputs with one host each are paired, even if the hosts' names differ.
-  const isOneEach = isAcross && ownHosts.length === 1 && otherHosts.length === 1;
+  // Two arms with one host each are paired, even if the hosts' names differ.
+  const isOneEach = ownHosts.length === 1 && otherHosts.length === 1;
+  const isApart = isAcross || (isOneEach && ownHosts[0] !== otherHosts[0]);
   const named = distinct([...ownHosts, ...otherHosts]).filter(Boolean);
   const lone = named.length === 1 ? (named[0] ?? "") : "";
   const shared = isOneEach ? [lone] : ownHosts.filter((host) => otherHosts.includes(host));
@@ -60,14 +75,15 @@ export function draftComparisons({ hypothesis, arm, over }: ComparisonRequest): 
     byCell.get(JSON.stringify([cell.case, cell.arm, cell.host]))?.[0].runs ?? [];
   const asksOneModel = (host: string): boolean => {
     const asked = findModel(arm, isOneEach ? ownHosts[0] : host);
-    // Two inputs may have been made to compare one default model with another.
-    return asked === findModel(over, isOneEach ? otherHosts[0] : host) && (asked !== null || !isAcross);
+    // Two inputs or host entries may have been made to compare one default model with another.
+    return asked === findModel(over, isOneEach ? otherHosts[0] : host) && (asked !== null || !isApart);
   };
   const groups = hypothesis.pool && shared.length > 0 ? [shared] : shared.map((host) => [host]);
   return groups.map((hosts) => {
     const cells = all.filter(({ host }) => hosts.includes(host));
     const draft = draftComparison(hypothesis, (!hypothesis.pool && hosts[0]) || null, cells, runsIn, asksOneModel);
-    if (!isAcross) return draft;
+    const drafted = { request, draft, cells, runsIn, isApart, changed: [] };
+    if (!isApart) return drafted;
     const leftOut = new Set(draft.left_out);
     const paired = distinct(cells.map((cell) => cell.case)).filter((id) => !leftOut.has(id));
     const [ownModels = [], otherModels = []] = [hypothesis.arm, hypothesis.over].map((name) =>
@@ -77,12 +93,14 @@ export function draftComparisons({ hypothesis, arm, over }: ComparisonRequest): 
       a[0] && b[0] && a.join() !== b.join()
         ? [`The arms ran on different ${what}: ${arm.name} ${joinSome(a)}; ${over.name} ${joinSome(b)}.`]
         : [];
+    const { changed, others } = isAcross ? listCaveats(arm, over, paired) : { changed: [], others: [] };
     const caveats = [
-      ...listCaveats(arm, over, paired),
+      ...changed,
+      ...others,
       ...differing("hosts", ownHosts.toSorted(), otherHosts.toSorted()),
       ...(draft.models_differ ? [] : differing("models", ownModels, otherModels)),
     ];
-    return { ...draft, caveats: [...caveats, ...draft.caveats] };
+    return { ...drafted, changed, draft: { ...draft, caveats: [...caveats, ...draft.caveats] } };
   });
 }
 
@@ -99,15 +117,21 @@ const PROMPT: Parts = {
   "The mocks differ": ({ mocks }) => [mocks],
 };
 
+export const EXPECTATION_DIFFERS = "What is expected of the skill differs";
+
 const PARTS: Parts = {
   "The workspace differs": ({ workspace }) => workspace,
   "The checks differ": ({ checks }) => checks.map((check) => hashJson(check)).sort(),
-  "What is expected of the skill differs": ({ expectation }) => [expectation],
+  [EXPECTATION_DIFFERS]: ({ expectation }) => [expectation],
   "The timeout differs": ({ timeout }) => [timeout],
 };
 
 /** Lists what differs between two inputs. `ids` are the cases that were paired. */
-function listCaveats(arm: ComparedArm, over: ComparedArm, ids: readonly string[]): string[] {
+function listCaveats(
+  arm: ComparedArm,
+  over: ComparedArm,
+  ids: readonly string[],
+): { changed: string[]; others: string[] } {
   const pairs = ids.flatMap((id) => {
     const [own, other] = [arm.input.cases.get(id), over.input.cases.get(id)];
     return own && other ? { id, own, other } : [];
@@ -124,7 +148,7 @@ function listCaveats(arm: ComparedArm, over: ComparedArm, ids: readonly string[]
     ? "The arms ran in different batches, so whatever changed in between is part of the difference."
     : "Counts do not say whether these arms ran the same tasks, at the same time, on the same host version.";
   const withheld = "A bundle leaves out its prompts, so cases with one id may not be one task.";
-  return [...changed, ...(isWithheld ? [withheld] : []), batches];
+  return { changed, others: [...(isWithheld ? [withheld] : []), batches] };
 }
 
 export function listInputNotes(inputs: readonly CompareInput[]): string[] {

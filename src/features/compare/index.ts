@@ -1,19 +1,27 @@
 // `skilltrial compare`: paired tests on results folders and CSVs of counts.
 import { realpathSync } from "node:fs";
-import { type Comparison, concludeComparisons, type DraftComparison } from "../../analysis/comparisons.ts";
+import type { Answer } from "../../analysis/answer-words.ts";
+import { type Comparison, concludeComparisons } from "../../analysis/comparisons.ts";
 import { findBaseMeasure } from "../../analysis/measures.ts";
 import { markPlanned, type Planned } from "../../analysis/registration.ts";
 import type { Hypothesis, Scope } from "../../model/measure.ts";
 import { FORMAT } from "../../model/record.ts";
 import { buildComparisonsSection, REHEARSAL } from "../../report/sections/lead.ts";
 import { makeLinePainter } from "../../report/table.ts";
-import { formatParagraphs, paintSection, type TerminalOptions } from "../../report/terminal.ts";
+import { formatParagraphs, paintAnswers, paintSection, type TerminalOptions } from "../../report/terminal.ts";
 import { DEFAULT_FAMILY, EVERYWHERE, listHypotheses } from "../../trial/hypotheses.ts";
 import { InputError, type Problem } from "../../util/errors.ts";
 import { distinct, groupBy } from "../../util/lists.ts";
 import { suggestName } from "../../util/suggest.ts";
 import { joinSome } from "../../util/text.ts";
-import { type ComparisonRequest, draftComparisons, listInputNotes, selectComparedCells } from "./drafts.ts";
+import { listComparedAnswers } from "./answers.ts";
+import {
+  type ComparisonRequest,
+  type DraftedRequest,
+  draftComparisons,
+  listInputNotes,
+  selectComparedCells,
+} from "./drafts.ts";
 import { type CompareInput, readInput } from "./inputs.ts";
 import { type ArmPair, type ComparedArm, listSides, resolveArmPair } from "./sides.ts";
 
@@ -30,11 +38,13 @@ export interface Compared {
   format: number;
   rehearsal: boolean;
   inputs: string[];
+  /** One for each test on passes of an arm with the skill and an arm without it. */
+  answers: Answer[];
   comparisons: Planned<Comparison>[];
   notes: string[];
 }
 
-/** Each path is a results folder or a CSV of counts. With several, an arm is `INPUT/ARM`. */
+/** Each path is a results folder or a CSV of counts. With several, an arm is `INPUT/ARM`. `ARM@HOST` is an arm on one host entry. */
 export function compareInputs(paths: readonly string[], options: CompareOptions = {}): Compared {
   const inputs = paths.map(readInput);
   const problems = [...findInputProblems(inputs), ...findUnknownNames(inputs, options)];
@@ -47,11 +57,13 @@ export function compareInputs(paths: readonly string[], options: CompareOptions 
   const registration = inputs.map(({ results }) => results?.manifest.registration).find(Boolean);
   if (!isOwn) drafts.push(...listAskedRequests(sides, options).flatMap(draftOrThrow));
   const rehearsal = inputs.some((input) => input.rehearsal);
+  const comparisons = concludeComparisons(drafts.map(({ draft }) => draft));
   return {
     format: FORMAT,
     rehearsal,
     inputs: [...paths],
-    comparisons: markPlanned(concludeComparisons(drafts), registration).map((one) => ({
+    answers: listComparedAnswers(drafts, comparisons),
+    comparisons: markPlanned(comparisons, registration).map((one) => ({
       ...one,
       planned: one.planned && isOwn,
     })),
@@ -63,6 +75,7 @@ export function renderCompared(compared: Compared, { colour = false }: TerminalO
   const paint = makeLinePainter(colour);
   return formatParagraphs([
     compared.rehearsal ? [paint(REHEARSAL, "yellow")] : [],
+    paintAnswers(compared, paint),
     ...buildComparisonsSection(compared, Number.POSITIVE_INFINITY).map((section) => paintSection(section, paint)),
     compared.notes.map((note) => paint(`Note: ${note}`, "yellow")),
   ]);
@@ -129,7 +142,7 @@ function listAskedRequests(sides: readonly ComparedArm[], options: CompareOption
     throw new InputError({ place: first?.input.path ?? "compare", message });
   }
   // A test that is asked for twice counts once in the family.
-  const once = groupBy(pairs, (pair) => pair.map(({ input, arm }) => [input.path, arm]));
+  const once = groupBy(pairs, (pair) => pair.map(({ input, arm, host }) => [input.path, arm, host]));
   return [...once.values()].map(([[arm, over]]) => {
     const on = (measure: string): Hypothesis => {
       const base = { arm: arm.name, over: over.name, measure, ...EVERYWHERE };
@@ -143,7 +156,7 @@ function listAskedRequests(sides: readonly ComparedArm[], options: CompareOption
 }
 
 /** Drafts a question's comparisons, or throws the reason why there is none. */
-function draftOrThrow(request: ComparisonRequest): DraftComparison[] {
+function draftOrThrow(request: ComparisonRequest): DraftedRequest[] {
   const drafts = draftComparisons(request);
   if (drafts.length > 0) return drafts;
   const { hypothesis, arm, over } = request;
@@ -152,6 +165,6 @@ function draftOrThrow(request: ComparisonRequest): DraftComparison[] {
   const lacking = [arm, over].find((side) => listHosts(side).length === 0);
   const message = lacking
     ? `${lacking.name} has no case that measures "${hypothesis.measure}" here. Choose another --measure, --case, --tag or --host.`
-    : `they share no host: ${arm.name} ran on ${joinSome(listHosts(arm))}, ${over.name} on ${joinSome(listHosts(over))}. Leave each one with --host.`;
+    : `they share no host: ${arm.name} ran on ${joinSome(listHosts(arm))}, ${over.name} on ${joinSome(listHosts(over))}. Name one for each, as ARM@HOST.`;
   throw new InputError({ place: `${arm.name}:${over.name}`, message });
 }

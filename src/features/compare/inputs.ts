@@ -21,6 +21,8 @@ export interface CompareInput {
   /** Each entry's name, and its host. The name is empty in a CSV that has none. */
   hosts: { name: string; host: string }[];
   measures: string[];
+  /** Lists the named host entries that an arm ran on. */
+  listHosts(arm: string): string[];
   /** Lists the cells of an arm that have this measure. */
   listCells(arm: string, measure: string): (PairedCell & { runs: readonly MeasuredRun[] })[];
 }
@@ -46,6 +48,7 @@ function fromResults(path: string, results: Results): CompareInput {
     measures: distinct([...MEASURES, ...names]).filter((name) =>
       trial.cases.some((one) => canMeasure(name, one, trial)),
     ),
+    listHosts: (arm) => listHostsOf(arm, cells),
     listCells: (arm, measure) =>
       cells.flatMap((cell) => {
         const one = cases.get(cell.case);
@@ -62,11 +65,16 @@ function fromCounts(path: string, counts: readonly Count[]): CompareInput {
     arms: all("arm"),
     hosts: all("host").map((name) => ({ name, host: name })),
     measures: all("measure"),
+    listHosts: (arm) => listHostsOf(arm, counts),
     listCells: (arm, measure) =>
       counts
         .filter((count) => count.arm === arm && count.measure === findBaseMeasure(measure))
         .map((count) => ({ case: count.case, arm, host: count.host, repeats: count.planned, runs: expandRuns(count) })),
   };
+}
+
+function listHostsOf(arm: string, cells: readonly PairedCell[] | readonly Count[]): string[] {
+  return distinct(cells.map((cell) => (cell.arm === arm && cell.host) || null));
 }
 
 function expandRuns({ measure, passes, runs }: Count): MeasuredRun[] {

@@ -1,4 +1,4 @@
-// Resolves `--test ARM:OVER` to two arms. Paths and arm names may themselves contain `:` and `/`.
+// Resolves `--test ARM:OVER` to two arms, each perhaps `ARM@HOST`. Paths and names may contain `:`, `/` and `@`.
 import { basename, extname, normalize, resolve } from "node:path";
 import { InputError } from "../../util/errors.ts";
 import { suggestName } from "../../util/suggest.ts";
@@ -11,6 +11,8 @@ export interface ComparedArm {
   name: string;
   input: CompareInput;
   arm: string;
+  /** Set if only its runs on this host entry are meant. */
+  host?: string;
 }
 
 export type ArmPair = string | { arm: string; over: string };
@@ -40,16 +42,34 @@ export function resolveArmPair(test: ArmPair, sides: readonly ComparedArm[]): [a
   if (next && known(next) === 2)
     throw refuse("can be split at more than one colon. Put its input before each arm, as INPUT/ARM.");
   const [arm, over] = best.map(({ part, found: [side, ...others] }): ComparedArm => {
-    if (!side) throw refuse(`there is no arm "${part}". ${suggestName(part, names, "arms")}`);
+    const valid = part.includes("@") ? sides.flatMap(splitByHost).map(({ name }) => name) : names;
+    if (!side) throw refuse(`there is no arm "${part}". ${suggestName(part, valid, "arms")}`);
     if (others.length === 0) return { ...side, name: part };
     throw refuse(`"${part}" could be ${[side, ...others].map(({ name }) => name).join(" or ")}. Write one of those.`);
   }) as [ComparedArm, ComparedArm];
-  if (arm.input === over.input && arm.arm === over.arm) throw refuse("compares an arm with itself. Name two arms.");
+  if (arm.input === over.input && arm.arm === over.arm && (arm.host === over.host || !arm.host || !over.host))
+    throw refuse("compares an arm with itself. Name two arms.");
   return [arm, over];
 }
 
-/** Finds the sides that a name could mean. An exact match hides the abbreviated ones. */
+/** Lists an arm on each host entry that it ran on. */
+function splitByHost(side: ComparedArm): ComparedArm[] {
+  return side.input.listHosts(side.arm).map((host) => ({ ...side, name: `${side.name}@${host}`, host }));
+}
+
+/** Finds the sides that a name could mean. It is read as `ARM@HOST` only if it is no arm's name. */
 function findSides(text: string, sides: readonly ComparedArm[]): ComparedArm[] {
+  const whole = findArms(text, sides);
+  if (whole.length > 0) return whole;
+  return [...text.matchAll(/@/g)].flatMap(({ index }) =>
+    findArms(text.slice(0, index), sides)
+      .flatMap(splitByHost)
+      .filter(({ host }) => host === text.slice(index + 1)),
+  );
+}
+
+/** An exact match hides the abbreviated ones. */
+function findArms(text: string, sides: readonly ComparedArm[]): ComparedArm[] {
   const exact = sides.filter(({ name }) => name === text);
   if (exact.length > 0) return exact;
   return sides.filter(({ input: { path }, arm }) => {

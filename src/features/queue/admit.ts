@@ -1,6 +1,7 @@
 // Decides whether a worker may run a job. Jobs come through Redis, so a worker treats them as untrusted input.
 import { isAbsolute } from "node:path";
 import { z } from "zod";
+import { nameSchema, parseOrThrow, pathSchema } from "../../attempt/evidence-schema.ts";
 import { coversEntry, findEntryFault, toEntry } from "../../attempt/network-list.ts";
 import { resolveArm } from "../../attempt/resolve-arm.ts";
 import { FIXED_PATHS } from "../../attempt/run-dirs.ts";
@@ -18,7 +19,6 @@ import { distinct } from "../../util/lists.ts";
 import { expandHome, isWithin, realPath } from "../../util/paths.ts";
 import { joinSome, shellQuote } from "../../util/text.ts";
 import { guardLogins } from "./logins.ts";
-import { nameSchema, parseOrThrow, pathSchema } from "./protocol.ts";
 
 /** What a worker's owner lets trials use. */
 export interface Allowances {

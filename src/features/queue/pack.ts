@@ -2,11 +2,11 @@
 // that list as JSON, and then each file's bytes.
 import { appendFileSync, closeSync, openSync, readSync, statSync, writeFileSync } from "node:fs";
 import { z } from "zod";
+import { parseOrThrow, pathSchema } from "../../attempt/evidence-schema.ts";
 import { buildTree, hashBytes, listTreeFiles, type Tree, type TreeEntry } from "../../snapshot/tree.ts";
 import { BlockedError } from "../../util/errors.ts";
 import { parseJson } from "../../util/json.ts";
 import { formatMegabytes, LIMITS } from "../../util/limits.ts";
-import { parseOrThrow, pathSchema } from "./protocol.ts";
 
 export const CHUNK_BYTES = 512 * 1024;
 const LENGTH_BYTES = 4;

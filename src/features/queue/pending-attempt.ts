@@ -2,6 +2,7 @@
 
 import { rmSync } from "node:fs";
 import type { Queue } from "bullmq";
+import { parseOrThrow } from "../../attempt/evidence-schema.ts";
 import type { AttemptControl, Runner, UsageUpdate } from "../../batch/runner.ts";
 import { isDiskFull, StopError } from "../../batch/stop-controller.ts";
 import type { Exchange, UserAnswer } from "../../model/conversation.ts";
@@ -14,7 +15,7 @@ import type { JobPosition } from "./batch-spec.ts";
 import type { QueueContext } from "./connection.ts";
 import { writeReceivedEvidence } from "./evidence.ts";
 import { downloadChunks, unpack } from "./pack.ts";
-import { newId, parseOrThrow, QUEUE_KEYS, receiptSchema, type ToWorkers } from "./protocol.ts";
+import { newId, QUEUE_KEYS, receiptSchema, type ToWorkers } from "./protocol.ts";
 
 export type RunnerOutput = Awaited<ReturnType<Runner["attempt"]>>;
 

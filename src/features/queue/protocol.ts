@@ -2,7 +2,7 @@
 // is the heartbeat, `offer` the batch spec, `ticket` an attempt's id, and `proof` a preflight's results.
 import type { Redis } from "ioredis";
 import { z } from "zod";
-import { BlockedError } from "../../util/errors.ts";
+import { endingSchema as ending, spentSchema as spent } from "../../attempt/evidence-schema.ts";
 
 /** The key of the set of batch ids, and the channel on which a new batch is announced. */
 export const BATCHES = "skilltrial:batches";
@@ -65,15 +65,6 @@ export const batchSpecSchema = z.object({
 export type BatchSpec = z.infer<typeof batchSpecSchema>;
 
 const amount = z.number().nonnegative();
-const ending = z.enum(["no-reply-left", "max-replies", "done", "cannot-tell", "failed", "stopped"]);
-const spent = z.object({ tokens: amount.nullable(), cost_usd: amount.nullable(), partial: z.boolean() }).optional();
-
-export const conversationSchema = z.object({
-  replies: z.array(z.object({ turn: z.int(), text: z.string(), via: z.enum(["message", "question-tool"]) })),
-  ending: ending.nullable(),
-  detail: z.string().optional(),
-  spent,
-});
 
 export const toWorkersSchema = z.discriminatedUnion("type", [
   z.object({ type: z.enum(["work", "over"]) }),
@@ -194,19 +185,4 @@ export async function expireBatch(redis: Redis, batch: string, ms: number): Prom
   for await (const keys of redis.scanStream({ match: `${buildKeys(batch).prefix}:*`, count: 1000 }))
     await Promise.all((keys as string[]).map(expire));
   await redis.srem(BATCHES, batch);
-}
-
-const isName = (name: string): boolean => !["", ".", ".."].includes(name) && !/[/\0]/.test(name);
-
-/** A single segment of a path. */
-export const nameSchema = z.string().refine(isName, "must be a plain name");
-/** A relative path that cannot leave its folder. */
-export const pathSchema = z.string().refine((path) => path.split("/").every(isName), "must stay in its folder");
-
-/** Returns the validated value, or throws an error that names its first flaw. */
-export function parseOrThrow<T>(schema: z.ZodType<T>, value: unknown, what: string): T {
-  const { data, error } = schema.safeParse(value);
-  if (!error) return data;
-  const [issue] = error.issues;
-  throw new BlockedError(`${what} is not valid at "${issue?.path.join(".")}": ${issue?.message}.`);
 }

@@ -1,5 +1,6 @@
 // A worker's part in one batch: it prepares the lanes that it can serve, takes their jobs, and reports its status.
 import type { Worker } from "bullmq";
+import { parseOrThrow } from "../../attempt/evidence-schema.ts";
 import type { Machine } from "../../attempt/machine.ts";
 import type { Job } from "../../model/job.ts";
 import { TextIndexes } from "../../score/tracked-texts.ts";
@@ -162,9 +163,9 @@ export class WorkerSession {
       throw new BlockedError(`It has skilltrial ${VERSION}, and the coordinator ${version}. Use the same.`);
     const file = await cache.get(offer, LIMITS.queuedEvidenceBytes, names, signal);
     const json = parseJson(readTreeText(file, protocol.SPEC_FILE) ?? "");
-    const spec = protocol.parseOrThrow(protocol.batchSpecSchema, json, "The offer");
+    const spec = parseOrThrow(protocol.batchSpecSchema, json, "The offer");
     const fetch = async (name: string): Promise<void> => {
-      const hash = protocol.parseOrThrow(protocol.idSchema, spec.inputs[name], `The input ${name}`);
+      const hash = parseOrThrow(protocol.idSchema, spec.inputs[name], `The input ${name}`);
       this.hashes.add(hash);
       this.#trees.set(name, await cache.get(hash, LIMITS.queuedInputBytes, names, signal));
     };

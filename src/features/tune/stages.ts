@@ -57,7 +57,17 @@ function planStage({ plan, subject, folder, state }: TuneSession, { side, wordin
   for (const { job } of cells) job.early_stop &&= plan.earlyStop;
   // These runs are not the trial file's design: no registration binds them, and `rescore` must not apply that file.
   const unfiled = { file: null, written: { ...plan.written, file: null } };
-  return { ...plan, ...unfiled, trial, cells, runs: sum(cells.map(({ repeats }) => repeats)), out: join(folder, side) };
+  // The held-out test must be on fresh runs. The training cases only choose the wording that it tests.
+  const reuse = side === "training" ? plan.reuse : [];
+  return {
+    ...plan,
+    ...unfiled,
+    reuse,
+    trial,
+    cells,
+    runs: sum(cells.map(({ repeats }) => repeats)),
+    out: join(folder, side),
+  };
 }
 
 /**

@@ -18,7 +18,7 @@ import { ChecksPart } from "./checks.tsx";
 import { ComparisonsPart } from "./comparisons.tsx";
 import { CostPart } from "./cost.tsx";
 import { CasesPart } from "./grid.tsx";
-import { GatesPart, LadderPart, Warnings } from "./lead.tsx";
+import { Answers, GatesPart, LadderPart, Warnings } from "./lead.tsx";
 import { Badge, Folded, PagePart, Table } from "./parts.tsx";
 import { RatesPart } from "./rates.tsx";
 import type { Selection } from "./selection.ts";
@@ -100,6 +100,7 @@ export function renderBody(results: Results, summary: Summary, selection: Select
             <button type="button" id="theme" hidden />
           </nav>
         </header>
+        {Answers(summary)}
         {Object.values(parts)}
         <footer>
           Written by skilltrial {VERSION}, seed {manifest.trial.seed}. Errors and unknowns are in no rate.

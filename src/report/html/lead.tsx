@@ -1,8 +1,9 @@
-// The parts that open the HTML report: the ladder, the warnings and the gates.
+// The parts that open the HTML report: the answers, the ladder, the warnings and the gates.
 import type { VNode } from "preact";
 import { RUNGS } from "../../analysis/ladder.ts";
 import { formatPlanned } from "../../analysis/registration.ts";
 import type { Summary } from "../../analysis/summary.ts";
+import { listAnswerLines } from "../sections/answers.ts";
 import { describeErrors } from "../sections/index.ts";
 import {
   buildGatesSection,
@@ -73,6 +74,11 @@ export function LadderPart(summary: Summary): VNode | null {
       <Aside kind="advice" title="What to try" entries={listAdvice(summary.ladders)} />
     </PagePart>
   );
+}
+
+export function Answers({ answers }: Summary): VNode | null {
+  const entries = listAnswerLines(answers).map(({ sentence, detail }) => ({ who: sentence, advice: detail }));
+  return <Aside kind="answers" title="In short" entries={entries} />;
 }
 
 export function Warnings(summary: Summary): VNode | null {

@@ -69,6 +69,7 @@ function describeOtherRuns(row: Row): TableCell {
   const asides = [
     timeouts > 0 && `${timeouts} timed out`,
     blocked > 0 && `${blocked} blocked`,
+    row.reused && `${row.reused} reused`,
     row.unmatched && `${row.unmatched} unmatched`,
   ].filter(Boolean);
   const text = `${listShortfalls(row).join(", ")}${asides.length > 0 ? ` (${asides.join(", ")})` : ""}`.trim();
@@ -90,6 +91,7 @@ function buildLegend({ rows, totals, rehearsal, blocked, unmatched }: Summary): 
       "Unmatched means that the run made a call that no mock answered. Such a run is in the rates.",
     stopped > 0 &&
       `Missed means not loaded in time. ${plural(stopped, "missed run")} with the skill ${stopped === 1 ? "was" : "were"} stopped at that point, so a later load was not looked for. --no-early-stop tells missed from late.`,
+    totals.reused !== undefined && "Tokens and cost are what was spent here, so they leave out the reused runs.",
     rehearsal && "Tokens are the stand-in's made-up counts.",
     totals.spent.partial &&
       totals.spent.tokens !== null &&

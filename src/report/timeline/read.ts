@@ -5,6 +5,7 @@ import { join, relative } from "node:path";
 import { describeBlocked, summarizeBlocked } from "../../analysis/blocked.ts";
 import { listConversationNotes } from "../../analysis/conversations.ts";
 import { listMockNotes } from "../../analysis/mocks.ts";
+import { describeReusedRun } from "../../analysis/reuse.ts";
 import { type Evidence, findScoredAttempt, readEvidence } from "../../attempt/evidence.ts";
 import { buildWorkspaceTree } from "../../attempt/layout.ts";
 import { describePaths } from "../../checks/calls/commands.ts";
@@ -70,6 +71,7 @@ export function makeTimelineReader(
     const notes = blocked ? [describeBlocked(blocked)] : [];
     notes.push(...listConversationNotes([record], manifest.trial));
     notes.push(...listMockNotes([record]));
+    if (record.reused) notes.push(describeReusedRun(record.reused));
     if (record.evidence === "transcript")
       notes.push("This run was scored from the host's own transcript, since its model traffic could not be read.");
     const tried = <T>(lack: string, read: () => T): T | null => {

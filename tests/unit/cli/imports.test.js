@@ -25,7 +25,7 @@ const INTERNAL_NAMES = [
     "listResultsFolders",
     "formatRunName",
   ],
-  ...["formatOverview", "formatParagraphs", "formatScrubCounts", "describeUncarried"],
+  ...["formatOverview", "formatParagraphs", "formatScrubCounts", "describeUncarried", "describeNotTaken"],
   ...["describeAffected", "listReasons", "refuseUnamended"],
   // Asking for consent, which a program that calls the API has given already.
   ...["dropAgreedGrants", "listGrantsToConfirm", "listProposerGrants", "saveAgreedGrants"],

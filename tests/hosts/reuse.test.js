@@ -1,0 +1,76 @@
+import { cpSync, readFileSync, renameSync, rmSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { planTrial, runTrial } from "../../src/index.ts";
+import { project, ROOT, skillFile } from "../support/project.js";
+import { provider } from "../support/provider.js";
+import { filesUnder, trial } from "../support/trial.js";
+
+const hashFolder = (folder) => filesUnder(folder).map((path) => [path, readFileSync(path, "base64")]);
+const task = (word) => [{ id: "task", prompt: "Do the task.", checks: [{ answer: { contains: word } }] }];
+
+test("a baseline is paid for once, unless another model answers today", async () => {
+  let answering = "model-2026-01";
+  const model = await provider(() => ({ parts: [{ text: "All done." }], model: answering }));
+  const arms = { none: {}, skill: { skills: ["./greet"] } };
+  const p = trial({ hosts: [model.entry("claude", { model: "model" })], arms, cases: task("never") });
+  const path = (name) => join(p.dir, name);
+  const json = async (...args) => JSON.parse((await p.cli([...args, "--json"])).stdout);
+  await p.run(0);
+  renameSync(path("out"), path("base"));
+  const source = hashFolder(path("base"));
+  const baseline = JSON.parse(p.read("base/records.jsonl").split("\n")[0]);
+
+  // The skill and the check change, and the trial is registered after its baseline was seen.
+  p.write({ "greet/SKILL.md": `${skillFile()}\nBe brief.\n` });
+  p.change({ cases: task("done") });
+  await p.cli(["plan", "--register"]);
+  const { stdout, stderr } = await p.run(0, ["--reuse", "base"]);
+  expect(model.openings()).toHaveLength(3);
+  expect(stderr).toMatch(/claude \(model\): 1 run,/);
+  expect(stdout).toMatch(/1 run was reused from "base" \(1 in "none"\).*not interleaved/);
+  const [reused, fresh] = p.records();
+  expect(reused).toMatchObject({ id: baseline.id, pass: true, usage: baseline.usage, reused: { from: "base" } });
+  expect([baseline.pass, fresh.reused]).toEqual([false, undefined]);
+  const summary = await json("report", "out");
+  expect(summary).toMatchObject({ totals: { reused: 1, spent: fresh.spent }, comparisons: [{ planned: false }] });
+
+  // Another model now answers. The fresh run shows that, and the user is asked again before the baseline is made.
+  answering = "model-2026-02";
+  const asked = [];
+  const plan = planTrial(path("trial.yaml"), { out: path("later"), reuse: [path("base")], env: p.env });
+  const later = await runTrial(plan, { confirm: ({ runs }) => asked.push(runs) === 1 });
+  expect([asked, model.openings().length]).toEqual([[1, 1], 4]);
+  expect(later).toMatchObject({ complete: false, stops: [{ kind: "unconfirmed" }] });
+  expect(later.summary.notes.join()).toContain("model-2026-01 answered the run there, and model-2026-02 answers today");
+  expect(hashFolder(path("base"))).toEqual(source);
+
+  rmSync(path("base"), { recursive: true });
+  await p.run(0, ["--reuse", "base"]);
+  expect([model.openings().length, p.records()]).toEqual([4, [reused, fresh]]);
+  expect((await p.cli(["show", "out", "task.none.claude.1"])).stdout).toMatch(/All done.*reused from "base"/s);
+  await json("export", "out");
+  expect(await json("verify", "evidence")).toMatchObject({ verified: true });
+  expect(p.read("evidence/tables/summary.md")).toContain("not interleaved");
+});
+
+test("an earlier release's runs are taken with their grades, but not evidence that holds a link", async () => {
+  const { dir, run, records, read, write } = project();
+  cpSync(join(ROOT, "tests/fixtures/format-1/six-hosts"), dir, { recursive: true });
+  const [hello, hasty] = records().filter(({ host }) => host === "claude");
+  renameSync(join(dir, "out"), join(dir, "old"));
+  // The fixture's runs are of one version of the host, and the pinned one may since have moved on.
+  const manifest = join(ROOT, "tests/programs/node_modules/@anthropic-ai/claude-code/package.json");
+  const { version } = JSON.parse(readFileSync(manifest, "utf8"));
+  for (const file of [hello, hasty].flatMap(({ id }) => [
+    `old/runs/${id}/record.json`,
+    `old/runs/${id}/1/attempt.json`,
+  ]))
+    write({ [file]: read(file).replace(hello.host_version, version) });
+  symlinkSync(join(dir, "trial.yaml"), join(dir, "old/runs", hasty.id, "1/extra.txt"));
+  const { code, stdout, stderr } = await run("run --rehearse --host claude --out out --reuse old".split(" "));
+  expect(code, stderr).toBe(0);
+  expect(stdout).toContain("1 run could not be reused: the evidence there is missing or damaged, or holds a link.");
+  expect(records().map(({ reused }) => reused?.from)).toEqual(["old", undefined]);
+  expect(records()[0].checks).toEqual(hello.checks);
+});
