@@ -69,7 +69,7 @@ function writeSentence(answer: Decided, grounds: Grounds): string {
   const [own, other] = models?.map((names) => clip(joinSome(names, 2), 80)) ?? [`"${arm}"`, `"${over}"`];
   const [withIt, without] = [`${own} with the ${skill}`, `${other} without the ${skill}`];
   const scope = test.test === "fisher" ? " on this prompt" : test.cases || test.tags ? " in the cases compared" : "";
-  const by = `by ${formatPoints(rates[0] - rates[1])}${scope}`;
+  const by = `by ${formatPoints(test.difference ?? 0)}${scope}`;
   const price = describePrice(answer, grounds);
 
   if (verdict === "helps")

@@ -17,8 +17,9 @@ export function describeReusedRun({ from, started }: Reused): string {
 }
 
 export function listReuseNotes({ manifest, records }: Results): string[] {
-  const latest = manifest.batches.findLast(({ reuse }) => reuse)?.reuse;
-  const notTaken = latest ? describeNotTaken(latest) : [];
+  const latest = manifest.batches.findLast(({ reuse }) => reuse);
+  const where = manifest.batches.length > 1 ? `In batch ${latest?.number}, ` : "";
+  const notTaken = latest?.reuse ? describeNotTaken(latest.reuse).map((line) => where + line) : [];
   const reused = records.flatMap(({ reused, arm }) => (reused ? { ...reused, arm } : []));
   if (reused.length === 0) return notTaken;
   const [first = "", ...later] = distinct(reused.map(({ started }) => started.slice(0, 10))).sort();

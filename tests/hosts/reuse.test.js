@@ -1,7 +1,8 @@
 import { cpSync, readFileSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { planTrial, runTrial } from "../../src/index.ts";
+import { planTrial, runTrial } from "../../dist/index.js";
+import { judged } from "../support/judged.js";
 import { project, ROOT, skillFile } from "../support/project.js";
 import { provider } from "../support/provider.js";
 import { filesUnder, trial } from "../support/trial.js";
@@ -52,6 +53,18 @@ test("a baseline is paid for once, unless another model answers today", async ()
   await json("export", "out");
   expect(await json("verify", "evidence")).toMatchObject({ verified: true });
   expect(p.read("evidence/tables/summary.md")).toContain("not interleaved");
+});
+
+test("the judge's answers come with a run, and a new question is not paid for unasked", async () => {
+  const { p, agent, bench } = await judged({ answers: { good: "Version 0.4.0 is out." } });
+  await p.run(0);
+  p.change({ observe: { brief: { judge: "Is it brief?" } } });
+  const asked = [];
+  const plan = planTrial(join(p.dir, "trial.yaml"), { out: join(p.dir, "new"), reuse: [join(p.dir, "out")], env: p.env });
+  const { summary, stops, spent } = await runTrial(plan, { confirm: (spending) => !asked.push(spending) });
+  expect([asked, stops]).toMatchObject([[{ judge: { model: "pinned-1" } }], [{ kind: "unconfirmed" }]]);
+  expect([agent.openings().length, bench.requests.length, spent.tokens]).toEqual([1, 1, 0]);
+  expect([summary.rows[0].pass.hits, summary.judge.spent.tokens]).toEqual([1, null]);
 });
 
 test("an earlier release's runs are taken with their grades, but not evidence that holds a link", async () => {

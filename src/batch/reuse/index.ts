@@ -115,7 +115,7 @@ export class Reuse {
     const probed = before.map((choice) => (typeof choice === "string" ? choice : PROBE));
     batch.reuse = tallyReuse([...probed, ...choices.values()], plan);
     const { taken, from } = batch.reuse;
-    if (taken > 0) this.#note(`${plural(taken, "run")} taken from ${quoteNames(from)}, at no cost.`);
+    if (taken > 0) this.#note(`${plural(taken, "run")} taken from ${quoteNames(from)}.`);
     if (confirmation.stop) stops.push({ ...confirmation.stop, kind: "unconfirmed" });
     if (stops.length > 0) return stops;
 
