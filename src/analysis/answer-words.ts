@@ -63,7 +63,7 @@ const formatBound = (share: number): string => plural(Math.max(0, Math.ceil(shar
 
 function writeSentence(answer: Decided, grounds: Grounds): string {
   const { verdict, arm, over, most_gain, most_loss } = answer;
-  const { rates, test, loads, obstacle, models, isSkillAlone, skills, rehearsal } = grounds;
+  const { test, loads, obstacle, models, isSkillAlone, skills, rehearsal } = grounds;
   const [skill, it, s] = skills > 1 ? ["skills", "them", ""] : ["skill", "it", "s"];
   const model = rehearsal ? "the stand-in" : "this model";
   const [own, other] = models?.map((names) => clip(joinSome(names, 2), 80)) ?? [`"${arm}"`, `"${over}"`];

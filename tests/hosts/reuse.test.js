@@ -60,7 +60,11 @@ test("the judge's answers come with a run, and a new question is not paid for un
   await p.run(0);
   p.change({ observe: { brief: { judge: "Is it brief?" } } });
   const asked = [];
-  const plan = planTrial(join(p.dir, "trial.yaml"), { out: join(p.dir, "new"), reuse: [join(p.dir, "out")], env: p.env });
+  const plan = planTrial(join(p.dir, "trial.yaml"), {
+    out: join(p.dir, "new"),
+    reuse: [join(p.dir, "out")],
+    env: p.env,
+  });
   const { summary, stops, spent } = await runTrial(plan, { confirm: (spending) => !asked.push(spending) });
   expect([asked, stops]).toMatchObject([[{ judge: { model: "pinned-1" } }], [{ kind: "unconfirmed" }]]);
   expect([agent.openings().length, bench.requests.length, spent.tokens]).toEqual([1, 1, 0]);
