@@ -7,6 +7,7 @@ export type { Ladder, Rung } from "./analysis/ladder.ts";
 export type { RegistrationSummary } from "./analysis/registration.ts";
 export type { CellSummary, Row } from "./analysis/rows.ts";
 export type { SkillRow, Theft } from "./analysis/skills.ts";
+export type { ArmStop, Stopping } from "./analysis/stopping.ts";
 export { type Summary, summarize } from "./analysis/summary.ts";
 export type { BatchResult } from "./batch/finish.ts";
 export type { Estimate } from "./batch/forecast/estimate.ts";
@@ -16,6 +17,9 @@ export { type Proposal, type ProposalOptions, proposeTrial } from "./batch/forec
 export type { HostQuote, Quote } from "./batch/forecast/quote.ts";
 export type { Progress, Stop } from "./batch/progress.ts";
 export { type RunOptions, runTrial, type Spending } from "./batch/run.ts";
+export { type AblateOptions, type AblateProgress, ablate } from "./features/ablate/index.ts";
+export type { Ablated, AblatedPart, TrimmedTest } from "./features/ablate/result.ts";
+export { renderAblated } from "./features/ablate/terminal.ts";
 export { type Compared, type CompareOptions, compareInputs, renderCompared } from "./features/compare/index.ts";
 export type { ArmPair } from "./features/compare/sides.ts";
 export { type Diagnosis, diagnose, type HostDiagnosis } from "./features/doctor/index.ts";

@@ -134,10 +134,10 @@ export function findAnswer(test: Comparison, context: AnswerContext): Answer | n
   return { ...decided, ...wordAnswer(decided, grounds) };
 }
 
-/** Whether two arms differ in nothing but the skills under test, and the plugins that bring them. */
+/** Whether two arms differ in nothing but the skills under test, and the plugins that bring them. A placebo is a difference. */
 function areAlike(a: Arm, b: Arm, { cases }: Trial): boolean {
   const tested = new Set(cases.map(({ skill }) => skill?.name));
   const hashRest = ({ name, skills, plugins, collection, repeats, only, ...rest }: Arm): string =>
-    hashJson([rest, skills.filter((skill) => !tested.has(skill.name))]);
+    hashJson([rest, skills.filter((skill) => skill.altered || !tested.has(skill.name))]);
   return hashRest(a) === hashRest(b);
 }

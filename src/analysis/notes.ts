@@ -13,11 +13,13 @@ import { listMockNotes } from "./mocks.ts";
 import { listRegistrationNotes } from "./registration.ts";
 import { listReuseNotes } from "./reuse.ts";
 import { listSinceNotes } from "./since.ts";
+import { describeStopping } from "./stopping.ts";
 import { describeUncarried } from "./unsupported.ts";
 
 export function listResultsNotes(results: Results, judge: JudgeSummary | null = summarizeJudge(results)): string[] {
   const { manifest, records, setAside } = results;
   const notes = [
+    ...describeStopping(results),
     ...listRegistrationNotes(manifest.registration),
     ...listReuseNotes(results),
     ...listSinceNotes(manifest, formatGateTitle),

@@ -39,6 +39,7 @@ import type { Progress, Stop } from "./progress.ts";
 import { noteNewVersions, noteOutdatedRuns, refuseKeysInInputs } from "./readiness.ts";
 import { findWorkLeft, type WorkLeft } from "./resume.ts";
 import { Reuse } from "./reuse/index.ts";
+import { listRounds } from "./rounds.ts";
 import { createLocalRunner, type Runner, type RunnerContext } from "./runner.ts";
 import { createScorer, findGradingStops, type Scorer } from "./scorer.ts";
 import { listSetups, runSetup } from "./setup.ts";
@@ -169,7 +170,8 @@ async function makeRuns(
   const { signal = new AbortController().signal, onProgress: tell = () => {} } = options;
   const { machine, results, budget, indexes } = scorer;
   const note = (message: string): void => tell({ type: "note", message });
-  const { pending } = work;
+  const { pending, done } = work;
+  const { sequential } = plan.trial;
   const pendingCells = [...new Set(pending.map(({ cell }) => cell))];
   const runner = (options.runner ?? createLocalRunner)({ plan, machine, indexes, jobs: options.jobs, signal, tell });
   const versions = await runner.versions(pendingCells);
@@ -195,7 +197,7 @@ async function makeRuns(
   const mayPayFor = async (paid: readonly PlannedRun[]): Promise<boolean> => {
     if (!quoter || paid.length === 0) return true;
     const runs = paid.map(({ cell }) => ({ ...cell, repeats: 1 }));
-    const quote = quoter.quote(runs);
+    const quote = { ...quoter.quote(runs), ...(sequential && { sequential }) };
     if (earlier) note(describeSpendEstimate(estimateSpend(runs, earlier, jobs)));
     note(describeQuote(quote).join("\n"));
     return (await options.confirm?.({ runs: paid.length, quote })) !== false;
@@ -214,17 +216,19 @@ async function makeRuns(
     early_stop: plan.earlyStop,
     host_versions: versions,
     stopped: null,
+    ...(sequential && { rounds: manifest.cells.reduce((most, { repeats }) => Math.max(most, repeats), 0) }),
   };
   Object.assign(manifest, { listings: [...listings.values()], batches: [...manifest.batches, batch] });
   results.saveManifest(manifest);
   const guard = Guard.create(plan, sandbox !== null, [results.folder, machine.scratch.folder]);
   const getRates = (cell: Cell): HostRates | null => getFacts(cell).rates;
-  const make = (runs: readonly PlannedRun[], done: number): Promise<Stop[]> => {
-    tell({ type: "start", runs: runs.length, done, jobs, folder: results.folder });
+  const make = (runs: readonly PlannedRun[], doneSince = 0): Promise<Stop[]> => {
+    tell({ type: "start", runs: runs.length, done: done + doneSince, jobs, folder: results.folder, ...(sequential && { sequential }) });
     const gate = budget.isCapped ? new BlockGate(runs, budget, (cell) => quoter?.quoteRun(cell) ?? null) : null;
-    return executeRuns(runs, { batch, runner, scorer, guard, gate, getRates, signal, tell });
+    const rounds = sequential ? listRounds(runs, results.folder, manifest) : [runs];
+    return executeRuns(rounds, { batch, runner, scorer, guard, gate, getRates, signal, tell });
   };
-  const stops = await (reuse ? reuse.complete(batch, make, mayPayFor) : make(pending, plan.runs - pending.length));
+  const stops = await (reuse ? reuse.complete(batch, make, mayPayFor) : make(pending));
   // The manifest keeps one reason. The guard's comes first, because the report must warn of it.
   const stop = stops.find(({ kind }) => kind === "guard") ?? stops[0];
   Object.assign(batch, { ended: new Date().toISOString(), stopped: stop?.kind ?? null });

@@ -27,6 +27,11 @@ export const REUSE_FLAG = [
   collect,
 ] as const;
 
+export const SEQUENTIAL_FLAG = [
+  "--sequential",
+  "stop repeating an arm once its comparisons and gates are decided",
+] as const;
+
 /** Adds the flags that say which trial, and which part of it. The inferred return type carries them to the handler. */
 export function addTrialFlags(command: Command) {
   return command
@@ -61,7 +66,6 @@ export function addTrialFlags(command: Command) {
 export function addRunFlags(command: Command) {
   return addTrialFlags(command)
     .option("--out <dir>", "the results folder; the same one again resumes (default: .skilltrial/<time>)", parseText)
-    .option(...REUSE_FLAG)
     .option("--jobs <n>", `runs at once ${DEFAULT_JOBS}`, parseCount)
     .option("--no-early-stop", "let each run go on after its verdict is settled")
     .option("--max-cost <usd>", "stop the batch at this cost", parseDollars)
@@ -71,7 +75,7 @@ export function addRunFlags(command: Command) {
 }
 
 type TrialFlags = ReturnType<ReturnType<typeof addTrialFlags>["opts"]> &
-  Pick<PlanOptions, "out" | "earlyStop" | "since" | "reuse">;
+  Pick<PlanOptions, "out" | "earlyStop" | "since" | "sequential" | "reuse">;
 
 /** With `--should` or `--should-not`, `path` is a skill and those prompts are the trial's cases. */
 export async function planFromFlags(path: string | undefined, flags: TrialFlags): Promise<Plan> {

@@ -22,6 +22,8 @@ export interface Trial {
   /** Null compares each arm with the first. */
   compare: Hypothesis[] | null;
   gates: Gate[];
+  /** Whether an arm stops once its comparisons and gates are decided. Absent if not. */
+  sequential?: true | undefined;
   /** The skills that are meant to load first, and so take no prompt from another. Absent if there are none. */
   routers?: string[];
   /** Set by `--against`: the arm `base` is `arm` with the skill under test as it was at this commit. */
@@ -114,6 +116,8 @@ export interface ArmSkill extends Skill {
   plugin?: { name: string; path: string };
   /** If this is set, only these cases get the skill. A job's skills never have it. */
   cases?: string[];
+  /** Set if the arm's `without` or `placebo` made this snapshot. A job's skills never have it. */
+  altered?: "without" | "placebo";
 }
 
 export interface Plugin {

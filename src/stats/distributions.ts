@@ -4,7 +4,7 @@ import { loadOnDemand } from "../util/on-demand.ts";
 
 interface JStat {
   studentt: { inv(p: number, degreesOfFreedom: number): number };
-  normal: { inv(p: number, mean: number, deviation: number): number };
+  normal: Record<"inv" | "cdf", (value: number, mean: number, deviation: number) => number>;
   gammaln(x: number): number;
 }
 
@@ -22,7 +22,15 @@ export function t95(degreesOfFreedom: number): number {
   return t;
 }
 
+/** The same quantiles for an interval that misses with the chance `level`. */
+export const findZ = (level: number): number => (level === 0.05 ? Z : normalQuantile(1 - level / 2));
+export const findT = (degreesOfFreedom: number, level: number): number =>
+  level === 0.05 ? t95(degreesOfFreedom) : jStat().studentt.inv(1 - level / 2, degreesOfFreedom);
+
 export const normalQuantile = (p: number): number => jStat().normal.inv(p, 0, 1);
+
+/** The chance that a standard normal number is above `z`. */
+export const normalTail = (z: number): number => jStat().normal.cdf(-z, 0, 1);
 
 export const logChoose = (n: number, k: number): number =>
   jStat().gammaln(n + 1) - jStat().gammaln(k + 1) - jStat().gammaln(n - k + 1);

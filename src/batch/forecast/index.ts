@@ -1,4 +1,5 @@
 // Forecasts a trial before anything is spent: the runs that are left, their cost, their power, and flaws of the design.
+import { limitRepeats, warnOfIdleStopping } from "../../analysis/stopping.ts";
 import { runId } from "../../model/record.ts";
 import { type BatchReuse, type Manifest, readManifest } from "../../results/manifest.ts";
 import { readRecord } from "../../results/read.ts";
@@ -11,6 +12,8 @@ import { chooseJobs } from "../concurrency.ts";
 import type { PlannedRun } from "../order.ts";
 import { mustRunAgain } from "../resume.ts";
 import { forecastReuse, isLikelyReused } from "../reuse/offers.ts";
+import { mergePlan } from "../merge.ts";
+import { readStops } from "../rounds.ts";
 import { warnOfWeakCases } from "./case-warnings.ts";
 import { type EarlierRuns, findEarlierRuns } from "./earlier.ts";
 import { type Estimate, estimateSpend } from "./estimate.ts";
@@ -42,21 +45,42 @@ export function forecastOf(plan: Plan, jobs: number = chooseJobs(plan.trial)): F
     estimate: plan.rehearsal ? null : estimateSpend(left, earlier, jobs),
     power,
     power_source: earlier && power.some(({ basis }) => basis === "earlier") ? shortPath(earlier.folder) : null,
-    warnings: [...warnOfWeakCases(plan), ...warnOfHopelessTests(plan, tests), ...warnOfEarlyStops(plan)],
+    warnings: [
+      ...warnOfWeakCases(plan),
+      ...warnOfHopelessTests(plan, tests),
+      ...warnOfEarlyStops(plan),
+      ...warnOfIdleStopping(plan),
+    ],
   };
 }
 
 /** Lists what `run` warns of before it asks for confirmation. `whole` includes what earlier batches asked for. */
 export function listRunWarnings(plan: Plan, whole: Design): string[] {
-  return [...warnOfWeakCases(plan), ...warnOfHopelessTests(whole, planTests(whole)), ...warnOfEarlyStops(plan)];
+  return [
+    ...warnOfWeakCases(plan),
+    ...warnOfHopelessTests(whole, planTests(whole)),
+    ...warnOfEarlyStops(plan),
+    ...warnOfIdleStopping(whole),
+  ];
 }
 
 /** This is a function of its own so that a large stored manifest is freed before the rest is worked out. */
 function readPast(plan: Plan): { left: Cell[]; earlier: EarlierRuns | null; reuse: Forecast["reuse"] } {
   const stored = plan.out === null ? null : readManifest(plan.out);
+  const needed = dropStoppedRuns(plan, stored);
   const listLacking = createLackLister(plan, stored);
-  const reuse = plan.reuse.length > 0 ? forecastReuse(plan.cells.flatMap(listLacking), plan) : undefined;
-  return { left: findCellsLeft(plan, stored), earlier: findEarlierRuns(plan, plan.cells, stored), reuse };
+  const reuse = plan.reuse.length > 0 ? forecastReuse(needed.cells.flatMap(listLacking), plan) : undefined;
+  return { left: findCellsLeft(needed, stored), earlier: findEarlierRuns(plan, plan.cells, stored), reuse };
+}
+
+/** Cuts a sequential plan's cells to the rounds after which their arms have stopped in its results folder. */
+function dropStoppedRuns(plan: Plan, stored: Manifest | null): Plan {
+  if (!plan.trial.sequential || !plan.out || stored?.rehearsal !== plan.rehearsal) return plan;
+  // A changed registration would be refused here, and it has no bearing on the stops.
+  const unregistered = { ...plan, written: { ...plan.written, file: null } };
+  const { manifest } = mergePlan(unregistered, { ...stored, registration: null }, plan.out);
+  const getRepeats = limitRepeats(readStops(plan.out, manifest));
+  return { ...plan, cells: plan.cells.map((cell) => ({ ...cell, repeats: getRepeats(cell) })) };
 }
 
 /** Returns a function that lists the runs of a cell that the plan's own folder lacks. */

@@ -90,7 +90,7 @@ export class Reuse {
   /** Makes the probes, takes the runs that suit, and makes the rest. It asks again if those are more than expected. */
   async complete(
     batch: BatchEntry,
-    make: (runs: readonly PlannedRun[], done: number) => Promise<Stop[]>,
+    make: (runs: readonly PlannedRun[], doneSince?: number) => Promise<Stop[]>,
     mayPayFor: (runs: readonly PlannedRun[]) => Promise<boolean>,
   ): Promise<Stop[]> {
     const { plan, manifest, scorer, options } = this.#context;
@@ -98,7 +98,7 @@ export class Reuse {
     scorer.results.saveManifest(manifest);
     const probes = [...this.#probes];
     const before = probes.map((run) => this.#choose(run, true));
-    const stops = probes.length > 0 ? await make(probes, plan.runs - this.#pending.length) : [];
+    const stops = probes.length > 0 ? await make(probes) : [];
     // Reuse costs nothing, so a cap does not stop it.
     if (stops.some(({ kind }) => kind !== "budget")) return stops;
     for (const { id, cell } of probes) {
@@ -126,7 +126,7 @@ export class Reuse {
       const message = "The runs that could not be reused were not made.";
       if (!(await mayPayFor(left))) return [{ kind: "unconfirmed", message }];
     }
-    return make(left, plan.runs - left.length);
+    return make(left, this.#pending.length - left.length);
   }
 
   /** Copies the offers in `choices`, and puts the reason in the place of one that cannot be copied. */

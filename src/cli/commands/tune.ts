@@ -10,7 +10,7 @@ import { collect, formatExamples, JSON_FLAG, parseCount, parseShare, parseText }
 import { catchInterrupt, listenForInterrupt } from "../interrupt.ts";
 import { EXIT, formatJson, hasColour, printMessage, printResult } from "../output.ts";
 import { ProgressView } from "../progress.ts";
-import { addRunFlags, formatResumeCommand, planFromFlags } from "../trial-flags.ts";
+import { addRunFlags, formatResumeCommand, planFromFlags, REUSE_FLAG } from "../trial-flags.ts";
 
 export function addTuneCommand(program: Command): void {
   addRunFlags(program.command("tune"))
@@ -20,6 +20,7 @@ export function addTuneCommand(program: Command): void {
     .option("--held-out <share>", "the share of cases kept back for the test (default: 0.5)", parseShare)
     .option("--proposer <host[:model]>", "who proposes (default: the trial's judge, else its first host)", parseText)
     .option("--only <skill>", "which skill, where the trial tests several", parseText)
+    .option(...REUSE_FLAG)
     .option("--apply", "write the winner to SKILL.md, if it is better and misfires did not rise")
     .option(...JSON_FLAG)
     .option(...ADAPTER_FLAG)

@@ -88,22 +88,24 @@ function listParagraphs(overview: PlanOverview, cost: readonly string[], paint: 
   ];
 }
 
-function renderHeadline({ runs, rehearsal, hosts, arms, cases, cells }: Outline, paint: Paint): string {
+function renderHeadline({ runs, sequential, rehearsal, hosts, arms, cases, cells }: Outline, paint: Paint): string {
   const repeats = [...new Set(cells.map((cell) => cell.repeats))].sort((a, b) => a - b);
   const times = repeats.length > 1 ? `${repeats[0]} to ${repeats.at(-1)} repeats` : plural(repeats[0] ?? 0, "repeat");
   const isFull = cells.length === cases.length * arms.length * hosts.length;
   const grid = [plural(cases.length, "case"), plural(arms.length, "arm"), plural(hosts.length, "host"), times];
-  const total = paint(plural(runs, rehearsal ? "rehearsal run" : "run"), "bold");
+  const total = paint(`${sequential ? "At most " : ""}${plural(runs, rehearsal ? "rehearsal run" : "run")}`, "bold");
   return `${total}: ${grid.join(" × ")}${isFull ? "" : ", less the cells that do not apply"}`;
 }
 
 function describeCost(overview: PlanOverview): string[] {
-  const { runs, left, rehearsal, estimate, reuse } = overview;
+  const { runs, sequential, left, rehearsal, estimate, reuse } = overview;
   const taken = reuse?.taken ?? 0;
-  if (left === 0 && taken === 0) return ["All are made: nothing is left to run."];
+  if (left === 0 && taken === 0) return [`All ${sequential ? "that it needs " : ""}are made: nothing is left to run.`];
+  const [made, most] = sequential ? ["made or not needed", "at most "] : ["made", ""];
   const reused = taken > 0 ? `${withCommas(taken)} to reuse, ` : "";
   return [
-    ...(left === null ? [] : [`${plural(runs - left - taken, "run")} made, ${reused}${withCommas(left)} left to run.`]),
+    ...(sequential ? ["After each round of repeats, an arm stops if its comparisons and gates are decided."] : []),
+    ...(left === null ? [] : [`${plural(runs - left - taken, "run")} ${made}, ${reused}${most}${withCommas(left)} left to run.`]),
     ...describeLikelyReuse(overview),
     ...(left === 0 ? [] : [rehearsal ? "A rehearsal costs nothing." : describeSpendEstimate(estimate)]),
   ];

@@ -87,6 +87,12 @@ test("no saving is claimed if a run did not report its tokens", () => {
   expect(answerTo(arms)).toMatchObject({ sentence: "This model does as well without the skill.", tokens: null });
 });
 
+test("a placebo is named, since its tokens are not those of having no skill", () => {
+  const results = madeUp({ placebo: none(31), skill: skill(31) });
+  results.manifest.trial.arms[0].skills[0].altered = "placebo";
+  expect(summarize(results).answers[0].sentence).toMatch(/^"placebo" without the skill does as well as "skill"/);
+});
+
 test("a rehearsal speaks of the stand-in, and two arms with the skill get no answer", () => {
   expect(answerTo({ none: none(31), skill: skill(31) }, { rehearsal: true }).sentence).toMatch(/^The stand-in does/);
   expect(answerTo({ old: skill(31), skill: skill(31) })).toBeUndefined();

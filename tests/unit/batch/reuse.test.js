@@ -2,7 +2,7 @@
 import { cpSync, readdirSync, renameSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { forecastOf, planTrial } from "../../../src/index.ts";
+import { ablate, forecastOf, planTrial } from "../../../src/index.ts";
 import { project, ROOT } from "../../support/project.js";
 
 function stored() {
@@ -65,6 +65,10 @@ test("a refusal is offered, and a run that could stop early is not if whole runs
   expect(forecastOf(own.plan({ earlyStop: false })).reuse.not_taken).toEqual([
     { runs: 1, reason: expect.stringContaining("needs whole runs") },
   ]);
+});
+
+test("an ablation refuses to reuse runs", async () => {
+  await expect(ablate(stored().plan())).rejects.toThrow("need fresh runs");
 });
 
 test("a folder that cannot serve is refused before anything is written", () => {
