@@ -150,6 +150,7 @@ function writeDetail(answer: Decided, grounds: Grounds): string {
       `That allows for ${plural(unmeasured, "run")} that ${unmeasured === 1 ? "was" : "were"} unmeasured, or hindered by the harness.`,
     isOpen &&
       cases < needed &&
+      rates[0] - rates[1] < margin &&
       `To show that "${over}" does as well, within ${formatPoints(margin)}, usually takes ${needed} cases or more.`,
     isReused && "Some of the runs were reused, and so not interleaved.",
   ]

@@ -223,7 +223,14 @@ async function makeRuns(
   const guard = Guard.create(plan, sandbox !== null, [results.folder, machine.scratch.folder]);
   const getRates = (cell: Cell): HostRates | null => getFacts(cell).rates;
   const make = (runs: readonly PlannedRun[], doneSince = 0): Promise<Stop[]> => {
-    tell({ type: "start", runs: runs.length, done: done + doneSince, jobs, folder: results.folder, ...(sequential && { sequential }) });
+    tell({
+      type: "start",
+      runs: runs.length,
+      done: done + doneSince,
+      jobs,
+      folder: results.folder,
+      ...(sequential && { sequential }),
+    });
     const gate = budget.isCapped ? new BlockGate(runs, budget, (cell) => quoter?.quoteRun(cell) ?? null) : null;
     const rounds = sequential ? listRounds(runs, results.folder, manifest) : [runs];
     return executeRuns(rounds, { batch, runner, scorer, guard, gate, getRates, signal, tell });

@@ -1,5 +1,5 @@
 // `--reuse`: fills a batch with runs from other results folders, once it is known which model answers today.
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { findAskedModel } from "../../analysis/models.ts";
 import { describeNotTaken, quoteNames } from "../../analysis/reuse.ts";
 import { readEvidence } from "../../attempt/evidence.ts";
@@ -114,8 +114,8 @@ export class Reuse {
     if (scorer.signal.aborted) return [INTERRUPTED];
     const probed = before.map((choice) => (typeof choice === "string" ? choice : PROBE));
     batch.reuse = tallyReuse([...probed, ...choices.values()], plan);
-    const { taken, from } = batch.reuse;
-    if (taken > 0) this.#note(`${plural(taken, "run")} taken from ${quoteNames(from)}.`);
+    const from = [...choices.values()].flatMap((choice) => (typeof choice === "string" ? [] : basename(choice.folder)));
+    if (from.length > 0) this.#note(`${plural(from.length, "run")} taken from ${quoteNames(from)}.`);
     if (confirmation.stop) stops.push({ ...confirmation.stop, kind: "unconfirmed" });
     if (stops.length > 0) return stops;
 

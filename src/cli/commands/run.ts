@@ -19,7 +19,14 @@ import {
   printResult,
 } from "../output.ts";
 import { ProgressView } from "../progress.ts";
-import { addRunFlags, formatResumeCommand, planFromFlags, REUSE_FLAG, SEQUENTIAL_FLAG, SINCE_FLAG } from "../trial-flags.ts";
+import {
+  addRunFlags,
+  formatResumeCommand,
+  planFromFlags,
+  REUSE_FLAG,
+  SEQUENTIAL_FLAG,
+  SINCE_FLAG,
+} from "../trial-flags.ts";
 
 export function addRunCommand(program: Command): void {
   addRunFlags(program.command("run"))

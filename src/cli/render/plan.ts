@@ -105,7 +105,9 @@ function describeCost(overview: PlanOverview): string[] {
   const reused = taken > 0 ? `${withCommas(taken)} to reuse, ` : "";
   return [
     ...(sequential ? ["After each round of repeats, an arm stops if its comparisons and gates are decided."] : []),
-    ...(left === null ? [] : [`${plural(runs - left - taken, "run")} ${made}, ${reused}${most}${withCommas(left)} left to run.`]),
+    ...(left === null
+      ? []
+      : [`${plural(runs - left - taken, "run")} ${made}, ${reused}${most}${withCommas(left)} left to run.`]),
     ...describeLikelyReuse(overview),
     ...(left === 0 ? [] : [rehearsal ? "A rehearsal costs nothing." : describeSpendEstimate(estimate)]),
   ];

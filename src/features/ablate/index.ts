@@ -72,7 +72,10 @@ function readState(folder: string): AblateState | null {
 export async function ablate(plan: Plan, options: AblateOptions = {}): Promise<Ablated> {
   // Runs from another time would be those of certain subsets, and a change in between would pass for a part's effect.
   if (plan.reuse.length > 0)
-    throw new InputError({ place: "reuse", message: "an ablation's tests need fresh runs. Plan it without that option." });
+    throw new InputError({
+      place: "reuse",
+      message: "an ablation's tests need fresh runs. Plan it without that option.",
+    });
   const subject = selectSubject(plan, options.skill);
   validateOptions(options, plan, subject);
   const stored = plan.out ? readState(plan.out) : null;
