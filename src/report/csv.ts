@@ -9,7 +9,7 @@ import { groupBy } from "../util/lists.ts";
 import { escapeControls } from "../util/text.ts";
 import { describePair } from "./sections/preferences.ts";
 
-export function renderCsv({ cells, rehearsal, registration, pairwise = [] }: Summary): string {
+export function renderCsv({ cells, rehearsal, registration, totals, pairwise = [] }: Summary): string {
   const columns = [
     "case",
     "arm",
@@ -29,12 +29,14 @@ export function renderCsv({ cells, rehearsal, registration, pairwise = [] }: Sum
     ...VERDICTS.map((verdict) => cell.verdicts[verdict]),
     String(rehearsal),
     formatRegistration(registration),
+    ...(totals.reused ? [cell.reused ?? 0] : []),
     ...questions.flatMap((own) => listPairCells(cell, own)),
   ]);
   const judged = questions.flatMap(([{ measure, over }]) =>
     PAIR_COLUMNS.map((name) => `${measure} over ${over}: ${name}`),
   );
-  return formatCsv([[...columns, ...VERDICTS, "rehearsal", "registration", ...judged], ...rows]);
+  const reused = totals.reused ? ["reused_not_interleaved"] : [];
+  return formatCsv([[...columns, ...VERDICTS, "rehearsal", "registration", ...reused, ...judged], ...rows]);
 }
 
 const PAIR_COLUMNS = ["wins", "ties", "losses", "unmeasured", "question", "reasons"] as const;

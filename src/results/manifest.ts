@@ -83,6 +83,16 @@ export interface BatchEntry {
   lost_attempts?: number;
   /** The most repeats that any cell had, if the batch was sequential. */
   rounds?: number;
+  /** Absent without `--reuse`. */
+  reuse?: BatchReuse;
+}
+
+export interface BatchReuse {
+  /** The names of the folders that were searched. */
+  from: string[];
+  taken: number;
+  /** Why the other runs that the batch lacked were not taken. */
+  not_taken: { reason: string; runs: number }[];
 }
 
 export function readManifest(folder: string): Manifest | null {

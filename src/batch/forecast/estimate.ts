@@ -59,7 +59,7 @@ export function estimateSpend(cells: readonly Cell[], earlier: EarlierRuns | nul
 
 /** A run that reported no usage is left out of the mean, and does not count as zero. */
 export function averageRuns(runs: readonly RunRecord[]): Spend & { seconds: number } {
-  const spends = runs.map((run) => sumSpends([run.spent, listJudgeSpends(run), run.user_spent ?? []].flat()));
+  const spends = runs.map((run) => sumSpends([run.reused?.spent ?? run.spent, listJudgeSpends(run), run.user_spent ?? []].flat()));
   const average = (key: "tokens" | "cost_usd"): number | null => {
     const values = spends.flatMap((spend) => spend[key] ?? []);
     return values.length > 0 ? mean(values) : null;

@@ -66,7 +66,8 @@ function planSearchStage(
   const cells = buildCells(trial, plan.rehearsal, plan.sources)
     .filter((cell) => wordings.includes(cell.arm) && (ids.has(cell.case) || side === "held-out" || round !== null))
     .map((cell) => ({ ...cell, repeats: countRepeats(cell) }));
-  return planStage(plan, trial, cells, join(folder, side));
+  // The held-out test must be on fresh runs. The training cases only choose the wording that it tests.
+  return { ...planStage(plan, trial, cells, join(folder, side)), reuse: side === "training" ? plan.reuse : [] };
 }
 
 /**
