@@ -20,7 +20,7 @@ export class BlockGate {
   shortfall: string | null = null;
   readonly #budget: Budget;
   readonly #quoteRun: (cell: Cell) => RunQuote | null;
-  readonly #blocks: Map<string, PlannedRun[]>;
+  #blocks = new Map<string, PlannedRun[]>();
   /** The unfinished runs of the blocks that have begun, with what each has spent. */
   readonly #open = new Map<PlannedRun, Amount>();
   readonly #measured = new Map<string, { usd: Moments; tokens: Moments }>();
@@ -28,9 +28,14 @@ export class BlockGate {
 
   /** `quoteRun` stands in for a cell's figures until runs like it have finished. */
   constructor(runs: readonly PlannedRun[], budget: Budget, quoteRun: (cell: Cell) => RunQuote | null) {
-    this.#blocks = groupByValue(runs, nameBlock);
+    this.beginRound(runs);
     this.#budget = budget;
     this.#quoteRun = quoteRun;
+  }
+
+  /** Limits the blocks to these runs, so that nothing is reserved for an arm that a sequential trial has stopped. */
+  beginRound(runs: readonly PlannedRun[]): void {
+    this.#blocks = groupByValue(runs, nameBlock);
   }
 
   /** The scheduler's `choose`. The first block always begins, since only a run can show what a run takes. */

@@ -100,6 +100,7 @@ class RunLoop {
 
   #schedule(runs: readonly PlannedRun[], lanes: Lanes): Promise<void> {
     const { runner, gate, tell } = this.#context;
+    gate?.beginRound(runs);
     return schedule(runs, {
       get jobs() {
         return runner.jobs;

@@ -69,3 +69,14 @@ test("the first block begins whatever the estimate, and the cap still ends it", 
   const { whole, spent } = await play(5, 1, { a: 100 });
   expect([whole, spent]).toEqual([[], 50]);
 });
+
+test("a round reserves nothing for an arm that has stopped", () => {
+  const cells = ["a", "b", "c"].flatMap((id) =>
+    ["stopped", "going"].map((arm) => ({ host: "h", case: id, arm, key: id + arm, repeats: 1, job: {} })),
+  );
+  const runs = interleave(cells, 1);
+  const gate = new BlockGate(runs, new Budget({ maxTokens: 350 }), () => ({ ...ASSUMED, tokens: [100, 100] }));
+  const round = runs.filter(({ cell }) => cell.arm === "going");
+  gate.beginRound(round);
+  expect(round.map((run) => gate.choose([run], false))).toEqual(round);
+});
