@@ -22,6 +22,7 @@ export class ProgressView {
   #timer: NodeJS.Timeout | undefined;
   #startedAt = 0;
   #total = 0;
+  #mayStop = false;
   #done = 0;
   #errors = 0;
 
@@ -48,6 +49,7 @@ export class ProgressView {
       case "start": {
         const earlier = progress.done > 0 ? ` (${progress.done} done earlier)` : "";
         [this.#startedAt, this.#total] = [performance.now(), progress.runs];
+        this.#mayStop = progress.sequential === true;
         this.#timer = this.#live ? setInterval(() => this.#draw(), 1000) : undefined;
         this.#printLine(
           `${this.#label}: ${progress.sequential ? "at most " : ""}${plural(progress.runs, "run")}${earlier}, ${Math.min(progress.jobs, progress.runs)} at a time.`,
@@ -113,7 +115,7 @@ export class ProgressView {
     const elapsed = (performance.now() - this.#startedAt) / 1000;
     const left =
       this.#done > 0
-        ? `about ${formatDuration((elapsed / this.#done) * (this.#total - this.#done))} left`
+        ? `${this.#mayStop ? "up to" : "about"} ${formatDuration((elapsed / this.#done) * (this.#total - this.#done))} left`
         : "time left not known yet";
     const errors = this.#errors > 0 ? `, ${plural(this.#errors, "error")}` : "";
     const running = [...this.#active].slice(0, 8).map((run) => `  ${escapeControls(clip(run, 76))}`);
