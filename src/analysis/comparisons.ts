@@ -7,7 +7,7 @@ import { countFewestCases } from "../stats/simulate-power.ts";
 import { type Design, selectCells } from "../trial/hypotheses.ts";
 import { groupBy } from "../util/lists.ts";
 import { formatEffect, formatP, formatRange } from "./format.ts";
-import { type ComparisonLook, cutCells, cutRuns, estimateAtLook, findLook, listLookCaveats } from "./looks.ts";
+import { type ComparisonLook, cutAtStop, estimateAtLook, findLook, listLookCaveats, needsMoreRounds } from "./looks.ts";
 import { estimateEffect, type MeasuredRun } from "./measures.ts";
 import { findAskedModel } from "./models.ts";
 import { type AsksOneModel, type PairedCell, type Pairing, pairRuns, type RunsIn } from "./pairing.ts";
@@ -58,11 +58,10 @@ export function draftComparison(
   asksOneModel: AsksOneModel = () => false,
 ): DraftComparison {
   const { measure, alternative } = hypothesis;
-  const look = findLook(measure, cells);
-  const { pairs, ...pairing } = look
-    ? pairRuns(hypothesis, cutCells(cells, look.round), cutRuns(runsIn, look.round), asksOneModel)
-    : pairRuns(hypothesis, cells, runsIn, asksOneModel);
-  pairing.caveats.push(...listLookCaveats(look));
+  const look = findLook(measure, cells, runsIn);
+  const [ownCells, ownRuns] = look ? cutAtStop(cells, runsIn) : [cells, runsIn];
+  const { pairs, ...pairing } = pairRuns(hypothesis, ownCells, ownRuns, asksOneModel);
+  if (pairs.length > 0) pairing.caveats.push(...listLookCaveats(look));
   const { higher, same, lower, ...effect } =
     pairs.length > 0
       ? look
@@ -96,7 +95,7 @@ export function concludeComparisons(drafts: readonly DraftComparison[]): Compari
       const isFinding = p_adjusted !== null && p_adjusted <= ALPHA && !draft.models_differ;
       const verdict = !isFinding ? "inconclusive" : isBetter ? "better" : "worse";
       const level = ALPHA / family.length / (draft.alternative === "two-sided" ? 2 : 1);
-      const effect = estimateDetectable(draft, countCases(draft), level);
+      const effect = needsMoreRounds(draft, family.length) ? null : estimateDetectable(draft, countCases(draft), level);
       const comparison = { ...draft, p_adjusted, detectable: effect, verdict } as const;
       concluded.set(draft, { ...comparison, sentence: describeComparison(comparison, family.length) });
     });
@@ -146,5 +145,6 @@ function describePower(comparison: Concluded, tests: number): string {
     return "an arm has too few passes";
   if (test === "fisher") return "with so few runs, it could hardly have shown any difference";
   const fewest = countFewestCases(ALPHA / tests, comparison.alternative === "two-sided" ? 2 : 1);
+  if (countCases(comparison) >= fewest && needsMoreRounds(comparison, tests)) return "it needs more repeats";
   return `it would take at least ${Math.max(fewest, countCases(comparison) + 1)} cases to show any difference`;
 }

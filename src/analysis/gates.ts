@@ -41,11 +41,13 @@ const NOT_RUN: Ruling = { state: "incomplete", value: null, detail: "none of its
 /** The tolerance at a bound, so that 4 of 5 is at least 0.8 despite floating-point error. */
 export const SLACK = 1e-9;
 
+/** Without `awaitsRetries`, a run in error does not make a gate incomplete, and counts like any other unmeasured run. */
 export function evaluateGates(
   design: Design,
   comparisons: readonly Comparison[],
   runsIn: RunsIn,
   unmeasured: UnmeasuredRuns,
+  { awaitsRetries = true } = {},
 ): GateResult[] {
   return design.trial.gates.flatMap((gate): GateResult[] => {
     if (isGateUnaffected(gate, design)) return [];
@@ -62,7 +64,7 @@ export function evaluateGates(
       const unasked = listUnaskedCases(gate, cells, design);
       const leftOut = `It does not judge ${plural(unasked.length, "case")} that the run left out: ${joinSome(unasked, 3)}`;
       if (unasked.length > 0) ruling.detail = appendSentence(ruling.detail, leftOut);
-      const made = runs.filter((run) => !isRetriedError(run) && run.pending === null).length;
+      const made = runs.filter((run) => !(awaitsRetries && isRetriedError(run)) && run.pending === null).length;
       const lacking = sum(cells.map(({ repeats }) => repeats)) - made;
       const detail = `${plural(lacking, "run")} missing or in error. So far: ${ruling.detail}`;
       const result = { ...gate, host, title, ...ruling, unasked: unasked.length };

@@ -1,7 +1,7 @@
 // Says which look of a sequential trial a comparison is at, and tests it in a way that allows for all the looks.
 import type { Hypothesis } from "../model/measure.ts";
 import type { Effect, Pair } from "../stats/effect.ts";
-import { adjustForLooks, findLevel, type Look, type Sides } from "../stats/sequential.ts";
+import { adjustForLooks, decide, findLevel, type Look, type Sides } from "../stats/sequential.ts";
 import { countRunsNeeded, estimateEffect, type MeasuredRun, readMeasure } from "./measures.ts";
 import type { PairedCell, RunsIn } from "./pairing.ts";
 
@@ -14,13 +14,42 @@ export const countSides = ({ alternative }: Hypothesis): Sides => (alternative =
 export const canStopEarly = (measure: string, cells: readonly PairedCell[]): boolean =>
   countRunsNeeded(measure) === 1 && cells.some((cell) => cell.case !== cells[0]?.case);
 
-/** A comparison ends at the first round after which one of its arms was stopped. Null if it has no early looks. */
-export function findLook(measure: string, cells: readonly PairedCell[]): Look | null {
-  if (!cells.some(({ most_repeats }) => most_repeats)) return null;
-  const rounds = cells.reduce((most, cell) => Math.max(most, cell.most_repeats ?? cell.repeats), 0);
-  const stopped = cells.filter(({ repeats, most_repeats = 0 }) => repeats < most_repeats);
-  const round = stopped.reduce((first, { repeats }) => Math.min(first, repeats), rounds);
-  return rounds > 1 && (round < rounds || canStopEarly(measure, cells)) ? { round, rounds } : null;
+export const countRounds = (cells: readonly PairedCell[]): number =>
+  cells.reduce((most, cell) => Math.max(most, cell.most_repeats ?? 0, cell.repeats), 0);
+
+/** A comparison ends at the first round after which one of its arms was stopped. Infinite if neither was. */
+export const findStopRound = (cells: readonly PairedCell[]): number =>
+  cells.reduce(
+    (first, { repeats, most_repeats = 0 }) => (repeats < most_repeats ? Math.min(first, repeats) : first),
+    Infinity,
+  );
+
+/** A trial that a cap or an interrupt has cut short is at the last round that it began. Null if there is only one look. */
+export function findLook(measure: string, cells: readonly PairedCell[], runsIn: RunsIn<MeasuredRun>): Look | null {
+  const sequential = cells.filter(({ most_repeats }) => most_repeats);
+  const [rounds, stop] = [countRounds(sequential), findStopRound(sequential)];
+  if (rounds < 2 || (stop > rounds && !canStopEarly(measure, cells))) return null;
+  const countBegun = (runs: readonly MeasuredRun[]): number =>
+    runs.reduce((last, { repeat = 0 }) => Math.max(last, repeat), runs.length);
+  const begun = sequential.reduce((last, cell) => Math.max(last, countBegun(runsIn(cell))), 1);
+  return { round: Math.min(stop, begun, rounds), rounds };
+}
+
+/**
+ * Leaves out the later rounds of an arm that went on after the other had stopped. An arm of a fixed trial keeps all its
+ * runs, and so does one that is known only by its counts.
+ */
+export function cutAtStop(
+  cells: readonly PairedCell[],
+  runsIn: RunsIn<MeasuredRun>,
+): [PairedCell[], RunsIn<MeasuredRun>] {
+  const round = findStopRound(cells);
+  const numbered = cells.filter((cell) => cell.most_repeats && runsIn(cell).some(({ repeat }) => repeat));
+  const arms = new Set(numbered.map(({ arm }) => arm));
+  return [
+    cells.flatMap((cell) => (arms.has(cell.arm) ? cutCells([cell], round) : cell)),
+    (cell) => (arms.has(cell.arm) ? cutRuns(runsIn, round) : runsIn)(cell),
+  ];
 }
 
 export const cutCells = <T extends PairedCell>(cells: readonly T[], round: number): T[] =>
@@ -47,6 +76,11 @@ export function estimateAtLook(
   return { ...effect, p: adjust(effect.p), p_floor: adjust(effect.p_floor), look: { ...look, p_nominal: effect.p } };
 }
 
+/** Whether a test's runs end at an early look that did not decide it. `tests` is the size of its family. */
+export function needsMoreRounds(test: Hypothesis & { look?: ComparisonLook }, tests: number): boolean {
+  return test.look !== undefined && decide(test.look.p_nominal, test.look, countSides(test), tests) === "open";
+}
+
 export function listLookCaveats(look: Look | null): string[] {
-  return look && look.round < look.rounds ? [`It rests on the runs up to round ${look.round} of ${look.rounds}.`] : [];
+  return look && look.round < look.rounds ? [`It was tested after ${look.round} of ${look.rounds} repeats.`] : [];
 }

@@ -53,6 +53,8 @@ export interface CellSummary extends RunCounts {
   runs: number;
   /** The reason for the first run that missed. */
   why: string | null;
+  /** The runs that a sequential trial would have made had it not stopped. Absent for other trials. */
+  most_runs?: number;
 }
 
 /** One arm on one host. Hosts are never pooled. */
@@ -101,7 +103,7 @@ const MOST_K = 10;
 const NO_VERDICTS = Object.fromEntries(VERDICTS.map((verdict) => [verdict, 0])) as Record<Verdict, number>;
 
 export function summarizeCell(
-  { case: id, arm, host, repeats }: PlannedCell,
+  { case: id, arm, host, repeats, most_repeats }: PlannedCell,
   runs: readonly RunRecord[],
   one: Case | undefined,
 ): CellSummary {
@@ -113,7 +115,7 @@ export function summarizeCell(
   const check = missed?.checks.find(({ pass }) => pass === false);
   const cause = missed?.status === "timeout" ? "timed out" : check ? `${check.name}: ${check.detail}` : missed?.reason;
   const why = cause ? clip(cause, 300) : null;
-  const counts = countOutcomes(runs, repeats);
+  const counts = { ...countOutcomes(runs, repeats), ...(most_repeats && { most_runs: most_repeats }) };
   return { case: id, arm, host, should_trigger, measure, passes: tally.hits, runs: tally.runs, why, ...counts };
 }
 

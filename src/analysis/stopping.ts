@@ -11,7 +11,7 @@ import { countBy, distinct, groupBy, sum } from "../util/lists.ts";
 import { joinSome, plural, withCommas } from "../util/text.ts";
 import { type Comparison, compareRuns } from "./comparisons.ts";
 import { evaluateGates, type GateResult, isWithin } from "./gates.ts";
-import { canStopEarly, countSides, cutCells, cutRuns } from "./looks.ts";
+import { canStopEarly, countRounds, countSides, cutCells, cutRuns } from "./looks.ts";
 import { countRunsNeeded } from "./measures.ts";
 import { groupByRow, indexRunsByCell, type RunsIn } from "./pairing.ts";
 import { UnmeasuredRuns } from "./unmeasured.ts";
@@ -47,8 +47,6 @@ interface Question {
 const MOST_UNMEASURED = 0.1;
 
 const nameRow = ({ arm, host }: { arm: string; host: string }): string => `${host}\0${arm}`;
-const countRounds = (cells: readonly PlannedCell[]): number =>
-  cells.reduce((most, cell) => Math.max(most, cell.most_repeats ?? cell.repeats), 0);
 
 /**
  * The results with the cells of stopped arms cut to the rounds that they needed, so that no other run counts as
@@ -111,7 +109,7 @@ function listQuestions(design: Design, runsIn: RunsIn): Question[] {
         canStopEarly(test.measure, cells) ? explainComparison(test, families[test.family] ?? 1, unmeasured) : null,
       ),
     ),
-    ...evaluateGates(design, comparisons, runsIn, unmeasured).map((gate) =>
+    ...evaluateGates(design, comparisons, runsIn, unmeasured, { awaitsRetries: false }).map((gate) =>
       ask(gate, (cells) => explainGate(gate, cells, unmeasured)),
     ),
   ];

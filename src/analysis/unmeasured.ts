@@ -8,7 +8,7 @@ import { type Design, selectCells } from "../trial/hypotheses.ts";
 import { groupBy, sum } from "../util/lists.ts";
 import { plural } from "../util/text.ts";
 import { type Comparison, concludeComparisons, type DraftComparison, draftComparison } from "./comparisons.ts";
-import { cutCells } from "./looks.ts";
+import { cutCells, findStopRound } from "./looks.ts";
 import {
   averageOverCases,
   computeRate,
@@ -108,7 +108,7 @@ export class UnmeasuredRuns {
     const enough = all.filter(({ repeats }) => repeats >= countRunsNeeded(test.measure));
     const pairs = groupBy(this.#keepMeasurable(test.measure, enough), (cell) => [cell.case, cell.host]);
     const paired = [...pairs.values()].filter((pair) => pair.length === 2).flat();
-    const cells = test.look ? cutCells(paired, test.look.round) : paired;
+    const cells = test.look ? cutCells(paired, findStopRound(all)) : paired;
     this.#cells.set(test, cells);
     return cells;
   }

@@ -2,6 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { countRounds } from "../analysis/looks.ts";
 import { listListingNotes } from "../analysis/notes.ts";
 import { describeUncarried } from "../analysis/unsupported.ts";
 import { Machine } from "../attempt/machine.ts";
@@ -211,7 +212,7 @@ async function makeRuns(
     early_stop: plan.earlyStop,
     host_versions: versions,
     stopped: null,
-    ...(sequential && { rounds: manifest.cells.reduce((most, { repeats }) => Math.max(most, repeats), 0) }),
+    ...(sequential && { rounds: countRounds(manifest.cells) }),
   };
   Object.assign(manifest, { listings: [...listings.values()], batches: [...manifest.batches, batch] });
   results.saveManifest(manifest);

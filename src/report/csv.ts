@@ -18,9 +18,10 @@ export function renderCsv({ cells, rehearsal, registration }: Summary): string {
     "missing",
     "timeouts",
     "undecided",
+    ...(cells.some(({ most_runs }) => most_runs) ? (["most_runs"] as const) : []),
   ] as const;
   const rows = cells.map((cell) => [
-    ...columns.map((name) => (typeof cell[name] === "string" ? escapeControls(cell[name]) : cell[name])),
+    ...columns.map((name) => (typeof cell[name] === "string" ? escapeControls(cell[name]) : (cell[name] ?? 0))),
     ...VERDICTS.map((verdict) => cell.verdicts[verdict]),
     String(rehearsal),
     formatRegistration(registration),

@@ -37,6 +37,8 @@ function explainUnknownRun(given: string, id: string, { records, manifest }: Res
       ? Array.from({ length: cell.repeats }, (_, index) => runId(cell.key, index + 1)).includes(id)
       : repeat >= 1 && repeat <= cell.repeats && formatRunName({ ...cell, repeat }) === given,
   );
+  if (isPlanned && manifest.trial.sequential)
+    return `run "${shown}" has not been made. A sequential trial makes no runs after it stops: \`skilltrial report\` says if it has.`;
   if (isPlanned) return `run "${shown}" has not been made yet. \`skilltrial run\` with the same --out makes it.`;
   const next = isId
     ? "Is it of another results folder, or has the trial changed since?"

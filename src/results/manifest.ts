@@ -41,7 +41,7 @@ export interface PlannedCell {
   host: string;
   key: string;
   repeats: number;
-  /** @internal Set by the analysis of a sequential trial, which lowers `repeats` after a stop. It is never stored. */
+  /** The repeats that a sequential test may take. Its analysis sets this and lowers `repeats`; only `tune` stores it. */
   most_repeats?: number;
 }
 

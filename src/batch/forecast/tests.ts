@@ -1,6 +1,6 @@
 // Lists the statistical tests that a design will make, and warns of the tests and gates that no result could pass.
 import { formatGateTitle, listAbsentHosts } from "../../analysis/gates.ts";
-import { canStopEarly } from "../../analysis/looks.ts";
+import { canStopEarly, countRounds } from "../../analysis/looks.ts";
 import { countRunsNeeded } from "../../analysis/measures.ts";
 import { AMOUNTS, type Gate, type Hypothesis } from "../../model/measure.ts";
 import { formatComparisonTitle } from "../../report/sections/lead.ts";
@@ -33,7 +33,7 @@ export function planTests(design: Design): PlannedTest[] {
     selectCells(hypothesis, design).map(({ host, cells }): PlannedTest => {
       const sides = hypothesis.alternative === "two-sided" ? 2 : 1;
       const hasLooks = design.trial.sequential && canStopEarly(hypothesis.measure, cells);
-      const rounds = hasLooks ? cells.reduce((most, { repeats }) => Math.max(most, repeats), 1) : 1;
+      const rounds = hasLooks ? countRounds(cells) : 1;
       return {
         hypothesis,
         host,

@@ -15,6 +15,7 @@ const HEADINGS = {
   // Our own CSV report has these too.
   measure: ["measure"],
   planned: ["planned"],
+  most_runs: ["most runs"],
   rehearsal: ["rehearsal"],
 } as const;
 
@@ -28,6 +29,8 @@ export interface Count {
   passes: number;
   runs: number;
   planned: number;
+  /** The runs that a sequential trial would have made had it not stopped. It is 0 for other counts. */
+  most_runs: number;
   rehearsal: boolean;
 }
 
@@ -50,7 +53,7 @@ export function readCounts(path: string): Count[] {
 }
 
 function parseCount({ place, cells }: TableRow<keyof typeof HEADINGS>, problems: Problem[]): Count {
-  const number = (column: "passes" | "runs"): number => {
+  const number = (column: "passes" | "runs" | "most_runs"): number => {
     const value = parseWholeNumber(cells[column]);
     const found = cells[column] ? `"${clip(cells[column], 40)}"` : "empty";
     const next = cells[column] ? "Write a whole number in plain digits." : "Fill it in, or remove the row.";
@@ -68,7 +71,8 @@ function parseCount({ place, cells }: TableRow<keyof typeof HEADINGS>, problems:
     problems.push({ place, message: `rehearsal is "${clip(cells.rehearsal, 40)}". Write true or false.` });
   const names = { case: parseName(cells.case), arm: parseName(cells.arm), host: parseName(cells.host) };
   const planned = Math.max(runs, parseWholeNumber(cells.planned) || 0);
-  return { place, ...names, measure, passes, runs, planned, rehearsal: rehearsal === true };
+  const most_runs = cells.most_runs ? Math.max(planned, number("most_runs")) : 0;
+  return { place, ...names, measure, passes, runs, planned, most_runs, rehearsal: rehearsal === true };
 }
 
 /** Normalizes a name, and removes the quote that keeps a spreadsheet from reading it as a formula. */

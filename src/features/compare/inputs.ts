@@ -66,7 +66,14 @@ function fromCounts(path: string, counts: readonly Count[]): CompareInput {
     listCells: (arm, measure) =>
       counts
         .filter((count) => count.arm === arm && count.measure === findBaseMeasure(measure))
-        .map((count) => ({ case: count.case, arm, host: count.host, repeats: count.planned, runs: expandRuns(count) })),
+        .map((count) => ({
+          case: count.case,
+          arm,
+          host: count.host,
+          repeats: count.planned,
+          most_repeats: count.most_runs,
+          runs: expandRuns(count),
+        })),
   };
 }
 

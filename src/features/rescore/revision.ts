@@ -69,7 +69,8 @@ export function reviseTrial(
     if (same && hasOtherNetwork) refused.push({ what: "network", cell: stored });
     else if (same) {
       const job = { ...same.job, script: manifest.rehearsal ? [] : null };
-      cells.push({ ...same, key: stored.key, repeats: stored.repeats, job });
+      const { key, repeats, most_repeats } = stored;
+      cells.push({ ...same, key, repeats, ...(most_repeats && { most_repeats }), job });
     } else if (old && namesake && results.listAttempts(runId(stored.key, 1)).length > 0) {
       const [was, is] = [pickAgentInputs(old.job), pickAgentInputs(namesake.job)];
       const parts = Object.keys(was).filter((part) => hashJson([was[part]]) !== hashJson([is[part]]));

@@ -61,12 +61,17 @@ function planStage({ plan, subject, folder, state }: TuneSession, { side, wordin
     sequential: undefined,
   };
   const positives = new Set(state.cases.filter(({ positive }) => positive).map(({ id }) => id));
-  const countRepeats = ({ case: id, repeats }: Cell): number =>
-    round ? round * repeatsInRound(repeats) : look && positives.has(id) ? repeatsAtLook(repeats, look) : repeats;
+  const countRepeats = ({ case: id, repeats }: Cell): Pick<Cell, "repeats" | "most_repeats"> => {
+    if (round) return { repeats: round * repeatsInRound(repeats) };
+    if (!look || look.rounds < 2 || !positives.has(id)) return { repeats };
+    // With `most_repeats`, `compare` on the folder allows for a look after every repeat, which covers the test's looks.
+    const last = { ...look, round: look.rounds };
+    return { repeats: repeatsAtLook(repeats, look), most_repeats: repeatsAtLook(repeats, last) };
+  };
   // The siblings' cases are run in the race and in the test, but not in the baseline.
   const cells = buildCells(trial, plan.rehearsal, plan.sources)
     .filter((cell) => wordings.includes(cell.arm) && (ids.has(cell.case) || side === "held-out" || round !== null))
-    .map((cell) => ({ ...cell, repeats: countRepeats(cell) }));
+    .map((cell) => ({ ...cell, ...countRepeats(cell) }));
   for (const { job } of cells) job.early_stop &&= plan.earlyStop;
   // These runs are not the trial file's design: no registration binds them, and `rescore` must not apply that file.
   const unfiled = { file: null, written: { ...plan.written, file: null } };

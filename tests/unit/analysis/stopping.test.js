@@ -1,8 +1,13 @@
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { findStops, limitRepeats, warnOfIdleStopping } from "../../../src/analysis/stopping.ts";
 import { summarize } from "../../../src/analysis/summary.ts";
 import { listPossibleRuns } from "../../../src/batch/rounds.ts";
-import { casesOf, madeUp } from "../../support/results.js";
+import { compareInputs } from "../../../src/features/compare/index.ts";
+import { renderCsv } from "../../../src/report/csv.ts";
+import { createRunFinder } from "../../../src/results/find-run.ts";
+import { project } from "../../support/project.js";
+import { casesOf, madeUp, writeResults } from "../../support/results.js";
 import { runSequentially } from "../../support/sequential.js";
 
 /** `run(case, round)` gives each run of 20 cases and 5 repeats. */
@@ -38,7 +43,7 @@ test("a comparison keeps the figures of its own last round while one of its arms
   const summary = report({ none, skill: ALWAYS, same: arm((id, round) => round > 1 || id < 2) });
   expect(listStops(summary)).toEqual(["skill 1", "none 4", "same 4"]);
   expect(summary.comparisons[0]).toMatchObject({ difference: 1, verdict: "better", look: { round: 1 } });
-  expect(summary.comparisons[0].caveats).toEqual(["It rests on the runs up to round 1 of 5."]);
+  expect(summary.comparisons[0].caveats).toEqual(["It was tested after 1 of 5 repeats."]);
   expect(summary.ladders[1].helped.state).toBe("holds");
 });
 
@@ -85,6 +90,62 @@ test("a round that is not whole decides nothing", () => {
   const stopped = runSequentially(madeUp({ none: NEVER, skill: ALWAYS }));
   const summary = summarize({ ...stopped, records: stopped.records.slice(1) });
   expect(summary).toMatchObject({ complete: false, totals: { missing: 161 }, sequential: { stops: [] } });
+});
+
+test("a trial that is cut short is tested at the round that it reached, and its missing runs still count", () => {
+  const whole = runSequentially(madeUp({ none: NEVER, skill: arm((id) => id < 7) }));
+  const { comparisons, ladders } = summarize({ ...whole, records: whole.records.filter(({ repeat }) => repeat === 1) });
+  expect(comparisons[0]).toMatchObject({ verdict: "inconclusive", detectable: null, look: { round: 1, rounds: 5 } });
+  expect(comparisons[0].look.p_nominal).toBeLessThan(0.02);
+  expect(comparisons[0].sentence).toContain("it needs more repeats");
+  expect(ladders[1].advice).toContain("160 not run");
+});
+
+test("an error that cannot change a gate does not hold up the stop, and must still be made again", () => {
+  const gates = [{ rule: "better", over: "none" }];
+  const withErrors = (errors) => report({ none: NEVER, skill: arm((id) => id >= errors || "error") }, { gates });
+  expect([withErrors(1).gated, listStops(withErrors(1))]).toEqual(["incomplete", ["none 1", "skill 1"]]);
+  expect(listStops(withErrors(12))).toEqual([]);
+});
+
+describe("after a stop", () => {
+  const stopped = runSequentially(madeUp({ none: arm((id) => id < 8), skill: arm((id) => id < 18) }));
+  const fixed = madeUp({ none: arm((id, round) => id < 8 && round > 1, { repeats: 8 }) });
+  const store = () => {
+    const { dir } = project({ "a.csv": renderCsv(summarize(stopped)), "b.csv": renderCsv(summarize(fixed)) });
+    writeResults(join(dir, "a"), stopped);
+    writeResults(join(dir, "b"), fixed);
+    return (names, options) =>
+      compareInputs(
+        names.map((name) => join(dir, name)),
+        options,
+      ).comparisons[0];
+  };
+
+  test.each(["a", "a.csv"])("compare gives the report's figures from %s", (name) => {
+    const [{ p, interval, look }] = summarize(stopped).comparisons;
+    expect(store()([name])).toMatchObject({ p, interval, look });
+    expect(p).toBeGreaterThan(6 * look.p_nominal);
+  });
+
+  test.each(["b", "b.csv"])("compare uses all the runs of the fixed trial %s", (name) => {
+    const found = store()(["a", name], { tests: [{ arm: "a/skill", over: `${name}/none` }] });
+    expect(found).toMatchObject({ values: { over: expect.closeTo(0.35) }, look: { round: 1, rounds: 5 } });
+    expect(found.caveats.join()).not.toContain("lopsided");
+  });
+
+  test("compare allows for the looks of tune's test, whose cells say how many repeats it could have taken", () => {
+    const positives = { cases: 12, repeats: 2 };
+    const heldOut = madeUp({ original: arm(() => "missed", positives), a: arm(() => "fired", positives) });
+    for (const cell of heldOut.manifest.cells) cell.most_repeats = 8;
+    const [{ p, look }] = compareInputs([writeResults(project({}).dir, heldOut)]).comparisons;
+    expect(look).toMatchObject({ round: 2, rounds: 8, p_nominal: 2 / 2 ** 12 });
+    expect(p).toBeGreaterThan(9 * look.p_nominal);
+  });
+
+  test("a run that was left out is not said to be still to come", () => {
+    expect(createRunFinder(stopped)("c1.skill.claude.3")).toContain("makes no runs after it stops");
+  });
 });
 
 test("a batch that makes a run again is quoted for all that it may then need", () => {
