@@ -155,6 +155,26 @@ describe("through all that a batch and a report do", () => {
     expect(share).toBeGreaterThan(0);
   });
 
+  /** Tokens and cost vary widely by case and by run, and are `ratio` times as high in the arm "skill". */
+  const spend = (ratio) => (random, arm, rate) => {
+    const size = (arm === "skill" ? ratio : 1) * Math.exp(5 * rate + 0.5 * normalQuantile(random() || 0.5));
+    return { pass: random() < rate, usage: { input: Math.round(1000 * size), cached: 0, output: 0 }, cost_usd: size };
+  };
+
+  test.each([
+    ["tokens", 1],
+    ["tokens", 1.5],
+  ])("the interval for %s holds a ratio of %f, and a false finding is rare", (measure, ratio) => {
+    const misses = ({ interval, verdict }) =>
+      (ratio === 1 && verdict !== "inconclusive") || interval?.[0] > ratio - 1 || interval?.[1] < ratio - 1;
+    const share = shareOf(([test]) => misses(test), {
+      ...{ arms: { none: 3, skill: 3 }, cases: 10, run: spend(ratio) },
+      compare: [{ arm: "skill", over: "none", measure }],
+    });
+    expect(share).toBeLessThan(0.05 + slack(0.05));
+    expect(share).toBeGreaterThan(0);
+  });
+
   test("an arm that is worse by just the margin seldom passes no_worse_than", () => {
     const share = shareOf((_, [gate]) => gate.state === "passed", {
       ...{ arms: { none: 3, skill: 3 }, cases: 12, compare: [] },
