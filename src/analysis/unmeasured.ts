@@ -9,7 +9,7 @@ import { type Design, selectCells } from "../trial/hypotheses.ts";
 import { groupBy, sum } from "../util/lists.ts";
 import { plural } from "../util/text.ts";
 import { type Comparison, concludeComparisons, type DraftComparison, draftComparison } from "./comparisons.ts";
-import { cutCells } from "./looks.ts";
+import { cutCells, findStopRound } from "./looks.ts";
 import {
   averageOverCases,
   computeRate,
@@ -123,7 +123,7 @@ export class UnmeasuredRuns {
     const pairs = groupBy(this.#keepMeasurable(test.measure, enough), (cell) => [cell.case, cell.host]);
     const paired = [...pairs.values()].filter((pair) => pair.length === 2).flat();
     const matched = [...observeWins(test, paired, this.#runsIn).cells];
-    const cells = test.look ? cutCells(matched, test.look.round) : matched;
+    const cells = test.look ? cutCells(matched, findStopRound(all)) : matched;
     this.#cells.set(test, cells);
     return cells;
   }

@@ -22,6 +22,7 @@ export class ProgressView {
   #timer: NodeJS.Timeout | undefined;
   #startedAt = 0;
   #total = 0;
+  #mayStop = false;
   #done = 0;
   #errors = 0;
 
@@ -50,6 +51,7 @@ export class ProgressView {
         // With --reuse, a batch starts twice: first with the runs that show which model answers.
         clearInterval(this.#timer);
         [this.#startedAt, this.#total, this.#done] = [performance.now(), progress.runs, 0];
+        this.#mayStop = progress.sequential === true;
         this.#timer = this.#live ? setInterval(() => this.#draw(), 1000) : undefined;
         this.#printLine(
           `${this.#label}: ${progress.sequential ? "at most " : ""}${plural(progress.runs, "run")}${earlier}, ${Math.min(progress.jobs, progress.runs)} at a time.`,
@@ -115,7 +117,7 @@ export class ProgressView {
     const elapsed = (performance.now() - this.#startedAt) / 1000;
     const left =
       this.#done > 0
-        ? `about ${formatDuration((elapsed / this.#done) * (this.#total - this.#done))} left`
+        ? `${this.#mayStop ? "up to" : "about"} ${formatDuration((elapsed / this.#done) * (this.#total - this.#done))} left`
         : "time left not known yet";
     const errors = this.#errors > 0 ? `, ${plural(this.#errors, "error")}` : "";
     const running = [...this.#active].slice(0, 8).map((run) => `  ${escapeControls(clip(run, 76))}`);
