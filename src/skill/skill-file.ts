@@ -4,6 +4,9 @@ import { loadYaml } from "../util/yaml.ts";
 
 export const SKILL_FILE = "SKILL.md";
 
+/** Codex reads from this file whether a skill is listed, and how. */
+export const LISTING_FILE = /^agents\/openai\.ya?ml$/;
+
 /** Far more than real skills need. The YAML library takes quadratic time, and a skill may come from a stranger. */
 const MOST_FRONTMATTER_CHARACTERS = 32 * 1024;
 

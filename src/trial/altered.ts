@@ -2,7 +2,7 @@
 import { posix } from "node:path";
 import { parseDocument, readIntended } from "../listing/document.ts";
 import type { ArmSkill, Skill } from "../model/trial.ts";
-import { SKILL_FILE } from "../skill/skill-file.ts";
+import { LISTING_FILE, SKILL_FILE } from "../skill/skill-file.ts";
 import { buildTree, type FileEntry, findTreeFile, makeFileEntry, patchTree, type Tree } from "../snapshot/tree.ts";
 import { isWithin } from "../util/paths.ts";
 import { toItemsWithPaths } from "../util/schema-values.ts";
@@ -12,9 +12,6 @@ import { buildPlacebo } from "./placebo.ts";
 import { cutSections, findSections, qualifyTitle, type Section } from "./sections.ts";
 import type { Sources } from "./sources.ts";
 import type { Path } from "./yaml.ts";
-
-/** Codex reads from this file whether a skill is listed, and how. */
-export const LISTING_FILE = /^agents\/openai\.ya?ml$/;
 
 /** A section of SKILL.md, or the path of another file or folder of the skill. */
 export type Piece = Section | string;

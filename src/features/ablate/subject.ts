@@ -2,9 +2,9 @@
 // parts, and builds arms that lack some of them.
 import { posix } from "node:path";
 import type { Arm, ArmSkill, Case } from "../../model/trial.ts";
-import { SKILL_FILE } from "../../skill/skill-file.ts";
+import { LISTING_FILE, SKILL_FILE } from "../../skill/skill-file.ts";
 import { decodeEntry, listTreeFiles, moveUnder, patchTree, type Tree } from "../../snapshot/tree.ts";
-import { getSkillFile, LISTING_FILE, type Piece } from "../../trial/altered.ts";
+import { getSkillFile, type Piece } from "../../trial/altered.ts";
 import type { Cell } from "../../trial/cells.ts";
 import type { Plan } from "../../trial/plan.ts";
 import { cutSections, findSections, type Section } from "../../trial/sections.ts";

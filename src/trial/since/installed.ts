@@ -1,7 +1,7 @@
 // Finds how the skills and plugins that an arm installs have changed, and which cases each change can reach.
 import { posix, relative } from "node:path";
 import type { ArmSkill, Case, Plugin } from "../../model/trial.ts";
-import { parseSkillFile, SKILL_FILE } from "../../skill/skill-file.ts";
+import { LISTING_FILE, parseSkillFile, SKILL_FILE } from "../../skill/skill-file.ts";
 import { getContentKey, readTreeText, type TreeEntry } from "../../snapshot/tree.ts";
 import { hashJson } from "../../util/json.ts";
 import { distinct, groupBy, groupByValue } from "../../util/lists.ts";
@@ -19,9 +19,6 @@ interface Change {
   /** The only cases that get what has changed. */
   cases?: string[] | undefined;
 }
-
-/** Codex reads from this file whether a skill is listed, and how. */
-const LISTING_FILE = /^agents\/openai\.ya?ml$/;
 
 export const describeFiles = (paths: readonly string[]): string => joinSome(paths, 3);
 
