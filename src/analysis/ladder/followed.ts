@@ -1,7 +1,15 @@
 // The rung "followed": the agent does what the skill says.
 
 import { clip, joinSome } from "../../util/text.ts";
-import { type Context, describeStep, evaluateStep, leaveUnclear, type Rung, UNMEASURED } from "./rung.ts";
+import {
+  type Context,
+  describeStep,
+  evaluateStep,
+  findAlteration,
+  leaveUnclear,
+  type Rung,
+  UNMEASURED,
+} from "./rung.ts";
 
 const WEAKEST_FIRST = ["fails", "unclear", "holds"];
 
@@ -38,7 +46,9 @@ export function evaluateFollowed(context: Context): Rung {
   const faults = [
     failing(false).length > 0 && `The agent falls short on ${joinSome(failing(false), 3)}.`,
     failing(true).length > 0 && `A gate allows ${joinSome(failing(true), 3)} less often than it was seen.`,
-    "Make that an early, explicit rule, or enforce it with a hook.",
+    findAlteration(context.manifest, context.row.arm) === "without"
+      ? "This arm lacks parts of the skill, so see first whether the whole skill does better."
+      : "Make that an early, explicit rule, or enforce it with a hook.",
   ];
   return { state: "fails", text, advice: faults.filter(Boolean).join(" ") };
 }

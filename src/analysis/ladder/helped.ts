@@ -11,12 +11,14 @@ import { HINDRANCES } from "../hindrances.ts";
 import { readMeasure } from "../measures.ts";
 import type { PairedCell } from "../pairing.ts";
 import { adviseOnUnmeasured, describeUnmeasured, FAMILY_DOUBT } from "../unmeasured.ts";
-import { type Context, type Rung, UNMEASURED } from "./rung.ts";
+import { type Context, findAlteration, type Rung, UNMEASURED } from "./rung.ts";
+
+const armHasSkill = ({ trial }: Manifest, name: string): boolean =>
+  trial.arms.some((arm) => arm.name === name && hasSkill(arm, trial.cases));
 
 /** If the baseline is not the first arm, a comparison may have it as its `arm`. This puts the skill's arm there. */
-function putSkillFirst(test: Comparison, { trial }: Manifest): Comparison {
-  const has = (name: string): boolean => trial.arms.some((arm) => arm.name === name && hasSkill(arm, trial.cases));
-  if (has(test.arm) || !has(test.over)) return test;
+function putSkillFirst(test: Comparison, manifest: Manifest): Comparison {
+  if (armHasSkill(manifest, test.arm) || !armHasSkill(manifest, test.over)) return test;
   const { arm, over, values, difference, verdict } = test;
   return {
     ...{ ...test, arm: over, over: arm, values: { arm: values.over, over: values.arm } },
@@ -25,11 +27,19 @@ function putSkillFirst(test: Comparison, { trial }: Manifest): Comparison {
   };
 }
 
+/** Where a skill with `without` is compared with the whole one, names its arm. Such a test asks what the cut costs. */
+function findCutArm({ arm, over }: Comparison, manifest: Manifest): string | undefined {
+  const equipped = [arm, over].filter((name) => armHasSkill(manifest, name));
+  const cut = equipped.filter((name) => findAlteration(manifest, name) === "without");
+  return equipped.length === 2 && cut.length === 1 ? cut[0] : undefined;
+}
+
 /** A baseline that passes this share of its runs leaves little room to help. */
 const CEILING = 0.9;
 
 export function evaluateHelped(context: Context, comparisons: readonly Comparison[]): Rung {
   const { row, manifest, unmeasured } = context;
+  if (!row.has_skill && findAlteration(manifest, row.arm) === "placebo") return UNMEASURED;
   const own = comparisons.filter(
     (one) =>
       (one.host ?? row.host) === row.host &&
@@ -46,6 +56,7 @@ export function evaluateHelped(context: Context, comparisons: readonly Compariso
     const advice = `Other models answered it than answered ${test.over}, so the skill is not the only difference. The comparison's caveat names them.`;
     return { state: "unclear", text: `cannot tell (${effect}), models differ`, advice };
   }
+  const cut = findCutArm(test, manifest);
   const lacking = unmeasured.countIn(given);
   const unmeasuredAdvice = `In the comparison with ${test.over}, ${describeUnmeasured(lacking)}, which could change the difference. ${adviseOnUnmeasured(lacking)}`;
   if (test.verdict === "inconclusive") {
@@ -60,10 +71,12 @@ export function evaluateHelped(context: Context, comparisons: readonly Compariso
     });
     const advice =
       hindered ??
-      adviseOnCeiling(test, unmeasured.findCells(given), context) ??
+      (cut ? null : adviseOnCeiling(test, unmeasured.findCells(given), context)) ??
       (doesMatter
         ? unmeasuredAdvice
-        : "To tell whether it helps, add cases: they buy more than repeats. `skilltrial plan` shows how many.");
+        : cut
+          ? `What "${cut}" lacks was not shown to matter, which does not prove it safe to cut. Add cases that call for those parts.`
+          : "To tell whether it helps, add cases: they buy more than repeats. `skilltrial plan` shows how many.");
     return { state: "unclear", text: `cannot tell (${effect})`, advice };
   }
   if (unmeasured.compareAt(given.verdict === "better" ? "lowest" : "highest", given)?.verdict !== given.verdict) {
@@ -72,7 +85,11 @@ export function evaluateHelped(context: Context, comparisons: readonly Compariso
       : { state: "unclear", text: size, advice: FAMILY_DOUBT };
   }
   if (test.verdict === "better") return { state: "holds", text: size, advice: null };
-  const advice = `It does worse than ${test.over}${scope}${test.pool ? ", with hosts pooled" : ""}. Read the runs of the cases that it lost, with \`skilltrial show\`.`;
+  const next =
+    cut === test.arm
+      ? "Keep what it lacks, or learn which of those parts are needed with `skilltrial ablate`."
+      : "Read the runs of the cases that it lost, with `skilltrial show`.";
+  const advice = `It does worse than ${test.over}${scope}${test.pool ? ", with hosts pooled" : ""}. ${next}`;
   return { state: "fails", text: size, advice };
 }
 

@@ -1,7 +1,7 @@
 // What the rungs share: what each is decided from, and how a rate is held against the bar that it must reach.
 
 import type { Gate } from "../../model/measure.ts";
-import type { Case } from "../../model/trial.ts";
+import type { ArmSkill, Case } from "../../model/trial.ts";
 import type { Manifest } from "../../results/manifest.ts";
 import type { Rate } from "../../stats/rate.ts";
 import { canMeasure } from "../../trial/hypotheses.ts";
@@ -36,6 +36,11 @@ export interface Context {
   /** The `at_least` and `at_most` gates on all of the row's cases. */
   gates: readonly Gate[];
   unmeasured: UnmeasuredRuns;
+}
+
+/** Says whether `without` or `placebo` has changed a skill of this arm. */
+export function findAlteration({ trial }: Manifest, arm: string): ArmSkill["altered"] {
+  return trial.arms.find(({ name }) => name === arm)?.skills.find(({ altered }) => altered)?.altered;
 }
 
 /** The rate at which a rung holds, unless a gate of the trial's sets another. */

@@ -152,5 +152,10 @@ export function buildArm({ sources }: Plan, { arm, skill }: AblateSubject, name:
       path === "." ? tree : patchTree(sources.get(one.input), { deleted: [path], written: moveUnder(path, tree) });
     return { ...one, input: sources.keep(patched) };
   });
-  return { ...arm, name, skills: arm.skills.map(replace), ambient: arm.ambient?.map(replace), plugins };
+  const isCut = input !== skill.input;
+  const skills = arm.skills.map((one): ArmSkill => {
+    const own = replace(one);
+    return isCut && own !== one ? { ...own, altered: "without" } : own;
+  });
+  return { ...arm, name, skills, ambient: arm.ambient?.map(replace), plugins };
 }
