@@ -9,7 +9,7 @@ import { toItemsWithPaths } from "../util/schema-values.ts";
 import { suggestName } from "../util/suggest.ts";
 import { joinSome } from "../util/text.ts";
 import { buildPlacebo } from "./placebo.ts";
-import { cutSections, findSections, qualifyTitle, type Section } from "./sections.ts";
+import { addSigns, cutSections, findSections, qualifyTitle, type Section } from "./sections.ts";
 import type { Sources } from "./sources.ts";
 import type { Path } from "./yaml.ts";
 
@@ -65,29 +65,38 @@ export function alterSkill(
   return { name: skill.name, input: sources.keep(removeFromSkill(tree, pieces)), altered: "without" };
 }
 
-/** A heading may be given with its `#` signs, and without its inline marks. */
+/** A heading as a reader would type it: in any letter case, and with no emoji, marks, comments or link targets. */
+const simplifyTitle = (title: string): string =>
+  title
+    .replace(/<!--.*?-->|\]\([^)]*\)|[`*_\\[\]<>]|\p{Extended_Pictographic}|\ufe0f|\u200d/gu, "")
+    .replace(/\s+/g, " ")
+    .trim()
+    .toLowerCase();
+
+/** A heading may be given with its `#` signs. It is matched loosely only if no section or file has just that name. */
 function findPiece(given: string, sections: readonly Section[], tree: Tree): Piece[] | { mistake: string } {
   const [, signs, words = given] = /^(#{1,6})\s+(.*)$/.exec(given) ?? [];
-  const unmark = (title: string): string => title.replace(/[`*_\\]/g, "");
-  const [headed = []] = [
-    (one: Section) => one.name === words || qualifyTitle(one) === words || one.title === words,
-    (one: Section) => [one.name, one.title].some((title) => unmark(title) === unmark(words)),
-  ]
-    .map((matches) => sections.filter((one) => matches(one) && (!signs || signs.length === one.level)))
-    .filter((found) => found.length > 0);
+  const findHeaded = (simplify: (title: string) => string): Section[] =>
+    sections
+      .filter(({ level }) => !signs || signs.length === level)
+      .filter((one) => [one.name, one.title, qualifyTitle(one)].map(simplify).includes(simplify(words)));
   const path = posix.normalize(given).replace(/\/$/, "");
   const paths = tree.entries.map((entry) => entry.path);
   if (path === SKILL_FILE || isWithin(getSkillFile(tree).path, path))
     return { mistake: `is no skill without ${given}. Name its sections, or use an arm that lacks the skill.` };
-  const found: Piece[] = [...headed, ...paths.filter((one) => one === path)];
+  const exact = [...findHeaded((title) => title), ...paths.filter((one) => one === path)];
+  const found: Piece[] = exact.length > 0 || !simplifyTitle(words) ? exact : findHeaded(simplifyTitle);
   if (found.length === 1) return found;
   if (found.length > 1) {
     const names = found.map((one) =>
-      typeof one === "string" ? `./${one}` : one.name === given ? `${"#".repeat(one.level)} ${one.name}` : one.name,
+      typeof one === "string" ? `./${one}` : one.name === given ? addSigns(one) : one.name,
     );
     const choices = joinSome(names.map((name) => `"${name}"`));
     return { mistake: `has "${given}" more than once. Write one of: ${choices}.` };
   }
-  const valid = [...sections.map(({ name }) => name), ...paths.filter((one) => one !== SKILL_FILE)];
+  const valid = [
+    ...sections.map((one) => (signs ? addSigns(one) : one.name)),
+    ...paths.filter((one) => one !== SKILL_FILE),
+  ];
   return { mistake: `has no section or file "${given}". ${suggestName(given, valid, "sections and files")}` };
 }

@@ -7,7 +7,7 @@ import { decodeEntry, listTreeFiles, moveUnder, patchTree, type Tree } from "../
 import { getSkillFile, type Piece } from "../../trial/altered.ts";
 import type { Cell } from "../../trial/cells.ts";
 import type { Plan } from "../../trial/plan.ts";
-import { cutSections, findSections, type Section } from "../../trial/sections.ts";
+import { addSigns, cutSections, findSections, type Section } from "../../trial/sections.ts";
 import { findEncodingFault } from "../../util/encoding.ts";
 import { InputError } from "../../util/errors.ts";
 import { distinct, groupByValue, sum } from "../../util/lists.ts";
@@ -38,8 +38,10 @@ export interface Part {
 /** With more files than this, each of the skill's folders is one part. */
 const MOST_FILES = 12;
 const MOST_PARTS = 60;
+/** A section with more than this share of the sections' text gives way to its subsections, up to so many sections in all. */
+const [LARGE_SHARE, MOST_DIVIDED] = [2 / 3, 24];
 /** These are not written for the agent, so they always stay. */
-const NO_PART = /(^|\/)(\.|(licen[cs]e|copying|notice)([.-][^/]*)?$)/i;
+const NO_PART = /(^|\/)(\.|(licen[cs]e|copying|notice)([.-][^/]*)?$)|^(readme|changelog)(\.\w+)?$|\.sig$/i;
 
 export function selectSubject({ trial, cells: planned, sources }: Plan, wanted: string | undefined): AblateSubject {
   const asked = trial.cases.filter(({ id }) => planned.some((cell) => cell.case === id));
@@ -107,7 +109,8 @@ export function listParts({ skill, tree }: Pick<AblateSubject, "skill" | "tree">
     ({ path }) => path !== main.path && !NO_PART.test(path) && !LISTING_FILE.test(path),
   );
   const groups = groupByValue(files, ({ path }) => (files.length > MOST_FILES ? path.replace(/\/.*/s, "/") : path));
-  const sections = chooseSections(findSections(bytes));
+  const measure = (section: Section): number => bytes.length - cutSections(bytes, [section]).length;
+  const sections = chooseSections(findSections(bytes), measure);
   if (sections.length === 0 && groups.size < 2) {
     const message = `its ${SKILL_FILE} has no sections to drop. Divide it with headings, such as "## Style". To test it as a whole, add an arm with "placebo: true" and use \`skilltrial run\`.`;
     throw new InputError({ place: skill.name, message });
@@ -118,9 +121,8 @@ export function listParts({ skill, tree }: Pick<AblateSubject, "skill" | "tree">
   }
   return [
     ...sections.map((section): Part => {
-      const tokens = estimateTokens(bytes.length - cutSections(bytes, [section]).length);
-      const name = groups.has(section.name) ? `${"#".repeat(section.level)} ${section.name}` : section.name;
-      return { name, kind: "section", tokens, pieces: [section] };
+      const name = groups.has(section.name) ? addSigns(section) : section.name;
+      return { name, kind: "section", tokens: estimateTokens(measure(section)), pieces: [section] };
     }),
     ...[...groups].map(([name, own]): Part => {
       const tokens = estimateTokens(sum(own.map((file) => (decodeEntry(file) === null ? 0 : file.size))));
@@ -129,15 +131,29 @@ export function listParts({ skill, tree }: Pick<AblateSubject, "skill" | "tree">
   ];
 }
 
-/** Takes the highest level of headings that divides the skill. A heading above all or most of the others is a title. */
-function chooseSections(all: readonly Section[], above: Section | null = null): Section[] {
-  const listChildren = (of: Section | null): Section[] => all.filter(({ parent }) => parent === of);
-  const [first, ...rest] = listChildren(above);
-  if (!first) return [];
-  const inner = listChildren(first).length;
-  if (rest.length === 0 && (inner > 1 || first.level === 1)) return chooseSections(all, first);
-  const isTitle = first.level === 1 && inner > rest.length + 1;
-  return [...(isTitle ? listChildren(first) : [first]), ...rest];
+/** Takes the highest level of headings that divides the skill, and then divides any section that holds most of the text. */
+function chooseSections(all: readonly Section[], measure: (section: Section) => number): Section[] {
+  const children = groupByValue(all, ({ parent }) => parent);
+  const listChildren = (of: Section | null): Section[] => children.get(of) ?? [];
+  // A heading above all or most of the others is a title.
+  const listBelowTitle = (above: Section | null): Section[] => {
+    const [first, ...rest] = listChildren(above);
+    if (!first) return [];
+    const inner = listChildren(first);
+    if (rest.length === 0 && (inner.length > 1 || first.level === 1)) return listBelowTitle(first);
+    return [...(first.level === 1 && inner.length > rest.length + 1 ? inner : [first]), ...rest];
+  };
+  const divide = (chosen: Section[]): Section[] => {
+    if (chosen.length >= MOST_DIVIDED) return chosen;
+    const total = sum(chosen.map(measure));
+    const large = chosen.find((one) => measure(one) > LARGE_SHARE * total);
+    const inner = large ? listChildren(large) : [];
+    if (!large || inner.length < 2 || chosen.length + inner.length - 1 > MOST_DIVIDED) return chosen;
+    // The text outside the subsections would be in no part, so they must hold most of the section.
+    if (sum(inner.map(measure)) < LARGE_SHARE * measure(large)) return chosen;
+    return divide(chosen.flatMap((one) => (one === large ? inner : one)));
+  };
+  return divide(listBelowTitle(null));
 }
 
 /** Returns the subject's arm under a new name, with this snapshot as its skill. */

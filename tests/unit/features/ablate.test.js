@@ -121,10 +121,14 @@ test.each([
   ["# T\n## Steps\n### A\n### B\n", ["A", "B"]],
   ["# T\n## A\n## B\n## C\n# Appendix\n", ["A", "B", "C", "Appendix"]],
   ["# A\n## Detail\n# B\n", ["A", "B"]],
+  ["# T\n<role>\nBe kind.\n</role>\n<steps>\n## Go\n</steps>\n", ["<role>", "<steps>"]],
+  ["## When\n## Steps\n### A\nDo the first thing.\n### B\nDo the second thing.\n", ["When", "A", "B"]],
+  ["## When\n## Steps\nNearly all of the text is here.\n### A\n### B\n", ["When", "Steps"]],
 ])("the parts of %j are %j, and the files that are for the agent", (body, names) => {
   const files = {
     "style/SKILL.md": HEAD.replace("# Style", body),
     "style/LICENSE.txt": "MIT",
+    "style/README.md": "For people.",
     "style/a/b.md": "Text.",
   };
   const { parts } = open({ files }).session();

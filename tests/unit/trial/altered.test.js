@@ -51,6 +51,28 @@ test("only real headings begin sections, and a repeated one gets a name of its o
 });
 
 describe("without", () => {
+  test.each([
+    ["<process>", "<rules>\n- One.\n</rules>\n\n<open>\n## End\n"],
+    ["Steps", "<process>\n</process>\n<rules>\n- One.\n</rules>\n\n<open>\n## End\n"],
+    ["rules", "<process>\n## Steps\n```\n</process>\n```\nGo.\n</process>\n\n<open>\n## End\n"],
+  ])("takes %s from among XML tags, and leaves no half of a pair", (without, left) => {
+    const body =
+      "<process>\n## Steps\n```\n</process>\n```\nGo.\n</process>\n<rules>\n- One.\n</rules>\n\n<open>\n## End\n";
+    expect(plan({ without }, { bytes: HEAD + body }).text).toBe(HEAD + left);
+  });
+
+  test.each([
+    ["⚠️ Red Flags", "red flags"],
+    ["Use [the API](docs/api.md) <!-- omit in toc -->", "## Use the API"],
+  ])("finds the heading %s as %s", (heading, without) =>
+    expect(plan({ without }, { bytes: `${HEAD}## ${heading}\n\nText.\n\n${LAST}` }).text).toBe(HEAD + LAST),
+  );
+
+  test("prefers a file of just that name to a heading in another letter case", () => {
+    const bytes = `${HEAD}## References\n`;
+    expect(plan({ without: "references" }, { bytes }).text).toBe(bytes);
+  });
+
   test.each(Object.entries(SAVED))("takes a section with its subsections, and no other byte, from %s", (_, save) => {
     const { files } = plan({ without: ["Tests", "The last one"] }, { bytes: save(SKILL) });
     expect(files["SKILL.md"]).toEqual(save(HEAD + NAMES));
@@ -65,6 +87,7 @@ describe("without", () => {
   test.each([
     [{ without: "Nmaes" }, /trial.yaml:\d+.*has no section or file "Nmaes". Did you mean "Names"\?/],
     [{ without: "references/secrets.md" }, /Did you mean "references\/secret.md"\?/],
+    [{ without: "### Names" }, /Did you mean "## Names"\?/],
     [{ without: "Fenced" }, /has no section or file "Fenced"/],
     [{ without: "../trial.yaml" }, /has no section or file/],
     [{ without: "Examples" }, /more than once. Write one of: "Names > Examples", "Tests > Examples"/],
