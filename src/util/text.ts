@@ -60,3 +60,11 @@ export function unescapeXml(xml: string): string {
 
 /** No tokenizer is at hand for every model, so a text's tokens are taken to be a quarter of its bytes. */
 export const estimateTokens = (bytes: number): number => Math.ceil(bytes / 4);
+
+/** Whether the text has the name as a whole word, so that `pdf` is not found in `pdf-forms`. */
+export function hasName(text: string, name: string): boolean {
+  const isInWord = (character = ""): boolean => /[\w-]/.test(character);
+  for (let at = text.indexOf(name); at >= 0 && name !== ""; at = text.indexOf(name, at + 1))
+    if (!isInWord(text[at - 1]) && !isInWord(text[at + name.length])) return true;
+  return false;
+}

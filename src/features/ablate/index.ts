@@ -19,8 +19,9 @@ import { lockFolder } from "../../util/lock.ts";
 import { shortPath } from "../../util/paths.ts";
 import { plural } from "../../util/text.ts";
 import { applyTrimmed, changedSkillError, saveSkill } from "./apply.ts";
-import { type Ablated, findApplyBlocker, judgeParts, judgeTrimmed, warnOfDanglingFiles } from "./result.ts";
-import { type AblateSession, keepParts, planSubsets, planTest, STAGES } from "./stages.ts";
+import { listDanglingParts, trimSkill } from "./references.ts";
+import { type Ablated, findApplyBlocker, judgeParts, judgeTrimmed, warnOfCut } from "./result.ts";
+import { type AblateSession, planSubsets, planTest, STAGES } from "./stages.ts";
 import { type AblateSubject, listParts, selectSubject } from "./subject.ts";
 
 export type AblateProgress = Progress | { type: "stage"; message: string };
@@ -158,14 +159,11 @@ async function runStages(
   const found = earlier
     ? judgeParts(parts, earlier.records, screening.design)
     : { parts: [], unmeasured: null, warnings: [] };
+  const cut = earlier && trimSkill(session, found.parts);
   // A rehearsal plays every stage, whatever the stand-in's runs have shown.
-  const canTrim = earlier && (plan.rehearsal || (!found.unmeasured && found.parts.some(({ kept }) => !kept)));
-  const tree = canTrim
-    ? keepParts(
-        session,
-        found.parts.map(({ kept }) => kept),
-      )
-    : null;
+  const canTrim = cut && (plan.rehearsal || (!found.unmeasured && cut.parts.some(({ kept }) => !kept)));
+  const tree = canTrim ? cut.tree : null;
+  const judged = cut?.parts ?? [];
   const trimmed = tree && join(folder, "trimmed", subject.skill.name);
   if (tree && trimmed) saveSkill(tree, trimmed);
   const fresh =
@@ -176,8 +174,13 @@ async function runStages(
     ));
   const facts = {
     ...{ skill: subject.skill.name, folder, rehearsal: plan.rehearsal, source: subject.source, ...found, trimmed },
+    parts: judged,
     test: fresh && earlier && judgeTrimmed(fresh.records, earlier.records, fresh.look),
-    warnings: [...hopeless, ...found.warnings, ...(tree ? warnOfDanglingFiles(found.parts, tree) : [])],
+    warnings: [
+      ...hopeless,
+      ...found.warnings,
+      ...(tree ? warnOfCut(listDanglingParts(session, judged, tree), subject.untried) : []),
+    ],
   };
   const { runs, spent } = sumStages(folders);
   const blocked = findApplyBlocker(facts);

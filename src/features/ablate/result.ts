@@ -3,7 +3,6 @@ import { estimateEffect, readMeasure, tallyRuns } from "../../analysis/measures.
 import type { Stop } from "../../batch/progress.ts";
 import { explainMixedModels } from "../../batch/stages.ts";
 import type { RunRecord, Spend } from "../../model/record.ts";
-import { decodeEntry, listTreeFiles, type Tree } from "../../snapshot/tree.ts";
 import { type PartEffect, testParts } from "../../stats/ablation.ts";
 import type { Interval, Tally } from "../../stats/rate.ts";
 import { findLevel, type Look } from "../../stats/sequential.ts";
@@ -13,7 +12,7 @@ import { TRIMMED, WHOLE } from "./stages.ts";
 import type { Part } from "./subject.ts";
 
 export interface AblatedPart extends Omit<Part, "pieces">, PartEffect {
-  /** Whether the trimmed skill has it: it is needed, or no case measured it. */
+  /** Whether the trimmed skill has it: it is needed, no case measured it, or it is a file that the rest refers to. */
   kept: boolean;
 }
 
@@ -115,14 +114,16 @@ export function judgeParts(
   return { parts, unmeasured: null, warnings };
 }
 
-/** Warns of files that are cut although the text that is left still names them. */
-export function warnOfDanglingFiles(parts: readonly AblatedPart[], trimmed: Tree): string[] {
-  const text = listTreeFiles(trimmed).map(decodeEntry).join("\n");
-  const named = parts.filter(({ kind, kept, name }) => kind !== "section" && !kept && text.includes(name));
-  const names = quoteAll(named.map(({ name }) => name));
-  return named.length > 0
-    ? [`The trimmed skill still names ${names}, which it lacks. Reword that, or put it back.`]
-    : [];
+/** Says what the trimmed skill may lack although its test cannot show that. `untried` are cases that were not run. */
+export function warnOfCut(dangling: readonly string[], untried: readonly string[]): string[] {
+  return distinct([
+    dangling.length > 0
+      ? `The trimmed skill still refers to ${quoteAll(dangling)}, which it lacks. Reword that, or put it back.`
+      : null,
+    untried.length > 0
+      ? `This command left out ${quoteAll(untried)}, so the trimmed skill may lack a part that is needed there.`
+      : null,
+  ]);
 }
 
 /**
@@ -175,6 +176,6 @@ export function findApplyBlocker(
   if (!trimmed) return "there is nothing to cut";
   if (!test || test.outcome === "incomplete") return "the test of the trimmed skill is incomplete";
   if (test.outcome === "worse") return "the trimmed skill did worse than the whole one";
-  if (parts.every(({ kept }) => !kept)) return "no part was shown to be needed, so none would be left";
+  if (parts.every(({ verdict }) => verdict !== "needed")) return "no part was shown to be needed";
   return source ? null : "the skill has no folder of its own here";
 }

@@ -23,6 +23,8 @@ export interface AblateSubject {
   cases: Case[];
   /** The plan's cells for those cases in that arm: one for each case and host. */
   cells: Cell[];
+  /** The skill's cases with checks that a filter, such as `--case`, has left out. */
+  untried: string[];
   notes: string[];
 }
 
@@ -45,7 +47,8 @@ const NO_PART = /(^|\/)(\.|(licen[cs]e|copying|notice)([.-][^/]*)?$)|^(readme|ch
 
 export function selectSubject({ trial, cells: planned, sources }: Plan, wanted: string | undefined): AblateSubject {
   const asked = trial.cases.filter(({ id }) => planned.some((cell) => cell.case === id));
-  const checked = asked.filter((one) => one.checks.length > 0 && one.expectation?.should_trigger !== false);
+  const canShow = (one: Case): boolean => one.checks.length > 0 && one.expectation?.should_trigger !== false;
+  const checked = asked.filter(canShow);
   if (checked.length === 0) {
     const message = `has no task with "checks", so no run could show whether a part matters. Give "checks" to cases that ought to load the skill; docs/checks.md lists the kinds.`;
     throw new InputError({ place: "the trial", message });
@@ -70,8 +73,10 @@ export function selectSubject({ trial, cells: planned, sources }: Plan, wanted: 
   const own = versions.filter(({ skill }) => skill.name === name).sort((a, b) => rank(a) - rank(b));
   const { arm, skill, source } = own[0] as (typeof versions)[number];
   const isAmbient = !arm.skills.includes(skill);
-  const cases = checked
-    .filter((one) => (one.skill?.name ?? name) === name && skill.cases?.includes(one.id) !== false)
+  const meant = trial.cases.filter(
+    (one) => canShow(one) && (one.skill?.name ?? name) === name && skill.cases?.includes(one.id) !== false,
+  );
+  const cases = meant
     .filter(({ id }) => planned.some((cell) => cell.arm === arm.name && cell.case === id))
     .map((one) => (isAmbient ? one : { ...one, skill: { name, input: skill.input } }));
   if (cases.length === 0) {
@@ -87,7 +92,8 @@ export function selectSubject({ trial, cells: planned, sources }: Plan, wanted: 
       : null,
   ]);
   const cells = planned.filter((cell) => cell.arm === arm.name && ids.has(cell.case));
-  return { arm, skill, tree: sources.get(skill.input), source, cases, cells, notes };
+  const untried = meant.flatMap(({ id }) => (ids.has(id) ? [] : id));
+  return { arm, skill, tree: sources.get(skill.input), source, cases, cells, untried, notes };
 }
 
 function chooseName(brought: readonly string[], tested: readonly string[], wanted: string | undefined): string {

@@ -77,11 +77,21 @@ function formatParts(parts: readonly AblatedPart[], paint: Paint): string[] {
 }
 
 function formatTrimmed({ parts, trimmed, test, unmeasured }: Ablated): string[] {
-  if (!trimmed) return unmeasured ? [] : ["There is nothing to cut."];
+  if (!trimmed)
+    return unmeasured
+      ? []
+      : ["There is nothing to cut: each part is needed, was not measured, or is a file that the rest refers to."];
   const cut = parts.filter(({ kept }) => !kept);
-  const tokens = withCommas(sum(cut.map((part) => part.tokens)));
+  // A file's tokens are spent only when it is read, so they are no saving in every run.
+  const sizes = [true, false].flatMap((isSection) => {
+    const own = cut.filter(({ kind }) => (kind === "section") === isSection);
+    const tokens = withCommas(sum(own.map((part) => part.tokens)));
+    return own.length > 0 ? `an estimated ${tokens} tokens of ${isSection ? "SKILL.md" : "other files"}` : [];
+  });
+  const named = parts.filter(({ kept, verdict, effect }) => kept && verdict === "not-shown" && effect !== null);
   return [
-    `The trimmed skill lacks ${plural(cut.length, "part")}, of an estimated ${tokens} tokens: ${shortPath(trimmed)}`,
+    `The trimmed skill lacks ${plural(cut.length, "part")}${sizes.length > 0 ? `, with ${LIST.format(sizes)}` : ""}: ${shortPath(trimmed)}`,
+    ...(named.length > 0 ? [`It keeps ${quoteAll(named.map(({ name }) => name))}, which the rest refers to.`] : []),
     ...(test ? formatTest(test) : ["Its test on fresh runs is not finished."]),
   ];
 }
@@ -92,7 +102,7 @@ function formatTest({ outcome, reason, whole, trimmed, interval, lost_cases }: T
   if (outcome === "worse")
     return [
       `It did worse: it ${counts}.${lost_cases.length > 0 ? ` Only the whole skill passed ${quoteAll(lost_cases)}.` : ""}`,
-      'That may be chance, which a higher --repeats would tell. Or a cut part matters after all, alone or in place of another: try the cuts in arms with "without".',
+      `${(interval?.[1] ?? 0) < 0 ? "So" : "That may be chance, and a higher --repeats gives more evidence. Or"} a cut part matters after all, alone or in place of another: try the cuts in arms with "without".`,
     ];
   const worst = Math.ceil(-100 * (interval?.[0] ?? -1) - 1e-9);
   const limit =

@@ -6,9 +6,9 @@ import { getContentKey, readTreeText, type TreeEntry } from "../../snapshot/tree
 import { hashJson } from "../../util/json.ts";
 import { distinct, groupBy, groupByValue } from "../../util/lists.ts";
 import { isWithin, realPath } from "../../util/paths.ts";
-import { joinSome } from "../../util/text.ts";
+import { hasName, joinSome } from "../../util/text.ts";
 import { allows } from "../hypotheses.ts";
-import { type ArmVersion, hasName, isProjectDocument, listPluginEntries, Mentions } from "./mentions.ts";
+import { type ArmVersion, isProjectDocument, listPluginEntries, Mentions } from "./mentions.ts";
 
 /** A change to a skill, or to a file of a plugin that matters only to what names it. */
 interface Change {

@@ -5,6 +5,7 @@ import { decodeEntry, readTreeText, type TreeEntry } from "../../snapshot/tree.t
 import { fields, parseJson } from "../../util/json.ts";
 import { cached } from "../../util/lists.ts";
 import { isWithin } from "../../util/paths.ts";
+import { hasName } from "../../util/text.ts";
 import type { Loaded } from "../load.ts";
 
 /** An arm, with the version of the trial that it is from. */
@@ -21,14 +22,6 @@ const ANY_SKILL = /(\*|\$\w+|\})["']?\/SKILL\.md|-name\s+["']?SKILL\.md|skills["
 
 /** Whether a path in a plugin is one of a repository's own files, which no host reads. */
 export const isProjectDocument = (path: string): boolean => PROJECT_DOCUMENT.test(path);
-
-/** Whether the text has the name as a whole word, so that `pdf` is not found in `pdf-forms`. */
-export function hasName(text: string, name: string): boolean {
-  const isInWord = (character = ""): boolean => /[\w-]/.test(character);
-  for (let at = text.indexOf(name); at >= 0 && name !== ""; at = text.indexOf(name, at + 1))
-    if (!isInWord(text[at - 1]) && !isInWord(text[at + name.length])) return true;
-  return false;
-}
 
 /** Lists the entries of a plugin that are in none of its skills. */
 export function listPluginEntries({ name, input }: Plugin, { arm, sources }: ArmVersion): TreeEntry[] {

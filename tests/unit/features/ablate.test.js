@@ -3,10 +3,11 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { applyTrimmed } from "../../../src/features/ablate/apply.ts";
 import { ablate } from "../../../src/features/ablate/index.ts";
+import { listDanglingParts, trimSkill } from "../../../src/features/ablate/references.ts";
 import { findApplyBlocker, judgeParts, judgeTrimmed } from "../../../src/features/ablate/result.ts";
 import { keepParts, planSubsets, planTest } from "../../../src/features/ablate/stages.ts";
 import { listParts, selectSubject } from "../../../src/features/ablate/subject.ts";
-import { readTreeText } from "../../../src/snapshot/tree.ts";
+import { listTreeFiles, readTreeText } from "../../../src/snapshot/tree.ts";
 import { chooseSubsets } from "../../../src/stats/ablation.ts";
 import { planTrial } from "../../../src/trial/plan.ts";
 import { project } from "../../support/project.js";
@@ -99,6 +100,43 @@ test("a fresh run with no load is not held against the trimmed skill, and an unk
   expect(judge(1, { status: "error" }).outcome).toBe("incomplete");
   expect(judge(16, { model: "another", pass: false }).outcome).toBe("incomplete");
   expect(judge(1, { pass: false }).outcome).toBe("worse");
+});
+
+test("the trimmed skill keeps the files that its parts refer to, and names the references that break", () => {
+  const files = {
+    "style/SKILL.md": `${HEAD}## Run\n\nRun main.py on \`forms/\`. See bad.md and [more](#old-notes).\n\n## Old notes\n\nSee old.md.\n`,
+    "style/README.md": "The skill has old.md.",
+    "style/scripts/main.py": "import helper",
+    ...Object.fromEntries(
+      ["scripts/helper.py", "scripts/spare.py", "forms/a.md", "bad.md", "old.md"].map((path) => [
+        `style/${path}`,
+        "Text.",
+      ]),
+    ),
+  };
+  const session = open({ files }).session();
+  const verdicts = { Run: "needed", "bad.md": "harmful" };
+  const judged = session.parts.map(({ name }) => ({
+    name,
+    verdict: verdicts[name] ?? "not-shown",
+    kept: name === "Run",
+  }));
+  const { parts, tree } = trimSkill(session, judged);
+  expect(listTreeFiles(tree).map(({ path }) => path)).toEqual([
+    "README.md",
+    "SKILL.md",
+    "forms/a.md",
+    "scripts/helper.py",
+    "scripts/main.py",
+  ]);
+  expect(listDanglingParts(session, parts, tree)).toEqual(["Old notes", "bad.md"]);
+});
+
+test("the cases that a filter leaves out are known, and the trimmed arm is marked as cut", () => {
+  const session = open({ options: { cases: EIGHT.slice(2).map((n) => `c${n}`) } }).session();
+  expect(session.subject.untried).toEqual(["c0", "c1"]);
+  const { arms } = planTest(session, keepParts(session, []), 1).trial;
+  expect(arms.map(({ skills }) => skills[0].altered)).toEqual([undefined, "without"]);
 });
 
 test("each host gets subsets of its own, and all of them share the whole skill's preflight", () => {
