@@ -1,8 +1,9 @@
 // `skilltrial ablate`: finds which sections and files of a skill matter, and tests the skill without the rest.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import type { Ablated, AblateOptions } from "../../index.ts";
+import { InputError } from "../../util/errors.ts";
 import { shortPath } from "../../util/paths.ts";
 import { plural } from "../../util/text.ts";
 import { ADAPTER_FLAG } from "../adapters.ts";
@@ -12,6 +13,7 @@ import { formatExamples, JSON_FLAG, parseCount, parseText } from "../flags.ts";
 import { catchInterrupt, listenForInterrupt } from "../interrupt.ts";
 import { EXIT, formatJson, hasColour, printMessage, printResult } from "../output.ts";
 import { ProgressView } from "../progress.ts";
+import { chooseRunFunction, QUEUE_FLAG, QUEUE_LOCK_FLAG, QUEUE_WAIT_FLAG } from "../queue-flags.ts";
 import { addRunFlags, formatResumeCommand, planFromFlags, SEQUENTIAL_FLAG } from "../trial-flags.ts";
 
 export function addAblateCommand(program: Command): void {
@@ -22,6 +24,11 @@ export function addAblateCommand(program: Command): void {
     .option("--apply", "write the trimmed skill over the original, unless it did worse")
     .option("--retry-capped", "also make again the runs that ended at the provider's cap on output")
     .option(...SEQUENTIAL_FLAG)
+    .option(...QUEUE_FLAG)
+    .option(...QUEUE_WAIT_FLAG)
+    .option(...QUEUE_LOCK_FLAG)
+    .addOption(refuseFlag("--since <ref>", "a cut must be tried on all the skill's cases, whatever has changed"))
+    .addOption(refuseFlag("--reuse <results>", "its tests need runs that were made together"))
     .option(...JSON_FLAG)
     .option(...ADAPTER_FLAG)
     .addHelpText("after", "\n--repeats (default: 2) and --sequential are for the test of the trimmed skill.")
@@ -29,13 +36,14 @@ export function addAblateCommand(program: Command): void {
     .action(async (path, flags) => {
       const { ablate } = await import("../../features/ablate/index.ts");
       const { renderAblated } = await import("../../features/ablate/terminal.ts");
+      const run = await chooseRunFunction(flags.queue, flags.queueWait, flags.queueLock);
       const plan = await planFromFlags(path, flags);
       const interruption = listenForInterrupt();
       const { signal } = interruption;
       const view = await ProgressView.open(plan.rehearsal);
       const { jobs, maxCost, maxTokens, sandbox, retryCapped, only: skill, subsets, repeats, apply } = flags;
       const options: AblateOptions = {
-        ...{ jobs, maxCost, maxTokens, sandbox, retryCapped, skill, subsets, repeats, apply, signal },
+        ...{ jobs, maxCost, maxTokens, sandbox, retryCapped, skill, subsets, repeats, apply, signal, run },
         onProgress(progress) {
           if (progress.type !== "stage") return view.show(progress);
           view.close();
@@ -62,6 +70,16 @@ export function addAblateCommand(program: Command): void {
         printMessage(line);
       process.exitCode = signal.aborted ? EXIT.interrupted : getAblateExitCode(ablated, apply);
     });
+}
+
+/** A flag of `run` that an ablation cannot take. It is hidden from the help, and refused with its reason. */
+function refuseFlag<Usage extends string>(usage: Usage, reason: string) {
+  return new Option(usage).hideHelp().argParser((): undefined => {
+    throw new InputError({
+      place: usage.replace(/ .*/, ""),
+      message: `is not for ablate, since ${reason}. Leave it out.`,
+    });
+  });
 }
 
 function describeNextStep(

@@ -1,12 +1,11 @@
 // `skilltrial run`: makes the runs that a trial lacks, on this machine or through a queue, and prints the report.
 import type { Command } from "commander";
-import type { BatchResult, Plan, RunOptions } from "../../index.ts";
-import { InputError } from "../../util/errors.ts";
+import type { Plan, RunOptions } from "../../index.ts";
 import { shortPath } from "../../util/paths.ts";
 import { ADAPTER_FLAG } from "../adapters.ts";
 import { offerTokenCap } from "../command-line.ts";
 import { confirmSpend, describeSpending, requirePlanConsent } from "../confirm.ts";
-import { formatExamples, JSON_FLAG, parseCount, takeQueueAddress } from "../flags.ts";
+import { formatExamples, JSON_FLAG } from "../flags.ts";
 import { catchInterrupt, listenForInterrupt } from "../interrupt.ts";
 import {
   EXIT,
@@ -19,6 +18,7 @@ import {
   printResult,
 } from "../output.ts";
 import { ProgressView } from "../progress.ts";
+import { chooseRunFunction, QUEUE_FLAG, QUEUE_LOCK_FLAG, QUEUE_WAIT_FLAG } from "../queue-flags.ts";
 import { addRunFlags, formatResumeCommand, planFromFlags, SEQUENTIAL_FLAG, SINCE_FLAG } from "../trial-flags.ts";
 
 export function addRunCommand(program: Command): void {
@@ -27,9 +27,9 @@ export function addRunCommand(program: Command): void {
     .option(...SINCE_FLAG)
     .option(...SEQUENTIAL_FLAG)
     .option("--retry-capped", "also make again the runs that ended at the provider's cap on output")
-    .option("--queue [url]", "run the agents on workers, through this Redis (default: $SKILLTRIAL_QUEUE)")
-    .option("--queue-wait <seconds>", "how long to wait for a worker, or for Redis (default: 60)", parseCount)
-    .option("--queue-lock <seconds>", "how long a silent worker keeps its runs (default: 15)", parseCount)
+    .option(...QUEUE_FLAG)
+    .option(...QUEUE_WAIT_FLAG)
+    .option(...QUEUE_LOCK_FLAG)
     .option(...JSON_FLAG)
     .option(...ADAPTER_FLAG)
     .addHelpText(
@@ -97,23 +97,4 @@ async function printAffected({ trial: { since }, runs, sources, written }: Plan,
   printResult(
     json ? formatJson({ since, gates: [], gated: null, folder: null, report: null, stops: [] }) : `${text}\n`,
   );
-}
-
-/** Returns `runTrial`, or with `--queue` its counterpart that uses workers. */
-async function chooseRunFunction(
-  queueFlag?: string | true,
-  wait?: number,
-  lock?: number,
-): Promise<(plan: Plan, options: RunOptions) => Promise<BatchResult>> {
-  if (queueFlag !== undefined) {
-    const queue = takeQueueAddress(queueFlag);
-    const { runQueued } = await import("../../features/queue/coordinator.ts");
-    return (plan, options) => runQueued(plan, { ...options, queue, wait, lock });
-  }
-  if (wait || lock) {
-    const place = wait ? "--queue-wait" : "--queue-lock";
-    throw new InputError({ place, message: "applies only to a queue. Add --queue, or leave it out." });
-  }
-  const { runTrial } = await import("../../batch/run.ts");
-  return runTrial;
 }

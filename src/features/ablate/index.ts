@@ -35,6 +35,8 @@ export interface AblateOptions extends Omit<RunOptions, "onProgress" | "confirm"
   repeats?: number;
   /** Writes the trimmed skill over the original, unless its test speaks against that. */
   apply?: boolean;
+  /** Makes the runs of each stage. Default: `runTrial`. To use workers, pass a function that calls `runQueued`. */
+  run?: typeof runTrial;
   onProgress?(progress: AblateProgress): void;
   /** Asked once, before anything is spent, with the most runs that both stages may still make. */
   confirm?(spending: { runs: number; hosts: string[] }): boolean | Promise<boolean>;
@@ -116,7 +118,7 @@ export async function ablate(plan: Plan, options: AblateOptions = {}): Promise<A
 async function runStages(
   session: AblateSession,
   { subsets, repeats }: AblateState,
-  { onProgress = () => {}, confirm, skill, apply, ...given }: AblateOptions,
+  { onProgress = () => {}, confirm, skill, apply, run = runTrial, ...given }: AblateOptions,
   onBegin: () => void,
 ): Promise<{ result: Ablated; trimmed: Tree | null }> {
   const { plan, subject, parts, folder } = session;
@@ -133,7 +135,7 @@ async function runStages(
   let isAllowed = false;
   const runStage = async (stage: Plan, message: string): Promise<{ records: RunRecord[]; look?: Look } | null> => {
     tell({ type: "stage", message });
-    const batch = await runTrial(stage, {
+    const batch = await run(stage, {
       ...{ ...given, budget },
       async confirm() {
         isAllowed ||= (await confirm?.({ runs: Math.max(0, most - sumStages(folders).finished), hosts })) ?? true;
