@@ -75,7 +75,7 @@ export function evaluateHelped(context: Context, comparisons: readonly Compariso
       (doesMatter
         ? unmeasuredAdvice
         : cut
-          ? `What "${cut}" lacks was not shown to matter, which does not prove it safe to cut. Add cases that call for those parts.`
+          ? `This trial cannot tell whether what "${cut}" lacks is needed, so that cut is not known to be safe. Add cases that call for those parts.`
           : "To tell whether it helps, add cases: they buy more than repeats. `skilltrial plan` shows how many.");
     return { state: "unclear", text: `cannot tell (${effect})`, advice };
   }

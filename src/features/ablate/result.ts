@@ -86,12 +86,15 @@ export function judgeParts(
   });
   const [unknown, unloaded] = [records.length - measured.length, measured.filter((run) => !sawSkill(run)).length];
   const ofAll = `of ${plural(records.length, "run")}`;
+  const scripted = records.some((run) => run.rehearsal)
+    ? 'To have the stand-in do a case\'s work, give that a "script".'
+    : null;
   const faults = distinct([
     unknown > 0
       ? `${unknown} ${ofAll} neither passed nor failed, and are in no figure. \`skilltrial show\` says why.`
       : null,
     unloaded > 0
-      ? `The skill did not load in ${unloaded} ${ofAll}, and a run cannot show a part that it never saw. Begin the prompts with /NAME to call the skill, or try \`skilltrial tune\`.`
+      ? `The skill did not load in ${unloaded} ${ofAll}, and a run cannot show a part that it never saw. ${scripted ?? "Begin the prompts with /NAME to call the skill, or try `skilltrial tune`."}`
       : null,
   ]);
   const isBlind = 2 * (unknown + unloaded) > records.length && parts.every(({ verdict }) => verdict === "not-shown");
@@ -101,7 +104,7 @@ export function judgeParts(
     const cause = "No run passed, with any subset of the parts.";
     return {
       parts,
-      unmeasured: `${cause} Check with \`skilltrial run\` that the whole skill passes its cases.`,
+      unmeasured: `${cause} ${scripted ?? "Check with `skilltrial run` that the whole skill passes its cases."}`,
       warnings: faults,
     };
   }

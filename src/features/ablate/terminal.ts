@@ -13,9 +13,9 @@ const VERDICTS = { needed: "needed", harmful: "harmful", "not-shown": "not shown
 const LIST = new Intl.ListFormat("en-GB");
 const quoteAll = (names: readonly string[]): string => LIST.format(names.map((name) => `"${clip(name, 60)}"`));
 
-/** An interval that holds most of the possible differences says nothing, and is left out. */
-const formatInterval = (interval: Interval | null): string =>
-  interval && interval[1] - interval[0] < 1.2 ? formatRange({ interval, excludes_zero: false, scale: "points" }) : "";
+/** An interval that holds most of the possible differences says nothing, and is not printed. */
+const formatInterval = (interval: Interval): string =>
+  interval[1] - interval[0] < 1.2 ? formatRange({ interval, excludes_zero: false, scale: "points" }) : "too few runs";
 
 /** Returns "" if the ablation was stopped before the parts were measured. */
 export function renderAblated(ablated: Ablated, { colour = false }: { colour?: boolean } = {}): string {
@@ -63,7 +63,7 @@ function formatParts(parts: readonly AblatedPart[], paint: Paint): string[] {
     paint(clip(name, 48)),
     withCommas(tokens),
     effect === null ? "-" : formatEffect(effect, "points"),
-    formatInterval(interval),
+    interval ? formatInterval(interval) : "",
     effect === null
       ? "not measured"
       : paint(VERDICTS[verdict], verdict === "needed" ? "green" : verdict === "harmful" ? "red" : undefined),

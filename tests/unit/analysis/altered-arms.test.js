@@ -13,8 +13,8 @@ function climb(runs) {
   return Object.fromEntries(summarize(results).ladders.map((ladder) => [ladder.arm, ladder]));
 }
 
-test("a tie with the whole skill is not shown to matter, whichever arm is first", () => {
-  const advice = expect.stringMatching(/^What "lean" lacks was not shown to matter, which does not prove/);
+test("a tie with the whole skill does not make a cut safe, whichever arm is first", () => {
+  const advice = expect.stringMatching(/whether what "lean" lacks is needed, so that cut is not known to be safe/);
   expect(climb({ skill: true, lean: true }).lean.helped).toMatchObject({ state: "unclear", advice });
   expect(climb({ lean: true, skill: true }).skill.helped).toMatchObject({ state: "unclear", advice });
   expect(climb({ none: true, lean: true }).lean.helped.advice).toContain("none already passes nearly everything");

@@ -7,6 +7,7 @@ import { listDanglingParts, trimSkill } from "../../../src/features/ablate/refer
 import { findApplyBlocker, judgeParts, judgeTrimmed } from "../../../src/features/ablate/result.ts";
 import { keepParts, planSubsets, planTest } from "../../../src/features/ablate/stages.ts";
 import { listParts, selectSubject } from "../../../src/features/ablate/subject.ts";
+import { renderAblated } from "../../../src/features/ablate/terminal.ts";
 import { listTreeFiles, readTreeText } from "../../../src/snapshot/tree.ts";
 import { chooseSubsets } from "../../../src/stats/ablation.ts";
 import { planTrial } from "../../../src/trial/plan.ts";
@@ -82,6 +83,7 @@ test.each([
   [{ loaded: false, pass: true }, /did not load in 72 of 72 runs/],
   [{ status: "error", pass: null }, /72 of 72 runs neither passed nor failed/],
   [{ pass: false }, /No run passed/],
+  [{ rehearsal: true, loaded: false, pass: false }, /never saw. To have the stand-in do/],
 ])("runs that are all %j say nothing about the parts", (record, cause) => {
   const { unmeasured, needed, blocked } = playBoth(() => record);
   expect(unmeasured).toMatch(cause);
@@ -130,6 +132,25 @@ test("the trimmed skill keeps the files that its parts refer to, and names the r
     "scripts/main.py",
   ]);
   expect(listDanglingParts(session, parts, tree)).toEqual(["Old notes", "bad.md"]);
+});
+
+test("the output counts a file's tokens apart, and says why a file stays and whether a loss may be chance", () => {
+  const found = playBoth(halves);
+  const file = { ...found.parts[0], kind: "file", tokens: 900, interval: [-0.7, 0.7] };
+  const parts = [...found.parts, { ...file, name: "a.md" }, { ...file, name: "b.md", kept: true }];
+  const render = (interval) =>
+    renderAblated({
+      ...found,
+      skill: "style",
+      rehearsal: true,
+      runs: 104,
+      parts,
+      test: { ...found.test, outcome: "worse", interval },
+    }).replace(/\s+/g, " ");
+  expect(render([-0.3, 0.1])).toMatch(
+    /too few runs.* tokens of SKILL.md and an estimated 900 tokens of other files.*It keeps "b.md".*may be chance/,
+  );
+  expect(render([-0.9, -0.1])).not.toContain("may be chance");
 });
 
 test("the cases that a filter leaves out are known, and the trimmed arm is marked as cut", () => {
