@@ -26,6 +26,9 @@ const INLINE = ["Escape", "Entity", "InlineCode", "HTMLTag", "Emphasis", "HardBr
 /** An XML tag alone on its line. Markdown would take the lines after it for HTML, and miss a heading among them. */
 const LONE_TAG = /^<(\/?)(?!(?:pre|script|style|textarea)[\s>])([a-z][\w-]*)(?:\s[^<>]*)?(?<!\/)>\s*$/i;
 
+/** Older tags count as never closed, so that thousands of stray ones do not take quadratic time. */
+const MOST_OPEN_TAGS = 100;
+
 const TAG_LINES: MarkdownConfig = {
   defineNodes: [{ name: "TagLine", block: true }],
   parseBlock: [
@@ -65,7 +68,9 @@ function listStarts(body: string, firstLine: number): Start[] {
       const tag = { title: `<${name}>`, level: 0, from };
       const opened = slash ? tags.findLastIndex(({ title }) => title === tag.title) : -1;
       if (opened >= 0) (tags.splice(opened)[0] as Start).to = from + 1;
-      if (!slash) for (const list of [starts, tags]) list.push(tag);
+      if (slash) continue;
+      starts.push(tag);
+      if (tags.push(tag) > MOST_OPEN_TAGS) tags.shift();
     }
   }
   return starts.filter(({ level, to }) => level > 0 || to !== undefined);
