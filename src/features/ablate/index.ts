@@ -2,6 +2,7 @@
 // describes the stages.
 import { join } from "node:path";
 import { Budget } from "../../batch/budget.ts";
+import type { BatchResult } from "../../batch/finish.ts";
 import type { Progress, Stop } from "../../batch/progress.ts";
 import { type RunOptions, runTrial } from "../../batch/run.ts";
 import { describeErrors, dropRepeatedNotes, readPlanRecords, readStateFile, sumStages } from "../../batch/stages.ts";
@@ -36,7 +37,7 @@ export interface AblateOptions extends Omit<RunOptions, "onProgress" | "confirm"
   /** Writes the trimmed skill over the original, unless its test speaks against that. */
   apply?: boolean;
   /** Makes the runs of each stage. Default: `runTrial`. To use workers, pass a function that calls `runQueued`. */
-  run?: typeof runTrial;
+  run?(plan: Plan, options: RunOptions): Promise<BatchResult>;
   onProgress?(progress: AblateProgress): void;
   /** Asked once, before anything is spent, with the most runs that both stages may still make. */
   confirm?(spending: { runs: number; hosts: string[] }): boolean | Promise<boolean>;

@@ -9,19 +9,17 @@ import { type AblateSession, keepParts } from "./stages.ts";
 
 const isProse = (path: string): boolean => /\.(md|mdx|txt)$/i.test(path);
 
-/** Whether a file names `path` or a whole folder that holds it. Code may also name it with no extension, as an import does. */
+/** Whether a file names `path`, or a whole folder that holds it. Code may leave out the extension, as an import does. */
 function refersTo(file: { path: string; text: string }, path: string): boolean {
-  const { base, name } = posix.parse(path);
+  const { dir, base, name } = posix.parse(path);
   const namesFolder = (folder: string): boolean =>
     new RegExp(`(?<![\\w-])${escapeRegExp(folder)}/(?![\\w-])`).test(file.text);
   if (hasName(file.text, base) || listParents(path).some(namesFolder)) return true;
-  return (
-    !isProse(file.path) &&
-    (hasName(file.text, name) || (name === "__init__" && posix.dirname(file.path) === posix.dirname(path)))
-  );
+  const isOwnPackage = name === "__init__" && dir === posix.dirname(file.path);
+  return !isProse(file.path) && (isOwnPackage || hasName(file.text, name));
 }
 
-/** Returns a test of whether the trimmed skill refers to a part's files. A README or licence is not asked, since it lists files that nothing needs. */
+/** Returns a test of whether the trimmed skill refers to a part's files. What a README lists does not count. */
 function readReferences(session: AblateSession, trimmed: Tree): (part: number) => boolean {
   const listPaths = (part: number): string[] =>
     session.parts[part]?.pieces.filter((piece) => typeof piece === "string") ?? [];
