@@ -1,10 +1,12 @@
 // The typed API. All that the CLI does, a program can do.
 
+export type { Answer } from "./analysis/answer-words.ts";
 export type { Comparison } from "./analysis/comparisons.ts";
 export type { FlatCase } from "./analysis/flat-cases.ts";
 export type { GateResult, GateState } from "./analysis/gates.ts";
 export type { Ladder } from "./analysis/ladder/index.ts";
 export type { Rung } from "./analysis/ladder/rung.ts";
+export type { Preference } from "./analysis/preferences.ts";
 export type { RegistrationSummary } from "./analysis/registration.ts";
 export type { CellSummary, Row } from "./analysis/rows.ts";
 export type { SkillRow, Theft } from "./analysis/skills.ts";
@@ -119,7 +121,7 @@ export type { Timeline, TimelineCall, TimelineTurn } from "./report/timeline/mod
 export { readTimeline } from "./report/timeline/read.ts";
 export { renderTimeline } from "./report/timeline/terminal.ts";
 export type { Calibration } from "./results/calibration.ts";
-export type { Manifest } from "./results/manifest.ts";
+export type { BatchReuse, Manifest } from "./results/manifest.ts";
 export { type Results, readResults } from "./results/read.ts";
 export type { SkillFile } from "./skill/skill-file.ts";
 export type { Effect } from "./stats/effect.ts";

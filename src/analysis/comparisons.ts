@@ -1,4 +1,5 @@
 // Tests a trial's hypotheses, adjusts their p-values within each family, and puts each result in a sentence.
+
 import { AMOUNTS, type Hypothesis, isLowerBetter } from "../model/measure.ts";
 import type { Effect } from "../stats/effect.ts";
 import { estimateDetectable } from "../stats/power.ts";
@@ -7,10 +8,11 @@ import { countFewestCases } from "../stats/simulate-power.ts";
 import { type Design, selectCells } from "../trial/hypotheses.ts";
 import { groupBy } from "../util/lists.ts";
 import { formatEffect, formatP, formatRange } from "./format.ts";
-import { type ComparisonLook, cutCells, cutRuns, estimateAtLook, findLook, listLookCaveats } from "./looks.ts";
+import { type ComparisonLook, cutAtStop, estimateAtLook, findLook, listLookCaveats, needsMoreRounds } from "./looks.ts";
 import { estimateEffect, type MeasuredRun } from "./measures.ts";
 import { findAskedModel } from "./models.ts";
 import { type AsksOneModel, type PairedCell, type Pairing, pairRuns, type RunsIn } from "./pairing.ts";
+import { observeWins } from "./pairs.ts";
 
 /** One hypothesis on one host. */
 export interface Comparison
@@ -58,16 +60,16 @@ export function draftComparison(
   asksOneModel: AsksOneModel = () => false,
 ): DraftComparison {
   const { measure, alternative } = hypothesis;
-  const look = findLook(measure, cells);
-  const { pairs, ...pairing } = look
-    ? pairRuns(hypothesis, cutCells(cells, look.round), cutRuns(runsIn, look.round), asksOneModel)
-    : pairRuns(hypothesis, cells, runsIn, asksOneModel);
-  pairing.caveats.push(...listLookCaveats(look));
+  const seen = observeWins(hypothesis, cells, runsIn);
+  const look = findLook(measure, seen.cells, seen.runsIn);
+  const [ownCells, ownRuns] = look ? cutAtStop(seen.cells, seen.runsIn) : [seen.cells, seen.runsIn];
+  const { pairs, ...pairing } = pairRuns(hypothesis, ownCells, ownRuns, asksOneModel);
+  if (pairs.length > 0) pairing.caveats.push(...listLookCaveats(look));
   const { higher, same, lower, ...effect } =
     pairs.length > 0
       ? look
         ? estimateAtLook(hypothesis, pairs, look)
-        : estimateEffect(measure, pairs, alternative)
+        : estimateEffect(measure, pairs, alternative, undefined, hypothesis.pairwise)
       : ({ scale: AMOUNTS.includes(measure) ? "ratio" : "points", ...UNMEASURED } as const);
   const [better, worse] = isLowerBetter(measure) ? [lower, higher] : [higher, lower];
   return { ...hypothesis, host, better, same, worse, ...effect, ...pairing };
@@ -96,7 +98,7 @@ export function concludeComparisons(drafts: readonly DraftComparison[]): Compari
       const isFinding = p_adjusted !== null && p_adjusted <= ALPHA && !draft.models_differ;
       const verdict = !isFinding ? "inconclusive" : isBetter ? "better" : "worse";
       const level = ALPHA / family.length / (draft.alternative === "two-sided" ? 2 : 1);
-      const effect = estimateDetectable(draft, countCases(draft), level);
+      const effect = needsMoreRounds(draft, family.length) ? null : estimateDetectable(draft, countCases(draft), level);
       const comparison = { ...draft, p_adjusted, detectable: effect, verdict } as const;
       concluded.set(draft, { ...comparison, sentence: describeComparison(comparison, family.length) });
     });
@@ -146,5 +148,6 @@ function describePower(comparison: Concluded, tests: number): string {
     return "an arm has too few passes";
   if (test === "fisher") return "with so few runs, it could hardly have shown any difference";
   const fewest = countFewestCases(ALPHA / tests, comparison.alternative === "two-sided" ? 2 : 1);
+  if (countCases(comparison) >= fewest && needsMoreRounds(comparison, tests)) return "it needs more repeats";
   return `it would take at least ${Math.max(fewest, countCases(comparison) + 1)} cases to show any difference`;
 }

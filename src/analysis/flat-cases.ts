@@ -26,8 +26,10 @@ const FEWEST_RUNS_IN_AN_ARM = 3;
 /** The costliest come first. */
 export function listFlatCases({ manifest, unrecorded = {} }: Results, runsIn: RunsIn): FlatCase[] {
   const groups = [...groupBy(manifest.cells, (cell) => [cell.host, cell.case]).values()];
+  // The pairwise judge may tell the arms apart in a case whose checks do not.
+  const judged = new Set(manifest.trial.cases.flatMap(({ id, pairwise }) => (pairwise ? id : [])));
   const found = groups.flatMap((cells): FlatCase | [] => {
-    if (cells.length < 2) return [];
+    if (cells.length < 2 || judged.has(cells[0].case)) return [];
     const arms = cells.map((cell) => runsIn(cell).filter((run) => readMeasure("pass", run) !== null));
     const measured = arms.flat();
     const [first] = measured;

@@ -12,7 +12,7 @@ import {
   type Pair,
   type Yield,
 } from "../stats/effect.ts";
-import { allOfK, anyOfK, estimateRate, type Rate, type Tally } from "../stats/rate.ts";
+import { allOfK, anyOfK, computeHitRate, estimateRate, type Rate, type Tally } from "../stats/rate.ts";
 import type { Alternative } from "../stats/sign-flip.ts";
 import { groupByValue, stableSum } from "../util/lists.ts";
 
@@ -24,6 +24,7 @@ export type MeasuredRun = Pick<
   | "case"
   | "batch"
   | "model"
+  | "reused"
   | "blocked"
   | "unmatched"
   | "host_version"
@@ -165,6 +166,7 @@ export function estimateEffect(
   cases: readonly Pair<MeasuredRun[]>[][],
   alternative: Alternative,
   level?: number,
+  isPairwise = false,
 ): Effect {
   const mapSides = <T>(valueIn: (runs: MeasuredRun[]) => T): Pair<T>[][] =>
     cases.map((hosts) => hosts.map(({ arm, over }) => ({ arm: valueIn(arm), over: valueIn(over) })));
@@ -177,5 +179,8 @@ export function estimateEffect(
   if (AMOUNTS.includes(measure))
     return compareAmounts(mapSides((runs) => listAmounts(measure, runs)).map(averageAmounts), alternative, level);
   const tallies = mapSides((runs) => tallyRuns(measure, runs));
+  // One arm's win is the other's loss, and the methods for a lone case would count that as two pieces of evidence.
+  if (isPairwise && cases.length === 1)
+    return { ...comparePooledRates(tallies, alternative, { statistic: computeHitRate }), interval: null };
   return comparePooledRates(tallies, alternative, { statistic: findStatistic(measure), level });
 }

@@ -11,6 +11,7 @@ import { formatGateTitle } from "./gates.ts";
 import { type JudgeSummary, listJudgeNotes, summarizeJudge } from "./judge.ts";
 import { listMockNotes } from "./mocks.ts";
 import { listRegistrationNotes } from "./registration.ts";
+import { listReuseNotes } from "./reuse.ts";
 import { listSinceNotes } from "./since.ts";
 import { describeStopping } from "./stopping.ts";
 import { describeUncarried } from "./unsupported.ts";
@@ -20,6 +21,7 @@ export function listResultsNotes(results: Results, judge: JudgeSummary | null = 
   const notes = [
     ...describeStopping(results),
     ...listRegistrationNotes(manifest.registration),
+    ...listReuseNotes(results),
     ...listSinceNotes(manifest, formatGateTitle),
     ...listJudgeNotes(judge, manifest.rehearsal),
     ...describeUncarried(manifest.trial.imported?.uncarried, 8),

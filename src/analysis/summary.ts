@@ -8,6 +8,8 @@ import type { Results } from "../results/read.ts";
 import { sumSpends } from "../trace/cost.ts";
 import { hasSkill, listHypotheses } from "../trial/hypotheses.ts";
 import { countBy, distinct, groupBy, groupByValue, sum } from "../util/lists.ts";
+import type { Answer } from "./answer-words.ts";
+import { listAnswers } from "./answers.ts";
 import { type BlockedSummary, summarizeBlocked } from "./blocked.ts";
 import { type Comparison, compareRuns } from "./comparisons.ts";
 import { sumUserSpend } from "./conversations.ts";
@@ -18,6 +20,7 @@ import { buildLadders, type Ladder } from "./ladder/index.ts";
 import { summarizeUnmatched, type UnmatchedSummary } from "./mocks.ts";
 import { listResultsNotes } from "./notes.ts";
 import { groupByRow, indexRunsByCell } from "./pairing.ts";
+import { listWaitingPairs, type Preference, summarizePreferences } from "./preferences.ts";
 import { markPlanned, type Planned, type RegistrationSummary, summarizeRegistration } from "./registration.ts";
 import { type CellSummary, countOutcomes, type Row, type RunCounts, summarizeCell, summarizeRow } from "./rows.ts";
 import {
@@ -46,6 +49,8 @@ export interface Summary {
   /** No run is missing, and none is an error that would be tried again. A refusal or an output cap is not. */
   complete: boolean;
   totals: RunCounts & { spent: Spend; cost_sources: string[] };
+  /** One for each arm with the skill that is compared on passes with an arm without it, on each host. */
+  answers: Answer[];
   /** One for each row. */
   ladders: Ladder[];
   /** One for each skill under test in each row, the worst skill first. Empty for one skill that nothing took from. */
@@ -55,6 +60,8 @@ export interface Summary {
   /** The skills of a collection that no case is about. */
   skills_without_cases: string[];
   comparisons: Planned<Comparison>[];
+  /** The pairwise judge's counts and reasons. Absent if it is asked nothing. */
+  pairwise?: Preference[] | undefined;
   gates: Planned<GateResult>[];
   /** Null if the trial is not registered. */
   registration: RegistrationSummary | null;
@@ -102,7 +109,10 @@ export function summarize(stored: Results, { by }: { by?: string } = {}): Summar
   const unmeasured = new UnmeasuredRuns(manifest, runsIn, comparisons);
   const gates = evaluateGates(manifest, comparisons, runsIn, unmeasured);
   const totals = countOutcomes(records, sum(cells.map((cell) => cell.planned)));
-  const complete = totals.missing === 0 && records.every((run) => !isRetriedError(run) && run.pending !== "grading");
+  const pairwise = summarizePreferences(manifest, runsIn);
+  const complete =
+    totals.missing + listWaitingPairs(pairwise).length === 0 &&
+    records.every((run) => !isRetriedError(run) && run.pending !== "grading");
   const judge = summarizeJudge(results);
   const hasMany = by === "skill" || isCollection(trial);
   const hasRivals = records.some((run) => run.skills.some(({ name }) => name !== cases.get(run.case)?.skill?.name));
@@ -127,11 +137,13 @@ export function summarize(stored: Results, { by }: { by?: string } = {}): Summar
       spent: sumSpends([...records.map(({ spent }) => spent), ...listUnrecorded(unrecordedCells)]),
       cost_sources: distinct(records.map((run) => run.cost_source)),
     },
+    answers: listAnswers({ design: manifest, runsIn, comparisons }),
     ladders,
     by_skill: sortWorstFirst(skillRows),
     thefts,
     skills_without_cases: listSkillsWithoutCases(trial),
     comparisons: markPlanned(comparisons, manifest.registration),
+    ...(pairwise && { pairwise }),
     gates: markPlanned(gates, manifest.registration),
     registration: summarizeRegistration(manifest.registration),
     gated: gates.length > 0 && !complete ? "incomplete" : findWorstState(gates),

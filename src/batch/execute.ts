@@ -18,6 +18,7 @@ import type { BlockGate } from "./block-gate.ts";
 import { Denials } from "./denials.ts";
 import type { Guard } from "./guard.ts";
 import { formatPlannedRun, type PlannedRun } from "./order.ts";
+import type { PairJudge } from "./pairs.ts";
 import type { Progress, Stop } from "./progress.ts";
 import { type AttemptControl, type Runner, toUsageUpdate } from "./runner.ts";
 import { type AttemptResult, type Lanes, schedule } from "./scheduler.ts";
@@ -38,6 +39,7 @@ interface RunLoopContext {
   batch: BatchEntry;
   runner: Runner;
   scorer: Scorer;
+  pairs: PairJudge;
   guard: Guard | null;
   /** Null if the batch has no cap. */
   gate: BlockGate | null;
@@ -100,6 +102,7 @@ class RunLoop {
 
   #schedule(runs: readonly PlannedRun[], lanes: Lanes): Promise<void> {
     const { runner, gate, tell } = this.#context;
+    gate?.beginRound(runs);
     return schedule(runs, {
       get jobs() {
         return runner.jobs;
@@ -157,6 +160,8 @@ class RunLoop {
     control.onUsage(toUsageUpdate(job, trace));
     if (record) scorer.results.saveRecord(record);
     else keepSpend(log, spent);
+    const judging = await this.#context.pairs.judgeAfter(run.id);
+    this.#context.gate?.noteJudging(run, judging);
     // If the attempt failed because we ended it, the run is reported as interrupted and not as an error.
     const wasEnded = wasInterrupted || (attempt.signal.aborted && failure?.kind === "harness");
     this.#records.set(run.id, wasEnded ? null : record);

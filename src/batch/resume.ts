@@ -25,11 +25,18 @@ export interface WorkLeft {
   unchanged: Results | null;
 }
 
+interface ResumeOptions {
+  jobs: number;
+  retryCapped?: boolean | undefined;
+  /** Judges the stored pairs, on which a sequential trial's stops may rest. Returns whether any record changed. */
+  judgePairs(): Promise<boolean>;
+}
+
 export async function findWorkLeft(
   plan: Plan,
   { manifest, cells }: MergedPlan,
   scorer: Scorer,
-  { jobs, retryCapped = false }: { jobs: number; retryCapped?: boolean | undefined },
+  { jobs, retryCapped = false, judgePairs }: ResumeOptions,
 ): Promise<WorkLeft> {
   const { results } = scorer;
   const stored = collectResults(results.folder, manifest);
@@ -66,10 +73,12 @@ export async function findWorkLeft(
     if (!record && records.get(run.id)?.evidence && results.listAttempts(run.id).length > 0) withOtherNetwork++;
     classify(run.id, run.cell, record);
   });
+  const hasNewPairs = await judgePairs();
   const missing = orderRuns(unfinished, plan.cells);
   const pending = listPossibleRuns(missing, readStops(results.folder, manifest));
   const done = plan.runs - missing.length;
-  return { pending, done, versions, withOtherNetwork, unchanged: pending.length + stale.size === 0 ? stored : null };
+  const isUnchanged = pending.length + stale.size === 0 && !hasNewPairs;
+  return { pending, done, versions, withOtherNetwork, unchanged: isUnchanged ? stored : null };
 }
 
 function lacksReadableFile({ checks = [], observed_details = {} }: RunRecord): boolean {
@@ -89,7 +98,7 @@ export function isPlanComplete(plan: Plan, { manifest, records }: Results): bool
   );
 }
 
-export function mustRunAgain(record: RunRecord, { job }: Cell): boolean {
+export function mustRunAgain(record: RunRecord, { job }: { job: { timeout: number } }): boolean {
   const { status, pending, seconds } = record;
   // A run that timed out is made again if the timeout has since been raised.
   if (pending === "run" || (status === "timeout" && seconds + 1 < job.timeout)) return true;

@@ -2,6 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { countRounds } from "../analysis/looks.ts";
 import { listListingNotes } from "../analysis/notes.ts";
 import { describeUncarried } from "../analysis/unsupported.ts";
 import { Machine } from "../attempt/machine.ts";
@@ -34,9 +35,12 @@ import { Guard } from "./guard.ts";
 import { listHiddenFolders } from "./hidden-folders.ts";
 import { JudgeConfirmation, requireImageJudge, requireJudgeHost, requireUsers, resolveJudge } from "./judge.ts";
 import { type MergedPlan, mergePlan } from "./merge.ts";
+import type { PlannedRun } from "./order.ts";
+import { PairJudge } from "./pairs.ts";
 import type { Progress, Stop } from "./progress.ts";
 import { noteNewVersions, noteOutdatedRuns, refuseKeysInInputs } from "./readiness.ts";
 import { findWorkLeft, type WorkLeft } from "./resume.ts";
+import { Reuse } from "./reuse/index.ts";
 import { listRounds } from "./rounds.ts";
 import { createLocalRunner, type Runner, type RunnerContext } from "./runner.ts";
 import { createScorer, findGradingStops, type Scorer } from "./scorer.ts";
@@ -134,7 +138,8 @@ async function runBatch(
   await prepareToolLists(plan.cells, results.inputs, { plan, machine, signal: options.signal, note });
   const scorer = await createScorer(plan, options, results, machine);
   const confirmation = new JudgeConfirmation(options.confirm);
-  const work = await findWorkLeft(plan, merged, { ...scorer, confirmation }, { ...options, jobs });
+  const judgePairs = (): Promise<boolean> => new PairJudge(manifest, { ...scorer, confirmation }).judgeStored(jobs);
+  const work = await findWorkLeft(plan, merged, { ...scorer, confirmation }, { ...options, jobs, judgePairs });
   if (confirmation.stop) return finishBatch(plan, manifest, scorer, [confirmation.stop]);
   if (setAside > 0) {
     const cause = "their prompt, workspace, skill or host entry has changed";
@@ -191,14 +196,17 @@ async function makeRuns(
     );
   for (const message of listListingNotes(preflighted.listings)) note(message);
   for (const message of listRunWarnings(plan, manifest)) note(message);
-  if (quoter) {
-    const runs = pending.map(({ cell }) => ({ ...cell, repeats: 1 }));
+  const reuse = Reuse.find(pending, { plan, options, manifest, scorer, versions, sandbox, jobs, getFacts });
+  const mayPayFor = async (paid: readonly PlannedRun[]): Promise<boolean> => {
+    if (!quoter || paid.length === 0) return true;
+    const runs = paid.map(({ cell }) => ({ ...cell, repeats: 1 }));
     const quote = { ...quoter.quote(runs), ...(sequential && { sequential }) };
     if (earlier) note(describeSpendEstimate(estimateSpend(runs, earlier, jobs)));
     note(describeQuote(quote).join("\n"));
-    if ((await options.confirm?.({ runs: pending.length, quote })) === false)
-      return [{ kind: "declined", message: "No run was made, and nothing was spent." }];
-  }
+    return (await options.confirm?.({ runs: paid.length, quote })) !== false;
+  };
+  if (!(await mayPayFor(reuse?.expected ?? pending)))
+    return [{ kind: "declined", message: "No run was made, and nothing was spent." }];
 
   const listings = new Map(
     [...manifest.listings, ...preflighted.listings].map((one) => [JSON.stringify([one.host, one.arm]), one]),
@@ -211,16 +219,27 @@ async function makeRuns(
     early_stop: plan.earlyStop,
     host_versions: versions,
     stopped: null,
-    ...(sequential && { rounds: manifest.cells.reduce((most, { repeats }) => Math.max(most, repeats), 0) }),
+    ...(sequential && { rounds: countRounds(manifest.cells) }),
   };
   Object.assign(manifest, { listings: [...listings.values()], batches: [...manifest.batches, batch] });
   results.saveManifest(manifest);
   const guard = Guard.create(plan, sandbox !== null, [results.folder, machine.scratch.folder]);
-  tell({ type: "start", runs: pending.length, done, jobs, folder: results.folder, ...(sequential && { sequential }) });
-  const gate = budget.isCapped ? new BlockGate(pending, budget, (cell) => quoter?.quoteRun(cell) ?? null) : null;
   const getRates = (cell: Cell): HostRates | null => getFacts(cell).rates;
-  const rounds = sequential ? listRounds(pending, results.folder, manifest) : [pending];
-  const stops = await executeRuns(rounds, { batch, runner, scorer, guard, gate, getRates, signal, tell });
+  const pairs = new PairJudge(manifest, scorer);
+  const make = (runs: readonly PlannedRun[], doneSince = 0): Promise<Stop[]> => {
+    tell({
+      type: "start",
+      runs: runs.length,
+      done: done + doneSince,
+      jobs,
+      folder: results.folder,
+      ...(sequential && { sequential }),
+    });
+    const gate = budget.isCapped ? new BlockGate(runs, budget, (cell) => quoter?.quoteRun(cell) ?? null) : null;
+    const rounds = sequential ? listRounds(runs, results.folder, manifest) : [runs];
+    return executeRuns(rounds, { batch, runner, scorer, pairs, guard, gate, getRates, signal, tell });
+  };
+  const stops = await (reuse ? reuse.complete(batch, make, mayPayFor) : make(pending));
   // The manifest keeps one reason. The guard's comes first, because the report must warn of it.
   const stop = stops.find(({ kind }) => kind === "guard") ?? stops[0];
   Object.assign(batch, { ended: new Date().toISOString(), stopped: stop?.kind ?? null });

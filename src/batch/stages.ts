@@ -20,7 +20,7 @@ import type { Stop } from "./progress.ts";
 export function planStage(plan: Plan, trial: Trial, cells: Cell[], out: string): Plan {
   for (const { job } of cells) job.early_stop &&= plan.earlyStop;
   const unfiled = { file: null, written: { ...plan.written, file: null } };
-  return { ...plan, ...unfiled, trial, cells, runs: sum(cells.map(({ repeats }) => repeats)), out };
+  return { ...plan, ...unfiled, reuse: [], trial, cells, runs: sum(cells.map(({ repeats }) => repeats)), out };
 }
 
 export function readPlanRecords({ cells }: Plan, folder: string): RunRecord[] {

@@ -21,6 +21,12 @@ export const SINCE_FLAG = [
   parseText,
 ] as const;
 
+export const REUSE_FLAG = [
+  "--reuse <results>",
+  "take the runs that another results folder has already paid for (repeatable)",
+  collect,
+] as const;
+
 export const SEQUENTIAL_FLAG = [
   "--sequential",
   "stop repeating an arm once its comparisons and gates are decided",
@@ -69,7 +75,7 @@ export function addRunFlags(command: Command) {
 }
 
 type TrialFlags = ReturnType<ReturnType<typeof addTrialFlags>["opts"]> &
-  Pick<PlanOptions, "out" | "earlyStop" | "since" | "sequential">;
+  Pick<PlanOptions, "out" | "earlyStop" | "since" | "sequential" | "reuse">;
 
 /** With `--should` or `--should-not`, `path` is a skill and those prompts are the trial's cases. */
 export async function planFromFlags(path: string | undefined, flags: TrialFlags): Promise<Plan> {

@@ -1,6 +1,6 @@
 // Lists the statistical tests that a design will make, and warns of the tests and gates that no result could pass.
 import { formatGateTitle, listAbsentHosts } from "../../analysis/gates.ts";
-import { canStopEarly } from "../../analysis/looks.ts";
+import { canStopEarly, countRounds } from "../../analysis/looks.ts";
 import { countRunsNeeded } from "../../analysis/measures.ts";
 import { AMOUNTS, type Gate, type Hypothesis } from "../../model/measure.ts";
 import { formatComparisonTitle } from "../../report/sections/lead.ts";
@@ -33,7 +33,7 @@ export function planTests(design: Design): PlannedTest[] {
     selectCells(hypothesis, design).map(({ host, cells }): PlannedTest => {
       const sides = hypothesis.alternative === "two-sided" ? 2 : 1;
       const hasLooks = design.trial.sequential && canStopEarly(hypothesis.measure, cells);
-      const rounds = hasLooks ? cells.reduce((most, { repeats }) => Math.max(most, repeats), 1) : 1;
+      const rounds = hasLooks ? countRounds(cells) : 1;
       return {
         hypothesis,
         host,
@@ -73,8 +73,8 @@ function countPairedRuns({ arm, over, measure }: Hypothesis | Gate, cells: reado
     .map((runs) => ({ arm: runs, over: runs }));
 }
 
-export const usesFisher = ({ runs, hypothesis: { measure } }: PlannedTest): boolean =>
-  runs.length === 1 && !AMOUNTS.includes(measure) && !/^pass[@^]\d/.test(measure);
+export const usesFisher = ({ runs, hypothesis: { measure, pairwise } }: PlannedTest): boolean =>
+  runs.length === 1 && !pairwise && !AMOUNTS.includes(measure) && !/^pass[@^]\d/.test(measure);
 
 function findSmallestP(test: PlannedTest): number {
   const [only] = test.runs;

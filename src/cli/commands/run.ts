@@ -19,12 +19,20 @@ import {
 } from "../output.ts";
 import { ProgressView } from "../progress.ts";
 import { chooseRunFunction, QUEUE_FLAG, QUEUE_LOCK_FLAG, QUEUE_WAIT_FLAG } from "../queue-flags.ts";
-import { addRunFlags, formatResumeCommand, planFromFlags, SEQUENTIAL_FLAG, SINCE_FLAG } from "../trial-flags.ts";
+import {
+  addRunFlags,
+  formatResumeCommand,
+  planFromFlags,
+  REUSE_FLAG,
+  SEQUENTIAL_FLAG,
+  SINCE_FLAG,
+} from "../trial-flags.ts";
 
 export function addRunCommand(program: Command): void {
   addRunFlags(program.command("run"))
     .description("run a trial, or what is missing of it")
     .option(...SINCE_FLAG)
+    .option(...REUSE_FLAG)
     .option(...SEQUENTIAL_FLAG)
     .option("--retry-capped", "also make again the runs that ended at the provider's cap on output")
     .option(...QUEUE_FLAG)

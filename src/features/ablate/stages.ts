@@ -57,7 +57,7 @@ export function planTest(session: AblateSession, trimmed: Tree, repeats: number)
 }
 
 function buildTrial({ plan, subject }: AblateSession, arms: Arm[]): Trial {
-  const cases = subject.cases.map((one) => {
+  const cases = subject.cases.map(({ pairwise, ...one }) => {
     const script = Object.hasOwn(one.scripts, subject.arm.name) && one.scripts[subject.arm.name];
     return { ...one, scripts: script ? Object.fromEntries(arms.map(({ name }) => [name, script])) : {} };
   });

@@ -60,13 +60,19 @@ function planSearchStage(
     sequential: undefined,
   };
   const positives = new Set(state.cases.filter(({ positive }) => positive).map(({ id }) => id));
-  const countRepeats = ({ case: id, repeats }: Cell): number =>
-    round ? round * repeatsInRound(repeats) : look && positives.has(id) ? repeatsAtLook(repeats, look) : repeats;
+  const countRepeats = ({ case: id, repeats }: Cell): Pick<Cell, "repeats" | "most_repeats"> => {
+    if (round) return { repeats: round * repeatsInRound(repeats) };
+    if (!look || look.rounds < 2 || !positives.has(id)) return { repeats };
+    // With `most_repeats`, `compare` on the folder allows for a look after every repeat, which covers the test's looks.
+    const last = { ...look, round: look.rounds };
+    return { repeats: repeatsAtLook(repeats, look), most_repeats: repeatsAtLook(repeats, last) };
+  };
   // The siblings' cases are run in the race and in the test, but not in the baseline.
   const cells = buildCells(trial, plan.rehearsal, plan.sources)
     .filter((cell) => wordings.includes(cell.arm) && (ids.has(cell.case) || side === "held-out" || round !== null))
-    .map((cell) => ({ ...cell, repeats: countRepeats(cell) }));
-  return planStage(plan, trial, cells, join(folder, side));
+    .map((cell) => ({ ...cell, ...countRepeats(cell) }));
+  // The held-out test must be on fresh runs. The training cases only choose the wording that it tests.
+  return { ...planStage(plan, trial, cells, join(folder, side)), reuse: side === "training" ? plan.reuse : [] };
 }
 
 /**
