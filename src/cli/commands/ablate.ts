@@ -9,7 +9,7 @@ import { plural } from "../../util/text.ts";
 import { ADAPTER_FLAG } from "../adapters.ts";
 import { offerTokenCap } from "../command-line.ts";
 import { confirmSpend, requirePlanConsent } from "../confirm.ts";
-import { formatExamples, JSON_FLAG, parseCount, parseText } from "../flags.ts";
+import { collect, formatExamples, JSON_FLAG, parseCount, parseText } from "../flags.ts";
 import { catchInterrupt, listenForInterrupt } from "../interrupt.ts";
 import { EXIT, formatJson, hasColour, printMessage, printResult } from "../output.ts";
 import { ProgressView } from "../progress.ts";
@@ -27,13 +27,14 @@ export function addAblateCommand(program: Command): void {
     .option(...QUEUE_FLAG)
     .option(...QUEUE_WAIT_FLAG)
     .option(...QUEUE_LOCK_FLAG)
-    .addOption(refuseFlag("--since <ref>", "a cut must be tried on all the skill's cases, whatever has changed"))
-    .addOption(refuseFlag("--reuse <results>", "its tests need runs that were made together"))
+    .addOption(new Option("--since <ref>").argParser(parseText).hideHelp())
+    .addOption(new Option("--reuse <results>").argParser(collect).hideHelp())
     .option(...JSON_FLAG)
     .option(...ADAPTER_FLAG)
     .addHelpText("after", "\n--repeats (default: 2) and --sequential are for the test of the trimmed skill.")
     .addHelpText("after", formatExamples("ablate --rehearse", "ablate --out ablation", "ablate --out ablation --apply"))
     .action(async (path, flags) => {
+      refuseFlags(flags);
       const { ablate } = await import("../../features/ablate/index.ts");
       const { renderAblated } = await import("../../features/ablate/terminal.ts");
       const run = await chooseRunFunction(flags.queue, flags.queueWait, flags.queueLock);
@@ -72,14 +73,12 @@ export function addAblateCommand(program: Command): void {
     });
 }
 
-/** A flag of `run` that an ablation cannot take. It is hidden from the help, and refused with its reason. */
-function refuseFlag<Usage extends string>(usage: Usage, reason: string) {
-  return new Option(usage).hideHelp().argParser((): undefined => {
-    throw new InputError({
-      place: usage.replace(/ .*/, ""),
-      message: `is not for ablate, since ${reason}. Leave it out.`,
-    });
-  });
+/** Says why an ablation cannot take these flags of `run`. They are hidden from its help. */
+function refuseFlags({ since, reuse }: { since?: string; reuse?: string[] }): void {
+  const refuse = (place: string, reason: string): InputError =>
+    new InputError({ place, message: `is not for ablate, since ${reason}. Leave it out.` });
+  if (since) throw refuse("--since", "a cut must be tried on all the skill's cases, whatever has changed");
+  if (reuse) throw refuse("--reuse", "its tests need runs that were made together");
 }
 
 function describeNextStep(
