@@ -2,6 +2,7 @@
 // describes the stages.
 import { join } from "node:path";
 import { Budget } from "../../batch/budget.ts";
+import type { BatchResult } from "../../batch/finish.ts";
 import type { Progress, Stop } from "../../batch/progress.ts";
 import { type RunOptions, runTrial } from "../../batch/run.ts";
 import { describeErrors, dropRepeatedNotes, readPlanRecords, readStateFile, sumStages } from "../../batch/stages.ts";
@@ -19,8 +20,9 @@ import { lockFolder } from "../../util/lock.ts";
 import { shortPath } from "../../util/paths.ts";
 import { plural } from "../../util/text.ts";
 import { applyTrimmed, changedSkillError, saveSkill } from "./apply.ts";
-import { type Ablated, findApplyBlocker, judgeParts, judgeTrimmed, warnOfDanglingFiles } from "./result.ts";
-import { type AblateSession, keepParts, planSubsets, planTest, STAGES } from "./stages.ts";
+import { listDanglingParts, trimSkill } from "./references.ts";
+import { type Ablated, findApplyBlocker, judgeParts, judgeTrimmed, warnOfCut } from "./result.ts";
+import { type AblateSession, planSubsets, planTest, STAGES } from "./stages.ts";
 import { type AblateSubject, listParts, selectSubject } from "./subject.ts";
 
 export type AblateProgress = Progress | { type: "stage"; message: string };
@@ -34,6 +36,8 @@ export interface AblateOptions extends Omit<RunOptions, "onProgress" | "confirm"
   repeats?: number;
   /** Writes the trimmed skill over the original, unless its test speaks against that. */
   apply?: boolean;
+  /** Makes the runs of each stage. Default: `runTrial`. To use workers, pass a function that calls `runQueued`. */
+  run?(plan: Plan, options: RunOptions): Promise<BatchResult>;
   onProgress?(progress: AblateProgress): void;
   /** Asked once, before anything is spent, with the most runs that both stages may still make. */
   confirm?(spending: { runs: number; hosts: string[] }): boolean | Promise<boolean>;
@@ -121,7 +125,7 @@ export async function ablate(plan: Plan, options: AblateOptions = {}): Promise<A
 async function runStages(
   session: AblateSession,
   { subsets, repeats }: AblateState,
-  { onProgress = () => {}, confirm, skill, apply, ...given }: AblateOptions,
+  { onProgress = () => {}, confirm, skill, apply, run = runTrial, ...given }: AblateOptions,
   onBegin: () => void,
 ): Promise<{ result: Ablated; trimmed: Tree | null }> {
   const { plan, subject, parts, folder } = session;
@@ -138,7 +142,7 @@ async function runStages(
   let isAllowed = false;
   const runStage = async (stage: Plan, message: string): Promise<{ records: RunRecord[]; look?: Look } | null> => {
     tell({ type: "stage", message });
-    const batch = await runTrial(stage, {
+    const batch = await run(stage, {
       ...{ ...given, budget },
       async confirm() {
         isAllowed ||= (await confirm?.({ runs: Math.max(0, most - sumStages(folders).finished), hosts })) ?? true;
@@ -164,14 +168,11 @@ async function runStages(
   const found = earlier
     ? judgeParts(parts, earlier.records, screening.design)
     : { parts: [], unmeasured: null, warnings: [] };
+  const cut = earlier && trimSkill(session, found.parts);
   // A rehearsal plays every stage, whatever the stand-in's runs have shown.
-  const canTrim = earlier && (plan.rehearsal || (!found.unmeasured && found.parts.some(({ kept }) => !kept)));
-  const tree = canTrim
-    ? keepParts(
-        session,
-        found.parts.map(({ kept }) => kept),
-      )
-    : null;
+  const canTrim = cut && (plan.rehearsal || (!found.unmeasured && cut.parts.some(({ kept }) => !kept)));
+  const tree = canTrim ? cut.tree : null;
+  const judged = cut?.parts ?? [];
   const trimmed = tree && join(folder, "trimmed", subject.skill.name);
   if (tree && trimmed) saveSkill(tree, trimmed);
   const fresh =
@@ -182,8 +183,13 @@ async function runStages(
     ));
   const facts = {
     ...{ skill: subject.skill.name, folder, rehearsal: plan.rehearsal, source: subject.source, ...found, trimmed },
+    parts: judged,
     test: fresh && earlier && judgeTrimmed(fresh.records, earlier.records, fresh.look),
-    warnings: [...hopeless, ...found.warnings, ...(tree ? warnOfDanglingFiles(found.parts, tree) : [])],
+    warnings: [
+      ...hopeless,
+      ...found.warnings,
+      ...(tree ? warnOfCut(listDanglingParts(session, judged, tree), subject.untried) : []),
+    ],
   };
   const { runs, spent } = sumStages(folders);
   const blocked = findApplyBlocker(facts);

@@ -2,12 +2,12 @@
 // parts, and builds arms that lack some of them.
 import { posix } from "node:path";
 import type { Arm, ArmSkill, Case } from "../../model/trial.ts";
-import { SKILL_FILE } from "../../skill/skill-file.ts";
+import { LISTING_FILE, SKILL_FILE } from "../../skill/skill-file.ts";
 import { decodeEntry, listTreeFiles, moveUnder, patchTree, type Tree } from "../../snapshot/tree.ts";
-import { getSkillFile, LISTING_FILE, type Piece } from "../../trial/altered.ts";
+import { getSkillFile, type Piece } from "../../trial/altered.ts";
 import type { Cell } from "../../trial/cells.ts";
 import type { Plan } from "../../trial/plan.ts";
-import { cutSections, findSections, type Section } from "../../trial/sections.ts";
+import { addSigns, cutSections, findSections, type Section } from "../../trial/sections.ts";
 import { findEncodingFault } from "../../util/encoding.ts";
 import { InputError } from "../../util/errors.ts";
 import { distinct, groupByValue, sum } from "../../util/lists.ts";
@@ -23,6 +23,8 @@ export interface AblateSubject {
   cases: Case[];
   /** The plan's cells for those cases in that arm: one for each case and host. */
   cells: Cell[];
+  /** The skill's cases with checks that a filter, such as `--case`, has left out. */
+  untried: string[];
   notes: string[];
 }
 
@@ -38,12 +40,15 @@ export interface Part {
 /** With more files than this, each of the skill's folders is one part. */
 const MOST_FILES = 12;
 const MOST_PARTS = 60;
+/** A section with more than this share of the sections' text gives way to its subsections, up to so many sections in all. */
+const [LARGE_SHARE, MOST_DIVIDED] = [2 / 3, 24];
 /** These are not written for the agent, so they always stay. */
-const NO_PART = /(^|\/)(\.|(licen[cs]e|copying|notice)([.-][^/]*)?$)/i;
+const NO_PART = /(^|\/)(\.|(licen[cs]e|copying|notice)([.-][^/]*)?$)|^(readme|changelog)(\.\w+)?$|\.sig$/i;
 
 export function selectSubject({ trial, cells: planned, sources }: Plan, wanted: string | undefined): AblateSubject {
   const asked = trial.cases.filter(({ id }) => planned.some((cell) => cell.case === id));
-  const checked = asked.filter((one) => one.checks.length > 0 && one.expectation?.should_trigger !== false);
+  const canShow = (one: Case): boolean => one.checks.length > 0 && one.expectation?.should_trigger !== false;
+  const checked = asked.filter(canShow);
   if (checked.length === 0) {
     const message = `has no task with "checks", so no run could show whether a part matters. Give "checks" to cases that ought to load the skill; docs/checks.md lists the kinds.`;
     throw new InputError({ place: "the trial", message });
@@ -68,8 +73,10 @@ export function selectSubject({ trial, cells: planned, sources }: Plan, wanted: 
   const own = versions.filter(({ skill }) => skill.name === name).sort((a, b) => rank(a) - rank(b));
   const { arm, skill, source } = own[0] as (typeof versions)[number];
   const isAmbient = !arm.skills.includes(skill);
-  const cases = checked
-    .filter((one) => (one.skill?.name ?? name) === name && skill.cases?.includes(one.id) !== false)
+  const meant = trial.cases.filter(
+    (one) => canShow(one) && (one.skill?.name ?? name) === name && skill.cases?.includes(one.id) !== false,
+  );
+  const cases = meant
     .filter(({ id }) => planned.some((cell) => cell.arm === arm.name && cell.case === id))
     .map((one) => (isAmbient ? one : { ...one, skill: { name, input: skill.input } }));
   if (cases.length === 0) {
@@ -85,7 +92,8 @@ export function selectSubject({ trial, cells: planned, sources }: Plan, wanted: 
       : null,
   ]);
   const cells = planned.filter((cell) => cell.arm === arm.name && ids.has(cell.case));
-  return { arm, skill, tree: sources.get(skill.input), source, cases, cells, notes };
+  const untried = meant.flatMap(({ id }) => (ids.has(id) ? [] : id));
+  return { arm, skill, tree: sources.get(skill.input), source, cases, cells, untried, notes };
 }
 
 function chooseName(brought: readonly string[], tested: readonly string[], wanted: string | undefined): string {
@@ -107,7 +115,8 @@ export function listParts({ skill, tree }: Pick<AblateSubject, "skill" | "tree">
     ({ path }) => path !== main.path && !NO_PART.test(path) && !LISTING_FILE.test(path),
   );
   const groups = groupByValue(files, ({ path }) => (files.length > MOST_FILES ? path.replace(/\/.*/s, "/") : path));
-  const sections = chooseSections(findSections(bytes));
+  const measure = (section: Section): number => bytes.length - cutSections(bytes, [section]).length;
+  const sections = chooseSections(findSections(bytes), measure);
   if (sections.length === 0 && groups.size < 2) {
     const message = `its ${SKILL_FILE} has no sections to drop. Divide it with headings, such as "## Style". To test it as a whole, add an arm with "placebo: true" and use \`skilltrial run\`.`;
     throw new InputError({ place: skill.name, message });
@@ -118,9 +127,8 @@ export function listParts({ skill, tree }: Pick<AblateSubject, "skill" | "tree">
   }
   return [
     ...sections.map((section): Part => {
-      const tokens = estimateTokens(bytes.length - cutSections(bytes, [section]).length);
-      const name = groups.has(section.name) ? `${"#".repeat(section.level)} ${section.name}` : section.name;
-      return { name, kind: "section", tokens, pieces: [section] };
+      const name = groups.has(section.name) ? addSigns(section) : section.name;
+      return { name, kind: "section", tokens: estimateTokens(measure(section)), pieces: [section] };
     }),
     ...[...groups].map(([name, own]): Part => {
       const tokens = estimateTokens(sum(own.map((file) => (decodeEntry(file) === null ? 0 : file.size))));
@@ -129,15 +137,29 @@ export function listParts({ skill, tree }: Pick<AblateSubject, "skill" | "tree">
   ];
 }
 
-/** Takes the highest level of headings that divides the skill. A heading above all or most of the others is a title. */
-function chooseSections(all: readonly Section[], above: Section | null = null): Section[] {
-  const listChildren = (of: Section | null): Section[] => all.filter(({ parent }) => parent === of);
-  const [first, ...rest] = listChildren(above);
-  if (!first) return [];
-  const inner = listChildren(first).length;
-  if (rest.length === 0 && (inner > 1 || first.level === 1)) return chooseSections(all, first);
-  const isTitle = first.level === 1 && inner > rest.length + 1;
-  return [...(isTitle ? listChildren(first) : [first]), ...rest];
+/** Takes the highest level of headings that divides the skill, and then divides any section that holds most of the text. */
+function chooseSections(all: readonly Section[], measure: (section: Section) => number): Section[] {
+  const children = groupByValue(all, ({ parent }) => parent);
+  const listChildren = (of: Section | null): Section[] => children.get(of) ?? [];
+  // A heading above all or most of the others is a title.
+  const listBelowTitle = (above: Section | null): Section[] => {
+    const [first, ...rest] = listChildren(above);
+    if (!first) return [];
+    const inner = listChildren(first);
+    if (rest.length === 0 && (inner.length > 1 || first.level === 1)) return listBelowTitle(first);
+    return [...(first.level === 1 && inner.length > rest.length + 1 ? inner : [first]), ...rest];
+  };
+  const divide = (chosen: Section[]): Section[] => {
+    if (chosen.length >= MOST_DIVIDED) return chosen;
+    const total = sum(chosen.map(measure));
+    const large = chosen.find((one) => measure(one) > LARGE_SHARE * total);
+    const inner = large ? listChildren(large) : [];
+    if (!large || inner.length < 2 || chosen.length + inner.length - 1 > MOST_DIVIDED) return chosen;
+    // The text outside the subsections would be in no part, so they must hold most of the section.
+    if (sum(inner.map(measure)) < LARGE_SHARE * measure(large)) return chosen;
+    return divide(chosen.flatMap((one) => (one === large ? inner : one)));
+  };
+  return divide(listBelowTitle(null));
 }
 
 /** Returns the subject's arm under a new name, with this snapshot as its skill. */
@@ -152,5 +174,10 @@ export function buildArm({ sources }: Plan, { arm, skill }: AblateSubject, name:
       path === "." ? tree : patchTree(sources.get(one.input), { deleted: [path], written: moveUnder(path, tree) });
     return { ...one, input: sources.keep(patched) };
   });
-  return { ...arm, name, skills: arm.skills.map(replace), ambient: arm.ambient?.map(replace), plugins };
+  const isCut = input !== skill.input;
+  const skills = arm.skills.map((one): ArmSkill => {
+    const own = replace(one);
+    return isCut && own !== one ? { ...own, altered: "without" } : own;
+  });
+  return { ...arm, name, skills, ambient: arm.ambient?.map(replace), plugins };
 }

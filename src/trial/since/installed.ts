@@ -1,14 +1,14 @@
 // Finds how the skills and plugins that an arm installs have changed, and which cases each change can reach.
 import { posix, relative } from "node:path";
 import type { ArmSkill, Case, Plugin } from "../../model/trial.ts";
-import { parseSkillFile, SKILL_FILE } from "../../skill/skill-file.ts";
+import { LISTING_FILE, parseSkillFile, SKILL_FILE } from "../../skill/skill-file.ts";
 import { getContentKey, readTreeText, type TreeEntry } from "../../snapshot/tree.ts";
 import { hashJson } from "../../util/json.ts";
 import { distinct, groupBy, groupByValue } from "../../util/lists.ts";
 import { isWithin, realPath } from "../../util/paths.ts";
-import { joinSome } from "../../util/text.ts";
+import { hasName, joinSome } from "../../util/text.ts";
 import { allows } from "../hypotheses.ts";
-import { type ArmVersion, hasName, isProjectDocument, listPluginEntries, Mentions } from "./mentions.ts";
+import { type ArmVersion, isProjectDocument, listPluginEntries, Mentions } from "./mentions.ts";
 
 /** A change to a skill, or to a file of a plugin that matters only to what names it. */
 interface Change {
@@ -19,9 +19,6 @@ interface Change {
   /** The only cases that get what has changed. */
   cases?: string[] | undefined;
 }
-
-/** Codex reads from this file whether a skill is listed, and how. */
-const LISTING_FILE = /^agents\/openai\.ya?ml$/;
 
 export const describeFiles = (paths: readonly string[]): string => joinSome(paths, 3);
 

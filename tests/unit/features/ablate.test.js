@@ -3,10 +3,12 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { applyTrimmed } from "../../../src/features/ablate/apply.ts";
 import { ablate } from "../../../src/features/ablate/index.ts";
+import { listDanglingParts, trimSkill } from "../../../src/features/ablate/references.ts";
 import { findApplyBlocker, judgeParts, judgeTrimmed } from "../../../src/features/ablate/result.ts";
 import { keepParts, planSubsets, planTest } from "../../../src/features/ablate/stages.ts";
 import { listParts, selectSubject } from "../../../src/features/ablate/subject.ts";
-import { readTreeText } from "../../../src/snapshot/tree.ts";
+import { renderAblated } from "../../../src/features/ablate/terminal.ts";
+import { listTreeFiles, readTreeText } from "../../../src/snapshot/tree.ts";
 import { chooseSubsets } from "../../../src/stats/ablation.ts";
 import { planTrial } from "../../../src/trial/plan.ts";
 import { project } from "../../support/project.js";
@@ -81,6 +83,7 @@ test.each([
   [{ loaded: false, pass: true }, /did not load in 72 of 72 runs/],
   [{ status: "error", pass: null }, /72 of 72 runs neither passed nor failed/],
   [{ pass: false }, /No run passed/],
+  [{ rehearsal: true, loaded: false, pass: false }, /never saw. To have the stand-in do/],
 ])("runs that are all %j say nothing about the parts", (record, cause) => {
   const { unmeasured, needed, blocked } = playBoth(() => record);
   expect(unmeasured).toMatch(cause);
@@ -99,6 +102,62 @@ test("a fresh run with no load is not held against the trimmed skill, and an unk
   expect(judge(1, { status: "error" }).outcome).toBe("incomplete");
   expect(judge(16, { model: "another", pass: false }).outcome).toBe("incomplete");
   expect(judge(1, { pass: false }).outcome).toBe("worse");
+});
+
+test("the trimmed skill keeps the files that its parts refer to, and names the references that break", () => {
+  const files = {
+    "style/SKILL.md": `${HEAD}## Run\n\nRun main.py on \`forms/\`. See bad.md and [more](#old-notes).\n\n## Old notes\n\nSee old.md.\n`,
+    "style/README.md": "The skill has old.md.",
+    "style/scripts/main.py": "import helper",
+    ...Object.fromEntries(
+      ["scripts/helper.py", "scripts/spare.py", "forms/a.md", "bad.md", "old.md"].map((path) => [
+        `style/${path}`,
+        "Text.",
+      ]),
+    ),
+  };
+  const session = open({ files }).session();
+  const verdicts = { Run: "needed", "bad.md": "harmful" };
+  const judged = session.parts.map(({ name }) => ({
+    name,
+    verdict: verdicts[name] ?? "not-shown",
+    kept: name === "Run",
+  }));
+  const { parts, tree } = trimSkill(session, judged);
+  expect(listTreeFiles(tree).map(({ path }) => path)).toEqual([
+    "README.md",
+    "SKILL.md",
+    "forms/a.md",
+    "scripts/helper.py",
+    "scripts/main.py",
+  ]);
+  expect(listDanglingParts(session, parts, tree)).toEqual(["Old notes", "bad.md"]);
+});
+
+test("the output counts a file's tokens apart, and says why a file stays and whether a loss may be chance", () => {
+  const found = playBoth(halves);
+  const file = { ...found.parts[0], kind: "file", tokens: 900, interval: [-0.7, 0.7] };
+  const parts = [...found.parts, { ...file, name: "a.md" }, { ...file, name: "b.md", kept: true }];
+  const render = (interval) =>
+    renderAblated({
+      ...found,
+      skill: "style",
+      rehearsal: true,
+      runs: 104,
+      parts,
+      test: { ...found.test, outcome: "worse", interval },
+    }).replace(/\s+/g, " ");
+  expect(render([-0.3, 0.1])).toMatch(
+    /too few runs.* tokens of SKILL.md and an estimated 900 tokens of other files.*It keeps "b.md".*may be chance/,
+  );
+  expect(render([-0.9, -0.1])).not.toContain("may be chance");
+});
+
+test("the cases that a filter leaves out are known, and the trimmed arm is marked as cut", () => {
+  const session = open({ options: { cases: EIGHT.slice(2).map((n) => `c${n}`) } }).session();
+  expect(session.subject.untried).toEqual(["c0", "c1"]);
+  const { arms } = planTest(session, keepParts(session, []), 1).trial;
+  expect(arms.map(({ skills }) => skills[0].altered)).toEqual([undefined, "without"]);
 });
 
 test("each host gets subsets of its own, and all of them share the whole skill's preflight", () => {
@@ -121,10 +180,14 @@ test.each([
   ["# T\n## Steps\n### A\n### B\n", ["A", "B"]],
   ["# T\n## A\n## B\n## C\n# Appendix\n", ["A", "B", "C", "Appendix"]],
   ["# A\n## Detail\n# B\n", ["A", "B"]],
+  ["# T\n<role>\nBe kind.\n</role>\n<steps>\n## Go\n</steps>\n", ["<role>", "<steps>"]],
+  ["## When\n## Steps\n### A\nDo the first thing.\n### B\nDo the second thing.\n", ["When", "A", "B"]],
+  ["## When\n## Steps\nNearly all of the text is here.\n### A\n### B\n", ["When", "Steps"]],
 ])("the parts of %j are %j, and the files that are for the agent", (body, names) => {
   const files = {
     "style/SKILL.md": HEAD.replace("# Style", body),
     "style/LICENSE.txt": "MIT",
+    "style/README.md": "For people.",
     "style/a/b.md": "Text.",
   };
   const { parts } = open({ files }).session();
