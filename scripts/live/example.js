@@ -37,10 +37,11 @@ export function compareExample({ recordFiles, relays }) {
     const line = `${who} used ${reported} tokens by the records, and ${input + output} by ${requests.length} requests.`;
     return { agrees, line: agrees ? line : `${line} THEY DISAGREE.` };
   });
-  const runs = records.map(
-    (run) =>
-      `${run.case}.${run.arm}.${run.host}.${run.repeat}: ${run.trigger ?? run.status}, pass ${run.pass}, replies ${run.replies}, ended by ${run.conversation_end ?? "no user"}`,
-  );
+  const runs = records.map((run) => {
+    const talk =
+      run.replies === undefined ? "" : `, replies ${run.replies}, ended by ${run.conversation_end ?? "no user"}`;
+    return `${run.case}.${run.arm}.${run.host}.${run.repeat}: ${run.trigger ?? run.status}, pass ${run.pass}${talk}`;
+  });
   const disagreements = totals.filter(({ agrees }) => !agrees).length;
   return { text: [...runs, ...totals.map(({ line }) => line)].join("\n"), disagreements, compared: records.length };
 }

@@ -90,14 +90,23 @@ function listDefaultHypotheses({ trial, cells }: Design): Hypothesis[] {
   const [first, ...others] = trial.arms.filter(
     (arm) => cells.some((cell) => cell.arm === arm.name) && !(trial.against && arm.name === BASE_ARM),
   );
-  return others.flatMap((arm) => {
-    if (!first) return [];
-    const [own, base] = [listCaseIds(arm), listCaseIds(first)];
+  if (!first) return [];
+  // A placebo is there to be compared with the whole skill, whichever arm comes first.
+  const wholes = others.filter((arm) => !isAltered(arm) && hasSkill(arm, trial.cases));
+  const placebos = hasSkill(first, trial.cases)
+    ? []
+    : others.filter(({ skills }) => skills.some(({ altered }) => altered === "placebo"));
+  const pairs = [
+    ...others.map((arm) => ({ arm, over: first })),
+    ...placebos.flatMap((over) => wholes.map((arm) => ({ arm, over }))),
+  ];
+  return pairs.flatMap(({ arm, over }) => {
+    const [own, base] = [listCaseIds(arm), listCaseIds(over)];
     const shared = trial.cases.filter(({ id }) => own.has(id) && base.has(id));
     const expects = (wanted: boolean): boolean =>
       shared.some(({ expectation }) => expectation?.should_trigger === wanted);
     const isChecked = shared.some(({ checks }) => checks.length > 0);
-    const pair = { arm: arm.name, over: first.name };
+    const pair = { arm: arm.name, over: over.name };
     const compareOn = (measure: string): Hypothesis => ({
       ...pair,
       measure,
@@ -107,9 +116,9 @@ function listDefaultHypotheses({ trial, cells }: Design): Hypothesis[] {
     });
     const judged = listPairHypotheses(shared, { ...pair, family: DEFAULT_FAMILY });
     // An altered skill keeps its description, so it loads as often as the whole one does.
-    if (isAltered(arm) || isAltered(first)) return isChecked ? [compareOn("pass"), ...judged] : judged;
+    if (isAltered(arm) || isAltered(over)) return isChecked ? [compareOn("pass"), ...judged] : judged;
     // To show that a skill loads more often than an absent one would only cost the other tests power.
-    const bothHaveIt = [arm, first].every((one) => hasSkill(one, trial.cases));
+    const bothHaveIt = [arm, over].every((one) => hasSkill(one, trial.cases));
     const measures = [
       ...(isChecked ? ["pass"] : []),
       ...(expects(true) && (bothHaveIt || !(isChecked || judged.length > 0)) ? ["trigger"] : []),

@@ -22,7 +22,7 @@ import { plural } from "../../util/text.ts";
 import { applyTrimmed, changedSkillError, saveSkill } from "./apply.ts";
 import { listDanglingParts, trimSkill } from "./references.ts";
 import { type Ablated, findApplyBlocker, judgeParts, judgeTrimmed, warnOfCut } from "./result.ts";
-import { type AblateSession, planSubsets, planTest, STAGES } from "./stages.ts";
+import { type AblateSession, markUnseenLoads, planSubsets, planTest, STAGES } from "./stages.ts";
 import { type AblateSubject, listParts, selectSubject } from "./subject.ts";
 
 export type AblateProgress = Progress | { type: "stage"; message: string };
@@ -145,13 +145,20 @@ async function runStages(
     const batch = await run(stage, {
       ...{ ...given, budget },
       async confirm() {
+        if (stage === screening.plan) {
+          const later = plural(most - stage.runs, "run");
+          tell({
+            type: "note",
+            message: `That estimate leaves out the test of the trimmed skill: up to ${later} more.`,
+          });
+        }
         isAllowed ||= (await confirm?.({ runs: Math.max(0, most - sumStages(folders).finished), hosts })) ?? true;
         if (isAllowed) onBegin();
         return isAllowed;
       },
       onProgress: tell,
     });
-    const records = readPlanRecords(stage, batch.folder);
+    const records = markUnseenLoads(session, stage, readPlanRecords(stage, batch.folder));
     if (!batch.complete) stops.push(...(batch.stops.length > 0 ? batch.stops : [describeErrors(records, "failure")]));
     return batch.complete ? { records, look: batch.summary.comparisons[0]?.look } : null;
   };

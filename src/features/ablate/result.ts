@@ -68,7 +68,8 @@ const sawSkill = ({ loaded, pages }: RunRecord): boolean => loaded !== false || 
 const quoteAll = (names: readonly string[]): string => joinSome(names.map((name) => `"${name}"`));
 
 function listUnloadedCases(records: readonly RunRecord[]): string[] {
-  return [...groupByValue(records, (run) => run.case)].flatMap(([id, own]) => (own.some(sawSkill) ? [] : id));
+  const known = records.filter(({ loaded }) => loaded !== null);
+  return [...groupByValue(known, (run) => run.case)].flatMap(([id, own]) => (own.some(sawSkill) ? [] : id));
 }
 
 export function judgeParts(

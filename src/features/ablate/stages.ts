@@ -2,10 +2,13 @@
 // against the whole one.
 import { join } from "node:path";
 import { planStage } from "../../batch/stages.ts";
-import type { Arm, Trial } from "../../model/trial.ts";
-import type { Tree } from "../../snapshot/tree.ts";
+import type { RunRecord } from "../../model/record.ts";
+import type { Arm, ArmSkill, Trial } from "../../model/trial.ts";
+import { parseSkillFile, SKILL_FILE } from "../../skill/skill-file.ts";
+import { readTreeText, type Tree } from "../../snapshot/tree.ts";
 import { drawSubsets } from "../../stats/ablation.ts";
 import { makeRandom } from "../../stats/random.ts";
+import { fingerprintText } from "../../trace/fingerprint.ts";
 import { removeFromSkill } from "../../trial/altered.ts";
 import { buildCells } from "../../trial/cells.ts";
 import { DEFAULT_FAMILY, EVERYWHERE } from "../../trial/hypotheses.ts";
@@ -54,6 +57,15 @@ export function planTest(session: AblateSession, trimmed: Tree, repeats: number)
   const pair = { arm: TRIMMED, over: WHOLE, ...EVERYWHERE, pool: true, family: DEFAULT_FAMILY };
   const compare: Trial["compare"] = [{ ...pair, measure: "pass", alternative: "two-sided" }];
   return buildPlan(session, withRepeats({ ...buildTrial(session, arms), compare }, repeats), STAGES.test, () => true);
+}
+
+/** A variant may be left with too few words for its load to be seen in the traffic. Whether it loaded is then unknown. */
+export function markUnseenLoads({ subject }: AblateSession, stage: Plan, records: readonly RunRecord[]): RunRecord[] {
+  const isTooShort = ({ name, input }: ArmSkill): boolean =>
+    name === subject.skill.name &&
+    fingerprintText(parseSkillFile(readTreeText(stage.sources.get(input), SKILL_FILE) ?? "").body).short;
+  const short = new Set(stage.trial.arms.filter(({ skills }) => skills.some(isTooShort)).map(({ name }) => name));
+  return records.map((run) => (run.loaded === false && short.has(run.arm) ? { ...run, loaded: null } : run));
 }
 
 function buildTrial({ plan, subject }: AblateSession, arms: Arm[]): Trial {

@@ -5,7 +5,7 @@ import { applyTrimmed } from "../../../src/features/ablate/apply.ts";
 import { ablate } from "../../../src/features/ablate/index.ts";
 import { listDanglingParts, trimSkill } from "../../../src/features/ablate/references.ts";
 import { findApplyBlocker, judgeParts, judgeTrimmed } from "../../../src/features/ablate/result.ts";
-import { keepParts, planSubsets, planTest } from "../../../src/features/ablate/stages.ts";
+import { keepParts, markUnseenLoads, planSubsets, planTest } from "../../../src/features/ablate/stages.ts";
 import { listParts, selectSubject } from "../../../src/features/ablate/subject.ts";
 import { renderAblated } from "../../../src/features/ablate/terminal.ts";
 import { listTreeFiles, readTreeText } from "../../../src/snapshot/tree.ts";
@@ -68,6 +68,20 @@ test("of 8 sections on 8 cases it finds the two that each decide half, in 104 ru
   expect(earlier.length + fresh.length).toBe(104);
   expect(text).toBe(`${HEAD}## Rule 2\n\nFollow the rule R2 always.\n\n## Rule 5\n\nFollow the rule R5 always.\n\n`);
   expect([test.outcome, blocked]).toEqual(["no-loss-seen", null]);
+});
+
+test("a subset that is too short for its load to be seen is not said to have missed it", () => {
+  const session = open({ files: { "style/SKILL.md": HEAD + BODY.slice(0, BODY.indexOf("## Rule 2")) } }).session();
+  const { plan, design } = planSubsets(session, 8);
+  const seen = play(plan, (text, n) => ({
+    pass: n < 7 && text.includes("R1"),
+    loaded: n < 7 && text.includes("Rule"),
+  }));
+  const { warnings } = judgeParts(session.parts, markUnseenLoads(session, plan, seen), design);
+  const missed = plan.cells.filter((cell) => cell.case === "c7" && design.get(cell.arm).some(Boolean));
+  expect(seen.filter(({ loaded }) => !loaded).length).toBeGreaterThan(8);
+  expect(warnings[0]).toContain(`did not load in ${missed.length} of 64 runs`);
+  expect(warnings[1]).toBe('The skill never loaded in "c7".');
 });
 
 test("the fresh test catches sections that stand in for each other", () => {

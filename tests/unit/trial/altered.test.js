@@ -139,3 +139,9 @@ test.each([{ placebo: true }, { without: "Names" }])(
     expect(Object.keys(job.skills[0])).toEqual(["name", "input", "install"]);
   },
 );
+
+test("the whole skill is compared with a placebo, though a baseline comes first", () => {
+  const arms = { none: {}, altered: { skills: [{ path: "./style", placebo: true }] }, whole: { skills: ["./style"] } };
+  const tests = listHypotheses(plan({ placebo: true }, { arms }).planned);
+  expect(tests.map(({ arm, over }) => `${arm}:${over}`)).toEqual(["altered:none", "whole:none", "whole:altered"]);
+});
