@@ -5,6 +5,7 @@ import type { PairQuestion } from "../model/pairwise.ts";
 import type { Case, Trial } from "../model/trial.ts";
 import { toItemsWithPaths, toList } from "../util/schema-values.ts";
 import { suggestName } from "../util/suggest.ts";
+import { parseBoolean } from "../util/text.ts";
 import { listValidNames } from "./cross-validate.ts";
 import { allows } from "./hypotheses.ts";
 import type { TrialFile } from "./schema/trial.ts";
@@ -30,6 +31,8 @@ export function attachPairQuestions(
     const { name = DEFAULT_NAME, margin = "clear" } = input;
     if (isMeasure(name) || taken.has(name) || places.has(name))
       report(at, `another measure is called "${name}". Give this question a "name" of its own.`);
+    if (typeof input.question === "string" && parseBoolean(input.question) !== null)
+      report(at, `"pairwise" takes the question to ask, not ${input.question}. For example: Which answer is clearer?`);
     places.set(name, at);
     const unknown = (["case", "tag"] as const).flatMap((kind) =>
       toItemsWithPaths(input[`${kind}s`], [...at, `${kind}s`])

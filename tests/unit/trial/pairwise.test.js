@@ -40,6 +40,7 @@ test("a placebo is compared by the question too", () => {
 });
 
 test.each([
+  ["pairwise: true", "takes the question to ask, not true"],
   ["pairwise: [One, Two]", 'another measure is called "preferred"'],
   ["pairwise: { question: One?, name: pass }", 'another measure is called "pass"'],
   ["pairwise: { question: One?, cases: nose }", 'there is no case "nose"'],
