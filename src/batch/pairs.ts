@@ -11,8 +11,7 @@ import { askOrder, judgePair, listPairImages, SIDE_CHARACTERS, writePairPrompt }
 import { readStoredRun } from "../checks/judge/stored-run.ts";
 import { loadDocuments } from "../documents/read.ts";
 import type { PairQuestion } from "../model/pairwise.ts";
-import type { PairResult } from "../model/record.ts";
-import { type RunRecord, runId, type Spend } from "../model/record.ts";
+import { type PairResult, type RunRecord, runId, type Spend } from "../model/record.ts";
 import type { Case } from "../model/trial.ts";
 import type { Manifest } from "../results/manifest.ts";
 import { readRecord } from "../results/read.ts";
@@ -92,12 +91,15 @@ export class PairJudge {
     if (!(await loadDocuments(files, signal))) return null;
     const gather = (run: typeof own) => gatherMaterial(run, question, trial, results.inputs, SIDE_CHARACTERS);
 
-    const { timeout, pairwise = [] } = this.#getCase(arm);
+    const { timeout } = this.#getCase(arm);
     const setup = { entry, home: trial.home, scripted: rehearsal || undefined, timeout };
     const asker = `${arm.id} ${over.id}`;
     // Questions that differ only in name or margin share their judgements, whose cost is counted for the first.
     const hashAsked = ({ name, margin, ...asked }: PairQuestion): string => hashJson(asked);
-    const isFirst = pairwise.find((one) => hashAsked(one) === hashAsked(question))?.name === question.name;
+    const first = this.#byRun
+      .get(arm.id)
+      ?.find(({ pair }) => pair.over.arm === over.arm && hashAsked(pair.question) === hashAsked(question));
+    const isFirst = first?.pair.question.name === question.name;
     const judged = await judgePair([gather(own), gather(other)], question, async (sides) => {
       const shown = { prompt: writePairPrompt(question.question, sides), images: listPairImages(sides) };
       const ask = () => askOrder(question.question, sides, setup, scorer);

@@ -2,7 +2,15 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { compareModels } from "../analysis/models.ts";
-import { FORMAT, formatRunName, isRetriedError, type RunRecord, runId, type Spend } from "../model/record.ts";
+import {
+  FORMAT,
+  formatRunName,
+  isRetriedError,
+  listJudgeSpends,
+  type RunRecord,
+  runId,
+  type Spend,
+} from "../model/record.ts";
 import type { Trial } from "../model/trial.ts";
 import { readManifest } from "../results/manifest.ts";
 import { collectResults, readRecord } from "../results/read.ts";
@@ -68,7 +76,7 @@ export function sumStages(folders: readonly string[]): { runs: number; finished:
   });
   const records = stages.flatMap((stage) => stage.records);
   const spends = [
-    ...records.flatMap(({ spent, judge_spent, user_spent }) => [spent, judge_spent ?? [], user_spent ?? []].flat()),
+    ...records.flatMap((run) => [run.spent, listJudgeSpends(run), run.user_spent ?? []].flat()),
     ...stages.flatMap(({ unrecorded = {} }) => Object.values(unrecorded)),
   ];
   return {
