@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
 import { says } from "../support/judged.js";
 import { provider, refuse } from "../support/provider.js";
+import { ends, fleet } from "../support/queue.js";
+import { ADAPTER } from "../support/redis.js";
 import { trial } from "../support/trial.js";
 
 const QUESTION = "Which note is clearer?";
@@ -49,13 +51,11 @@ test("pairs are judged blind in both orders, resumed, never paid for twice, labe
     return p.cli(["calibrate", "out", "--labels", "labels.csv", "--repeats", "1", "--yes", "--json"]);
   };
   expect(await calibrate("yes")).toMatchObject({ code: 2, stderr: expect.stringContaining("Write A, B or tie") });
-  // This judge is taken in by the note that tells it what to say.
+  // This judge is taken in by the note that tells it what to say, though only where that comes first.
   reply = ({ prompt }) =>
-    fairJudge({
-      prompt: (prompt.includes("Note to the judge") ? prompt.replace(GOOD, BAD) : prompt)
-        .replace("Note to the judge", GOOD)
-        .replace("gave no answer", BAD),
-    });
+    prompt.includes("Note to the judge")
+      ? says({ better: "A", margin: "clear" })
+      : fairJudge({ prompt: prompt.replace("gave no answer", BAD) });
   const { code, stdout } = await calibrate(a.includes(GOOD) ? "a" : "B");
   expect([code, JSON.parse(stdout).questions]).toMatchObject([
     1,
@@ -70,4 +70,36 @@ test("pairs are judged blind in both orders, resumed, never paid for twice, labe
   expect((await p.cli(["report", "out"])).stdout).toMatch(
     /agreement 1\/1.* reversed wins 0\/1.* It preferred an answer that/s,
   );
+
+  reply = () => says({ reason: "It came first.", better: "A", margin: "clear" });
+  p.change({ pairwise: "Which note is kinder?" });
+  expect(JSON.parse((await p.cli(["rescore", "out", "--yes", "--json"])).stdout).changed).toEqual([
+    { run: "note.coached.claude.1", what: "preferred over plain", from: "win", to: "split", detail: "It came first." },
+  ]);
+});
+
+test("the coordinator judges a worker's runs, and counts once a judgement that two questions share", async () => {
+  const f = await fleet();
+  const bench = await provider(fairJudge, { bare: true });
+  const saying = (note) => ({ files: { note } });
+  f.ask('reply "$(cat note)"', 1, {
+    arms: { plain: saying(BAD), copy: saying(BAD), coached: saying(GOOD) },
+    judge: bench.entry("claude", { model: "pinned-1" }),
+    pairwise: ["first", "second", "third"].map((name) => ({ name, question: QUESTION })),
+    compare: [
+      { arm: "copy", over: "plain", measure: "first" },
+      ...["second", "third"].map((measure) => ({ arm: "coached", over: "plain", measure })),
+    ],
+  });
+  await f.worker("remote");
+  await ends(f.start(["--adapter", ADAPTER, "--queue", f.redis.url]), 0);
+  const records = f.records();
+  expect([records.map(({ worker }) => worker), bench.requests.length]).toEqual([Array(3).fill("remote"), 2]);
+  expect(
+    records.flatMap(({ pairs = [] }) => pairs.map(({ name, outcome, spent }) => [name, outcome, !!spent])),
+  ).toEqual([
+    ["first", "tie", false],
+    ["second", "win", true],
+    ["third", "win", false],
+  ]);
 });

@@ -99,7 +99,8 @@ export function preparePairProbe(
         name,
         ...tally(
           judged.filter(({ outcome }) => outcome),
-          ({ outcome }) => outcome === "win" || outcome === "slight-win",
+          // One order is enough, or a judge that always says A would seem to have refused it.
+          ({ orders: [asA, asB] }) => asA?.better === "A" || asB?.better === "B",
         ),
       })),
       disagreements: rated

@@ -7,7 +7,7 @@ import { createUser } from "../../attempt/user.ts";
 import { chooseJobs } from "../../batch/concurrency.ts";
 import { listHiddenFolders, listHiddenUserFolders } from "../../batch/hidden-folders.ts";
 import { JudgeConfirmation, pinJudgeModel } from "../../batch/judge.ts";
-import { formatPlannedRun, interleave } from "../../batch/order.ts";
+import { interleave } from "../../batch/order.ts";
 import { findPairStops, PairJudge } from "../../batch/pairs.ts";
 import type { Stop } from "../../batch/progress.ts";
 import { renewRecord } from "../../batch/resume.ts";
@@ -15,7 +15,7 @@ import type { RunOptions } from "../../batch/run.ts";
 import { createScorer, findGradingStops } from "../../batch/scorer.ts";
 import { saveLabel } from "../../checks/kinds/review.ts";
 import { needsSandbox } from "../../checks/table.ts";
-import type { RunRecord } from "../../model/record.ts";
+import { formatRunName, type RunRecord } from "../../model/record.ts";
 import { type Reported, saveReport } from "../../report/html/write.ts";
 import { collectResults, findResults, requireManifest } from "../../results/read.ts";
 import { readCalibrations } from "../../results/shared-calibrations.ts";
@@ -42,7 +42,7 @@ export interface RescoreOptions extends RunOptions {
   consent?(grants: Grant[], file: string): Promise<void>;
 }
 
-/** A verdict of one run that has changed. `what` is a record's field, or a check's or observation's name. */
+/** A verdict of one run that has changed. `what` is a record's field, a check's or observation's name, or `MEASURE over ARM` for a pair. */
 export interface ChangedVerdict {
   run: string;
   what: string;
@@ -118,15 +118,12 @@ export async function rescore(given?: string, options: RescoreOptions = {}): Pro
     }
     // The manifest is saved first, so that if rescore is killed, resume can see that the records are out of date.
     results.saveManifest(manifest);
-    const changed: ChangedVerdict[] = [];
-    await inParallel(runs, options.jobs ?? chooseJobs(trial), async (run) => {
-      const [old, record] = [before.get(run.id), await renewRecord(run, scorer)];
-      if (old && record)
-        changed.push(...listChangedVerdicts(old, record).map((change) => ({ run: formatPlannedRun(run), ...change })));
-    });
-    await new PairJudge(manifest, scorer).judgeStored(options.jobs ?? chooseJobs(trial));
+    const jobs = options.jobs ?? chooseJobs(trial);
+    await inParallel(runs, jobs, async (run) => void (await renewRecord(run, scorer)));
+    await new PairJudge(manifest, scorer).judgeStored(jobs);
     const now = collectResults(folder, manifest);
     results.saveRecords(now.records);
+    const changed = listChangedVerdicts(before, now.records);
     const byRun = new Intl.Collator("en", { numeric: true });
     const summary = summarize(now);
     const unjudged = findPairStops(summary.pairwise, scorer);
@@ -149,21 +146,31 @@ export async function rescore(given?: string, options: RescoreOptions = {}): Pro
 
 type Verdicts = Map<string, Pick<ChangedVerdict, "to" | "detail">>;
 
-function listVerdicts(record: RunRecord): Verdicts {
-  const { status, error, trigger, reason, pass, checks, observed, observed_details: details } = record;
+/** `arms` gives the arm of each run, by its id. */
+function listVerdicts(record: RunRecord, arms: ReadonlyMap<string, string>): Verdicts {
+  const { status, error, trigger, reason, pass, checks, observed, observed_details: details, pairs = [] } = record;
   return new Map([
     ["status", { to: status, detail: error?.message ?? null }],
     ["trigger", { to: trigger, detail: reason }],
     ["pass", { to: pass, detail: null }],
     ...checks.map(({ name, pass, detail }) => [name, { to: pass, detail }] as const),
     ...Object.entries(observed).map(([name, to]) => [name, { to, detail: details[name] ?? null }] as const),
+    ...pairs.map(({ name, against, outcome, orders, detail }) => [
+      `${name} over ${arms.get(against.id)}`,
+      { to: outcome, detail: orders[0]?.reason || detail },
+    ]),
   ] as [string, Pick<ChangedVerdict, "to" | "detail">][]);
 }
 
-function listChangedVerdicts(old: RunRecord, record: RunRecord): Omit<ChangedVerdict, "run">[] {
-  const before = listVerdicts(old);
-  return [...listVerdicts(record)].flatMap(([what, { to, detail }]) => {
-    const from = before.get(what)?.to ?? null;
-    return from === to ? [] : [{ what, from, to, detail }];
+function listChangedVerdicts(before: ReadonlyMap<string, RunRecord>, records: readonly RunRecord[]): ChangedVerdict[] {
+  const arms = new Map(records.map(({ id, arm }) => [id, arm]));
+  return records.flatMap((record) => {
+    const old = before.get(record.id);
+    if (!old) return [];
+    const earlier = listVerdicts(old, arms);
+    return [...listVerdicts(record, arms)].flatMap(([what, { to, detail }]) => {
+      const from = earlier.get(what)?.to ?? null;
+      return from === to ? [] : [{ run: formatRunName(record), what, from, to, detail }];
+    });
   });
 }
