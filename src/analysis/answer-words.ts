@@ -48,6 +48,8 @@ export interface Grounds {
   isSkillAlone: boolean;
   skills: number;
   isReused: boolean;
+  /** The arms whose work the pairwise judge was shown to prefer. Null if it does not compare these two. */
+  preferred: string[] | null;
   rehearsal: boolean;
 }
 
@@ -55,7 +57,8 @@ export interface Grounds {
 const WIDEST_BOUND = 0.7;
 
 export function wordAnswer(answer: Decided, grounds: Grounds): Pick<Answer, "sentence" | "detail"> {
-  return { sentence: writeSentence(answer, grounds), detail: writeDetail(answer, grounds) };
+  const judged = (grounds.preferred ?? []).map((arm) => `The pairwise judge prefers the work of "${arm}".`);
+  return { sentence: [writeSentence(answer, grounds), ...judged].join(" "), detail: writeDetail(answer, grounds) };
 }
 
 const formatPoints = (share: number): string => formatEffect(Math.abs(share), "points").replace("+", "");
@@ -68,7 +71,9 @@ function writeSentence(answer: Decided, grounds: Grounds): string {
   const model = rehearsal ? "the stand-in" : "this model";
   const [own, other] = models?.map((names) => clip(joinSome(names, 2), 80)) ?? [`"${arm}"`, `"${over}"`];
   const [withIt, without] = [`${own} with the ${skill}`, `${other} without the ${skill}`];
-  const scope = test.test === "fisher" ? " on this prompt" : test.cases || test.tags ? " in the cases compared" : "";
+  const cases = test.test === "fisher" ? " on this prompt" : test.cases || test.tags ? " in the cases compared" : "";
+  // An answer rests on passes, which are only a part of what a trial with a pairwise question measures.
+  const scope = grounds.preferred ? ` on the checks${cases}` : cases;
   const by = `by ${formatPoints(test.difference ?? 0)}${scope}`;
   const price = describePrice(answer, grounds);
 

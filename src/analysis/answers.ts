@@ -129,9 +129,20 @@ export function findAnswer(test: Comparison, context: AnswerContext): Answer | n
       isOneModel && !context.isApart && !test.pool && equipped.length === 1 && areAlike(skill, baseline, trial),
     skills: distinct(trial.cases.map((one) => one.skill?.name)).length,
     isReused: [...own, ...other].some(({ reused }) => reused),
+    preferred: listPreferred(test, comparisons),
     rehearsal: design.rehearsal,
   };
   return { ...decided, ...wordAnswer(decided, grounds) };
+}
+
+function listPreferred(test: Comparison, comparisons: readonly Comparison[]): string[] | null {
+  const arms = [test.arm, test.over];
+  const judged = comparisons.filter(
+    ({ pairwise, arm, over, host }) =>
+      pairwise && arms.includes(arm) && arms.includes(over) && (!host || !test.host || host === test.host),
+  );
+  if (judged.length === 0) return null;
+  return distinct(judged.map(({ verdict, arm, over }) => ({ better: arm, worse: over, inconclusive: null })[verdict]));
 }
 
 /** Whether two arms differ in nothing but the skills under test, and the plugins that bring them. A placebo is a difference. */
