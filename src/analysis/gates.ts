@@ -16,6 +16,7 @@ import {
   wasStoppedUnloaded,
 } from "./measures.ts";
 import type { RunsIn } from "./pairing.ts";
+import { doubtTies, summarizePreferences } from "./preferences.ts";
 import { isGateUnaffected } from "./since.ts";
 import { adviseOnUnmeasured, describeUnmeasured, FAMILY_DOUBT, OPPOSITE, type UnmeasuredRuns } from "./unmeasured.ts";
 
@@ -58,6 +59,8 @@ export function evaluateGates(
       const runs = cells.flatMap(runsIn);
       const test = tests.find((one) => one.host === host);
       const ruling = allowForUnmeasured(evaluateMeasuredRuns(gate, runs, test), { gate, cells, test }, unmeasured);
+      const doubt = ruling.state === "passed" && doubtPairwiseGate(gate, { ...design, cells }, runsIn);
+      if (doubt) Object.assign(ruling, { state: "inconclusive", detail: appendSentence(ruling.detail, doubt) });
       // No table shows the comparison behind this rule, so its caveats go here. So do those that decide a gate.
       if ((gate.rule === "no_worse_than" || test?.models_differ) && test?.caveats.length)
         ruling.detail = appendSentence(ruling.detail, test.caveats.join(" "));
@@ -78,6 +81,15 @@ export function evaluateGates(
 }
 
 const appendSentence = (text: string, sentence: string): string => `${text.replace(/\.$/, "")}. ${sentence}`;
+
+/** Ties cannot pass a `better` gate, but they can pass a `no_worse_than`. */
+function doubtPairwiseGate(gate: Gate, design: Design, runsIn: RunsIn): string | null {
+  if (!gate.pairwise || gate.rule !== "no_worse_than") return null;
+  const own = summarizePreferences(design, runsIn)?.filter(
+    ({ measure, arm, over }) => measure === gate.measure && arm === gate.arm && over === gate.over,
+  );
+  return doubtTies(own?.flatMap(({ pairs }) => pairs) ?? [], gate.bound);
+}
 
 export function evaluateMeasuredRuns(gate: Gate, runs: readonly MeasuredRun[], test: Comparison | undefined): Ruling {
   return gate.over === null ? evaluateValue(gate, runs) : evaluateComparison(gate, test);

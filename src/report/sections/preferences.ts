@@ -1,13 +1,13 @@
 // The sections on the pairwise judge: its wins, ties and losses, and its reason for each pair.
-import type { JudgedPair, Preference } from "../../analysis/preferences.ts";
+import { doubtTies, type JudgedPair, type Preference } from "../../analysis/preferences.ts";
 import type { Summary } from "../../analysis/summary.ts";
 import type { OrderVerdict, PairOutcome } from "../../model/pairwise.ts";
-import { distinct, sum } from "../../util/lists.ts";
-import { clip, plural } from "../../util/text.ts";
+import { distinct } from "../../util/lists.ts";
+import { clip, joinSome, plural } from "../../util/text.ts";
 import { MOST_ROWS } from "./lead.ts";
 import { buildSection, listColumnsFrom, type Section } from "./section.ts";
 
-const OUTCOMES: Record<PairOutcome, string> = {
+export const OUTCOMES: Record<PairOutcome, string> = {
   loss: "loss",
   win: "win",
   split: "tie (split)",
@@ -26,14 +26,17 @@ export function buildPreferencesSection({ pairwise = [] }: Summary): Section[] {
     ...[one.wins, one.ties, one.losses].map(String),
     ...[one.slight_wins, one.slight_losses, one.splits, one.unmeasured].map((count) => (count ? String(count) : "")),
   ]);
-  const questions = distinct(pairwise.map(({ measure, question }) => `${measure}: "${clip(question, 300)}"`));
+  const questions = distinct(
+    pairwise.map(({ measure, question, sees }) => `${measure}: "${clip(question, 300)}" (sees: ${joinSome(sees)})`),
+  );
+  const pairs = pairwise.flatMap((one) => one.pairs);
   const hasOtherTies = pairwise.some((one) => one.slight_wins + one.slight_losses + one.splits > 0);
   return buildSection({
     title: "The pairwise judge",
     headings,
     rows,
     right: listColumnsFrom(3, headings),
-    lines: [...questions, ...describePositionBias(pairwise.flatMap(({ pairs }) => pairs))],
+    lines: [...questions, ...describeSameWork(pairs), ...describePositionBias(pairs)],
     legend: [
       `The counts are of pairs, each judged blind in both orders.${hasOtherTies ? " Ties include the slight and the split pairs." : ""}`,
     ],
@@ -41,15 +44,25 @@ export function buildPreferencesSection({ pairwise = [] }: Summary): Section[] {
   });
 }
 
+/** If "sees" misses the work, as with a mistyped path, every pair is such a tie. */
+function describeSameWork(pairs: readonly JudgedPair[]): string[] {
+  const same = pairs.filter(({ outcome, orders }) => outcome === "tie" && orders.length === 0).length;
+  if (same === 0) return [];
+  const cause = `In ${same} of ${plural(pairs.length, "pair")} the two runs look the same, so the judge was not asked.`;
+  return [`${cause} If their work differs, have "sees" name it.`];
+}
+
 function describePositionBias(pairs: readonly JudgedPair[]): string[] {
   const splits = pairs.filter(({ outcome }) => outcome === "split");
   if (splits.length === 0) return [];
   const asked = pairs.filter(({ orders }) => orders.length > 0).length;
+  const doubt = doubtTies(pairs);
   const favouring = (side: OrderVerdict["better"]): number =>
-    sum(splits.map(({ orders }) => Number(orders.some(({ better }) => better === side))));
+    splits.filter(({ orders }) => orders.some(({ better }) => better === side)).length;
   return [
     `Position bias: the verdict changed with the order in ${splits.length} of ${plural(asked, "pair")}. ` +
       `The judge favoured the work shown first in ${favouring("A")}, and that shown second in ${favouring("B")}.`,
+    ...(doubt ? [doubt] : []),
   ];
 }
 
@@ -60,14 +73,17 @@ export function describePair({ outcome, orders: [first], detail }: JudgedPair): 
 
 const MOST_REASONS = 30;
 
-/** The unmeasured pairs and the losses come first, since they are what an author must act on. */
+/**
+ * The unmeasured pairs and the losses come first, since they are what an author must act on. Pairs that lack a run are
+ * left out, or a batch that ended early would show nothing else.
+ */
 export function buildReasonsSection({ pairwise = [] }: Summary): Section[] {
   const rank = ({ outcome }: JudgedPair): number => Object.keys(OUTCOMES).indexOf(outcome ?? "");
   const ifSeveral = (pick: (one: Preference) => string): ((one: Preference) => string) =>
     distinct(pairwise.map(pick)).length > 1 ? pick : () => "";
   const columns = [ifSeveral(({ host }) => host), ifSeveral(formatArms), ifSeveral(({ measure }) => measure)];
   const rows = pairwise
-    .flatMap((one) => one.pairs.map((pair) => ({ one, pair })))
+    .flatMap((one) => one.pairs.flatMap((pair) => (pair.missing ? [] : { one, pair })))
     .sort((a, b) => rank(a.pair) - rank(b.pair))
     .map(({ one, pair }) => {
       const [outcome, reason] = describePair(pair);
