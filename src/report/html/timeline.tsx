@@ -17,7 +17,7 @@ export function TimelineView({ timeline, room }: { timeline: Timeline; room: num
   const { name, record, prompt, expected, marks, turns, diff, stderr, notes } = timeline;
   return (
     <>
-      <Rulings all={listRulings(record)} room={room} />
+      <Rulings all={listRulings(timeline)} room={room} />
       {notes.map((note) => (
         <Prose kind="bound" text={note} />
       ))}

@@ -1,6 +1,6 @@
 // The types of a timeline, which tells one run in order. `show` and the HTML report both render it.
 import type { Action, CallOutcome } from "../../model/event.ts";
-import type { RunRecord } from "../../model/record.ts";
+import type { PairResult, RunRecord } from "../../model/record.ts";
 import type { Difference } from "../../snapshot/differ.ts";
 
 export interface Timeline {
@@ -24,6 +24,14 @@ export interface Timeline {
   stderr: string | null;
   /** What is missing from this timeline, and why. */
   notes: string[];
+  /** Absent if the run is in no pair of the pairwise judge's. */
+  pairs?: TimelinePair[];
+}
+
+/** The outcome is this run's, and this run was A in the first of the orders. */
+export interface TimelinePair extends Pick<PairResult, "name" | "outcome" | "orders" | "detail"> {
+  /** The other run, as `case.arm.host.N`. */
+  against: string;
 }
 
 /** Something that a verdict rests on. */

@@ -32,6 +32,7 @@ import { plural } from "../../util/text.ts";
 import { clipTimeline } from "./clip.ts";
 import { describeExpected, type PlacedMark, placeMarks, type TimelineEvidence } from "./marks.ts";
 import type { FileChange, Timeline, TimelineCall, TimelineReply } from "./model.ts";
+import { makePairReader } from "./pairs.ts";
 import { ENDINGS } from "./words.ts";
 
 /** `run` is an id, the start of one, or `case.arm.host.N`. Long texts are clipped unless `full`. */
@@ -55,10 +56,9 @@ interface ReaderOptions {
 }
 
 /** The reader never throws: whatever it cannot read becomes a note in the timeline. */
-export function makeTimelineReader(
-  { folder, manifest }: Results,
-  options: ReaderOptions = {},
-): (record: RunRecord) => Timeline {
+export function makeTimelineReader(results: Results, options: ReaderOptions = {}): (record: RunRecord) => Timeline {
+  const { folder, manifest } = results;
+  const readPairs = makePairReader(results);
   const { diffs = MOST_DIFFS, deadline = Number.POSITIVE_INFINITY } = options;
   const inputs = options.inputs ?? new InputStore(join(folder, "inputs"));
   const cases = new Map(manifest.trial.cases.map((one) => [one.id, one]));
@@ -121,6 +121,7 @@ export function makeTimelineReader(
           `The record counts ${plural(record.turns, "turn")} and the evidence ${turns}, so it may be damaged.`,
         );
     }
+    const pairs = readPairs(record);
     return {
       name: formatRunName(record),
       record,
@@ -130,6 +131,7 @@ export function makeTimelineReader(
       diff,
       stderr: (record.status === "error" && tidy(evidence?.stderr ?? "")) || null,
       notes,
+      ...(pairs.length > 0 && { pairs }),
     };
   };
 }

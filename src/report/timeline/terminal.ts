@@ -21,7 +21,7 @@ export function renderTimeline(timeline: Timeline, { colour = false }: TerminalO
   const on = [record.host, record.host_version, record.model && `(${record.model})`].filter(Boolean).join(" ");
   const addTitle = (title: string, lines: readonly string[]): string[] =>
     lines.length > 0 ? [paint(title, "bold"), ...indent(lines)] : [];
-  const rulings = listRulings(record);
+  const rulings = listRulings(timeline);
   const observed = rulings.filter(({ kind }) => kind === "observation");
   const verdicts = rulings.filter(({ kind }) => kind !== "observation");
   return formatParagraphs([

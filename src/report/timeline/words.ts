@@ -3,13 +3,14 @@ import { formatCompact, formatDollars } from "../../analysis/format.ts";
 import { FINAL_ERROR_STEPS } from "../../analysis/unmeasured.ts";
 import type { Assessment, ConversationEnding, RunRecord } from "../../model/record.ts";
 import { clip, joinSome, plural } from "../../util/text.ts";
+import { OUTCOMES } from "../sections/preferences.ts";
 import type { Tone } from "../sections/section.ts";
 import { isWanted } from "../sections/triggers.ts";
-import type { Mark, TimelineReply, TimelineTurn } from "./model.ts";
+import type { Mark, Timeline, TimelineReply, TimelineTurn } from "./model.ts";
 
 /** One verdict, with its reason. */
 export interface Ruling {
-  kind: "status" | "trigger" | "check" | "observation" | "claim";
+  kind: "status" | "trigger" | "check" | "observation" | "claim" | "pair";
   name: string;
   result: string;
   /** Absent if no result is better than another, as for an observation. */
@@ -38,7 +39,7 @@ export function formatReplyTitle({ simulated, via }: TimelineReply): string {
   return `${simulated ? "Simulated user" : "User"}${via === "question-tool" ? ", through the question tool" : ""}`;
 }
 
-export function listRulings(record: RunRecord): Ruling[] {
+export function listRulings({ record, pairs = [] }: Timeline): Ruling[] {
   const { error, status, trigger, claim, false_claim } = record;
   const all: Ruling[] = [];
   const add = (kind: Ruling["kind"], name: string, result: string, tone: Tone | undefined, reason: string): number =>
@@ -56,6 +57,15 @@ export function listRulings(record: RunRecord): Ruling[] {
   for (const check of record.checks) {
     if (check.pass === null) add("check", check.name, "unknown", "unsure", describeReason(check));
     else add("check", check.name, check.pass ? "passed" : "failed", check.pass ? "good" : "bad", describeReason(check));
+  }
+  for (const { name, against, outcome, orders, detail } of pairs) {
+    const said = orders.map(({ better, margin, reason }, index) => {
+      const verdict = better === "tie" ? "a tie" : `${better} by a ${margin} margin`;
+      return `With this run as ${index === 0 ? "A" : "B"}, the judge said ${verdict}${reason ? `: ${reason}` : "."}`;
+    });
+    const tone = !outcome ? "unsure" : outcome === "win" ? "good" : outcome === "loss" ? "bad" : undefined;
+    const reason = [`against ${against}`, ...said, detail].filter(Boolean).join("\n");
+    add("pair", name, outcome ? OUTCOMES[outcome] : "unmeasured", tone, reason);
   }
   if (claim) {
     const reason = false_claim ? "it claimed success, and the run failed" : "what the agent said of its own work";

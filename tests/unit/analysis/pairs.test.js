@@ -12,6 +12,8 @@ import { renderPage } from "../../../src/report/html/page.tsx";
 import { renderJunit } from "../../../src/report/junit.ts";
 import { renderMarkdown } from "../../../src/report/markdown.ts";
 import { renderTerminal } from "../../../src/report/terminal.ts";
+import { readTimeline } from "../../../src/report/timeline/read.ts";
+import { renderTimeline } from "../../../src/report/timeline/terminal.ts";
 import { makeRandom } from "../../../src/stats/random.ts";
 import { EVERYWHERE } from "../../../src/trial/hypotheses.ts";
 import { project } from "../../support/project.js";
@@ -30,7 +32,7 @@ const ORDERS = {
 };
 const BETTER = { measure: "preferred", pairwise: true, over: "none", rule: "better" };
 
-/** `cases` has, for each case, a key of ORDERS for each pair. `unusable` has no verdict, and `waiting` no result. */
+/** `cases` has, for each case, a key of ORDERS for each pair. `same` is a tie that was not asked, `unusable` has no verdict, and `waiting` no result. */
 function judged(cases, { question = QUESTION, more = 0, run = {}, ...options } = {}) {
   const runs = (extra) =>
     casesOf(cases.length, (index) => Array.from({ length: cases[index].length + extra }, () => run));
@@ -40,7 +42,7 @@ function judged(cases, { question = QUESTION, more = 0, run = {}, ...options } =
     const key = cases[Number(run.case.slice(1)) - 1][run.repeat - 1];
     const { id, attempts } = results.records.find((one) => one.case === run.case && one.repeat === run.repeat);
     const orders = ORDERS[key] ?? [];
-    const outcome = orders.length > 0 ? decideOutcome(...orders, question.margin) : null;
+    const outcome = orders.length > 0 ? decideOutcome(...orders, question.margin) : key === "same" ? "tie" : null;
     if (key !== "waiting") run.pairs = [{ name: "preferred", against: { id, attempts }, outcome, orders, detail: "" }];
   }
   return results;
@@ -94,6 +96,51 @@ test("where there are checks, they decide the rung, and a case that always passe
   const { ladders, comparisons, flat_cases = [] } = summarize(results);
   expect(comparisons).toMatchObject([{ measure: "pass" }, { measure: "preferred", p_adjusted: 4 / 2 ** 6 }]);
   expect([ladders[1].helped.text, flat_cases]).toEqual(["cannot tell (0 points)", []]);
+});
+
+test("an answer that rests on the checks says so, and does not hide what the judge prefers", () => {
+  const answerTo = (key) =>
+    summarize(judged(times(31, key), { run: { pass: true, loaded: true } })).answers[0].sentence;
+  const AS_WELL = "This model does as well without the skill on the checks.";
+  expect(answerTo("tie")).toBe(AS_WELL);
+  expect(answerTo("win")).toBe(`${AS_WELL} The pairwise judge prefers the work of "skill".`);
+  expect(answerTo("loss")).toBe(`${AS_WELL} The pairwise judge prefers the work of "none".`);
+});
+
+test("a judge that always says A cannot pass a gate with its ties", () => {
+  const gates = [{ ...BETTER, rule: "no_worse_than", bound: 0.2 }];
+  const biased = summarize(judged(times(40, "biased"), { gates }));
+  const cause = "The judge chose the same position in both orders in 40 of 40 pairs";
+  expect(biased.gates).toMatchObject([{ state: "inconclusive", detail: expect.stringContaining(cause) }]);
+  expect(renderMarkdown(biased)).toContain(cause);
+  expect(summarize(judged(times(40, "biased", "tie"), { gates })).gated).toBe("passed");
+  // One such pair cannot matter, even if the judge was asked about no other.
+  expect(summarize(judged([...times(40, "same"), ["biased"]], { gates })).gated).toBe("passed");
+});
+
+test("a report says what the judge sees, how many pairs looked the same, and which run timed out", () => {
+  const results = judged([["same", "win"]], { question: { ...QUESTION, sees: [], files: ["note.md"] } });
+  results.records[1].status = "timeout";
+  const text = renderTerminal(summarize(results));
+  expect(text).toMatch(/\(sees: note\.md\)\s+In 1 of 2 pairs the two runs look the same/);
+  expect(text).toContain('The run of "none" timed out.');
+});
+
+test("the runs that are not made do not push the judge's reasons out of the report", () => {
+  const results = judged(times(40, "win"));
+  const summary = summarize({ ...results, records: results.records.filter((run) => run.case === "c40") });
+  expect(summary.pairwise).toMatchObject([{ wins: 1, unmeasured: 39 }]);
+  expect(renderTerminal(summary)).toMatch(/reason\n +c40 +1 +win +It retells/);
+});
+
+test("show gives a run's pairs from that run's side", () => {
+  const results = judged([["win", "waiting"]]);
+  const show = (run) => renderTimeline(readTimeline(results, run));
+  expect(show("c1.skill.claude.1")).toMatch(
+    /win +preferred +against c1\.none\.claude\.1\n +With this run as A, the judge said A by a clear margin: It retells/,
+  );
+  expect(show("c1.none.claude.1")).toMatch(/loss +preferred +against c1\.skill\.claude\.1\n.* as A, the judge said B/);
+  expect(show("c1.none.claude.2")).toMatch(/unmeasured +preferred .*\n +Not judged yet\./);
 });
 
 test("one case shows nothing, however many pairs it wins", () => {
