@@ -10,7 +10,7 @@ import { distinct, sum } from "../../util/lists.ts";
 import { clip } from "../../util/text.ts";
 import { consultJudge, describeOmissions, gradeUnreadable, type Judgement, type JudgeSetup } from "./ask.ts";
 import { formatImageMark, type JudgeImage } from "./images.ts";
-import type { Material } from "./material.ts";
+import { type Material, NOTHING } from "./material.ts";
 import { ECHOED, isEchoed, pickValues } from "./reply.ts";
 
 /** Two pieces of work, as A and B. */
@@ -32,6 +32,8 @@ export async function judgePair(
 ): Promise<PairJudgement> {
   const unasked = (gradeUnreadable(own) ?? gradeUnreadable(other))?.detail ?? explainTooManyImages([own, other]);
   if (unasked) return { outcome: null, orders: [], detail: unasked };
+  if (isEmpty(own) && isEmpty(other))
+    return { outcome: null, orders: [], detail: 'Neither run has any of the work that "sees" names.' };
   const omissions = distinct([own, other].map(describeOmissions)).join("");
   if (hashSide(own) === hashSide(other))
     return { outcome: "tie", orders: [], detail: `The judge was not asked, since both look the same.${omissions}` };
@@ -46,6 +48,9 @@ export async function judgePair(
   const { detail, unfinished } = second ?? first;
   return { outcome: null, orders: [], detail, ...(unfinished && { unfinished: true }), ...spent };
 }
+
+const isEmpty = ({ parts }: Material): boolean =>
+  parts.every((part) => Object.values<string>(NOTHING).includes(part.text));
 
 const hashSide = ({ task, parts, images = [] }: Material): string =>
   hashJson([task, parts, images.map(({ digest }) => digest)]);

@@ -21,6 +21,8 @@ test.each([
 
 test("the judge is not asked about work that is the same, that it cannot read, or that has too many images", async () => {
   expect(await judge([work("One."), work("One.")])).toMatchObject({ outcome: "tie", orders: [] });
+  const absent = work("(There is no such file.)");
+  expect(await judge([absent, absent])).toMatchObject({ outcome: null, detail: expect.stringContaining("sees") });
   const binary = work("", { unreadable: { causes: ["a.bin is binary"], isAll: true } });
   expect(await judge([binary, binary])).toMatchObject({ outcome: null, detail: expect.stringContaining("a.bin") });
   const many = (side) => work(side, { images: Array.from({ length: 11 }, (_, index) => image(side + index)) });
