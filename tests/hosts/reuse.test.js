@@ -1,8 +1,8 @@
-import { cpSync, readFileSync, renameSync, rmSync, symlinkSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { planTrial, runTrial } from "../../dist/index.js";
-import { judged } from "../support/judged.js";
+import { judged, says } from "../support/judged.js";
 import { project, ROOT, skillFile } from "../support/project.js";
 import { provider } from "../support/provider.js";
 import { filesUnder, trial } from "../support/trial.js";
@@ -90,4 +90,72 @@ test("an earlier release's runs are taken with their grades, but not evidence th
   expect(stdout).toContain("1 run could not be reused: the evidence there is missing or damaged, or holds a link.");
   expect(records().map(({ reused }) => reused?.from)).toEqual(["old", undefined]);
   expect(records()[0].checks).toEqual(hello.checks);
+});
+
+test("a run is not taken from another version of the host, or another result of setup", async () => {
+  const workspace = { path: "./workspace", setup: "echo one > made.txt" };
+  const p = trial({
+    hosts: ["claude"],
+    arms: { none: {} },
+    skill: undefined,
+    workspace,
+    repeats: 3,
+    cases: task("done"),
+  });
+  await p.run(0, ["--rehearse"]);
+  renameSync(join(p.dir, "out"), join(p.dir, "base"));
+  const edit = (file, from, to) => p.write({ [file]: p.read(file).replace(from, to) });
+  const { id, host_version } = JSON.parse(p.read("base/records.jsonl").split("\n")[0]);
+  for (const name of ["record.json", "1/attempt.json"]) edit(`base/runs/${id}/${name}`, host_version, "0.0.1");
+  const flags = ["--rehearse", "--reuse", "base"];
+  expect((await p.run(0, flags)).stdout).toContain("1 run could not be reused: the run there had version 0.0.1 of");
+  expect(p.records().map(({ reused }) => reused?.from)).toEqual([undefined, "base", "base"]);
+
+  rmSync(join(p.dir, "out"), { recursive: true });
+  p.change({ repeats: 1 });
+  for (const name of ["record.json", "1/attempt.json"]) edit(`base/runs/${id}/${name}`, "0.0.1", host_version);
+  const setup = readdirSync(join(p.dir, "base/inputs")).find((name) => name.endsWith(".setup"));
+  edit(`base/inputs/${setup}`, /\w{8}/, "00000000");
+  expect((await p.run(0, flags)).stdout).toMatch(/1 run could not be reused: .*"setup"/);
+  expect(p.records()[0].reused).toBeUndefined();
+});
+
+test("a reused run's pairs are judged against today's runs, and a pair that was judged there is not paid for again", async () => {
+  const agent = await provider(({ text }) => ({
+    parts: [{ text: /Style \d/.exec(text)?.[0] ?? "Plain." }],
+    model: "m",
+  }));
+  const bench = await provider(() => says({ reason: "They are alike.", better: "tie" }), { bare: true });
+  const arms = (style) => ({ plain: {}, kept: { prompt_prefix: "Style 1" }, edited: { prompt_prefix: style } });
+  const p = trial({
+    ...{ hosts: [agent.entry("claude", { model: "m" })], arms: arms("Style 2"), skill: undefined },
+    judge: bench.entry("claude", { model: "pinned-1", price: { input: 1, cached: 1, output: 1 } }),
+    ...{ pairwise: "Which note is clearer?", cases: [{ id: "note", prompt: "Write the note." }] },
+  });
+  await p.run(0);
+  renameSync(join(p.dir, "out"), join(p.dir, "base"));
+  p.change({ arms: arms("Style 3") });
+  const asked = [];
+  const options = { out: join(p.dir, "out"), reuse: [join(p.dir, "base")], env: p.env };
+  const plan = planTrial(join(p.dir, "trial.yaml"), options);
+  const { summary, stops } = await runTrial(plan, { confirm: ({ runs }) => asked.push(runs) > 0 });
+  expect([stops, asked, agent.openings().length, bench.requests.length]).toEqual([[], [1], 3 + 1, 4 + 2]);
+  const [plain, kept, edited] = p.records();
+  expect([plain.pairs, kept.pairs.length, kept.pairs[0].spent]).toEqual([undefined, 1, undefined]);
+  expect(summary.pairwise).toMatchObject(Array(2).fill({ ties: 1, unmeasured: 0 }));
+  expect(summary.judge.spent.tokens).toBe(edited.pairs[0].spent.tokens);
+});
+
+test("a sequential trial that stopped is reused without beginning another round", async () => {
+  const model = await provider(() => ({ parts: [{ text: "All done." }], model: "m" }));
+  const p = trial({
+    ...{ hosts: [model.entry("claude", { model: "m" })], arms: { none: {} }, skill: undefined, cases: task("done") },
+    ...{ sequential: true, repeats: 4, gates: [{ arm: "none", measure: "pass", at_least: 0.25 }] },
+  });
+  await p.run(0);
+  renameSync(join(p.dir, "out"), join(p.dir, "base"));
+  const { stdout } = await p.run(0, ["--reuse", "base"]);
+  expect(stdout).toContain("stopped after round 1 of 4");
+  expect(stdout).not.toContain("no finished run there");
+  expect(model.openings()).toHaveLength(2);
 });

@@ -30,8 +30,8 @@ export interface EarlierRuns {
 type EarlierRun = Pick<Cell, "case" | "arm" | "job"> & { record: RunRecord };
 
 /**
- * Finds the newest results that cover all of `cells`, or else the most. `--out` is tried first, and `own` is its
- * manifest if the caller has read it already.
+ * Finds the newest results that cover all of `cells`, or else the most. `--out` is tried first, then `--reuse`.
+ * `own` is the manifest of `--out`, if the caller has read it already.
  */
 export function findEarlierRuns(plan: Plan, cells: readonly Cell[], own?: Manifest | null): EarlierRuns | null {
   const prompts = new Set(plan.trial.cases.map(({ prompt }) => prompt));
@@ -51,13 +51,13 @@ export function findEarlierRuns(plan: Plan, cells: readonly Cell[], own?: Manife
   return best;
 }
 
-function listFolders({ out, folder }: Plan): string[] {
+function listFolders({ out, reuse, folder }: Plan): string[] {
   const stores = distinct([resolve(DEFAULT_FOLDER), folder && join(folder, DEFAULT_FOLDER)]);
   const found = stores.flatMap((store) =>
     (unlessUnreadable(() => readdirSync(store)) ?? []).map((name) => ({ name, path: join(store, name) })),
   );
   const newest = found.sort((a, b) => (a.name < b.name ? 1 : -1)).slice(0, MOST_FOLDERS);
-  return distinct([out, ...newest.map(({ path }) => path)]);
+  return distinct([out, ...reuse, ...newest.map(({ path }) => path)]);
 }
 
 /** A damaged folder of old results must not stop a new trial. */

@@ -60,7 +60,7 @@ function layOutEvidence({ id, cell }: PlannedRun, offer: Offer, to: string, scor
 }
 
 /** A grade's key covers all that its grader was given. Its cost was paid in the other folder, and is left there. */
-function borrowGrades(own: GradeStore, folder: string, takesLabels: boolean): GradeStore {
+export function borrowGrades(own: GradeStore, folder: string, takesLabels: boolean): GradeStore {
   const get = (key: string): Grade | null => {
     const stored = own.get(key);
     if ((stored && !stored.unfinished) || (key.startsWith("label-") && !takesLabels)) return stored;

@@ -13,11 +13,12 @@ import { groupByValue, inParallel } from "../../util/lists.ts";
 import { clip, joinSome, plural } from "../../util/text.ts";
 import { JudgeConfirmation } from "../judge.ts";
 import type { PlannedRun } from "../order.ts";
+import { PairJudge } from "../pairs.ts";
 import type { CellFacts } from "../preflight/facts.ts";
 import type { Progress, Stop } from "../progress.ts";
 import { findGradingStops, type Scorer } from "../scorer.ts";
 import { INTERRUPTED } from "../stop-controller.ts";
-import { copyOffer } from "./copy.ts";
+import { borrowGrades, copyOffer } from "./copy.ts";
 import {
   chooseOffer,
   compareSandboxes,
@@ -71,20 +72,28 @@ export class Reuse {
     const lacksOffer = (run: PlannedRun): boolean => typeof this.#choose(run, true) === "string";
     for (const [group, runs] of groupByValue(pending, ({ cell }) => this.#nameGroup(cell))) {
       if (plan.rehearsal || this.#answered.has(group) || runs.every(lacksOffer)) continue;
+      // A probe from a later round of a sequential trial would keep its arm from stopping before that round.
+      const early = plan.trial.sequential ? runs.filter(({ repeat }) => repeat === runs[0]?.repeat) : runs;
       // If every run is on offer, one is made only if the model that answered is not the one that is asked for today.
-      const probe = runs.find(lacksOffer) ?? runs.find((run) => typeof this.#choose(run) === "string");
+      const isUnconfirmed = runs.some((run) => typeof this.#choose(run) === "string");
+      const probe = early.find(lacksOffer) ?? (isUnconfirmed ? early[0] : undefined);
       if (probe) this.#probes.add(probe);
     }
     this.expected = pending.filter((run) => this.#probes.has(run) || lacksOffer(run));
     const offered = pending.length - this.expected.length;
-    const first = ` ${plural(this.#probes.size, "fresh run")} will first show whether the same model answers today.`;
+    const left = `${plan.trial.sequential ? "at most " : ""}${this.expected.length}`;
+    const probing =
+      this.#probes.size > 0
+        ? ` ${plural(this.#probes.size, "fresh run")} will first show whether the same model answers today.`
+        : "";
     if (this.expected.length > 0)
       this.#note(
-        `${offered} of ${plural(pending.length, "run")} can be reused, which leaves ${this.expected.length} to make.${this.#probes.size > 0 ? first : ""}`,
+        `${offered} of ${plural(pending.length, "run")} can be reused, which leaves ${left} to make.${probing}`,
       );
+    if (offered > 0) return;
     // A batch that can take nothing says why before it asks to spend.
     const choices = pending.map((run) => this.#choose(run, true));
-    if (offered === 0) for (const line of describeNotTaken(tallyReuse(choices, plan))) this.#note(line);
+    for (const line of describeNotTaken(tallyReuse(choices, plan))) this.#note(line);
   }
 
   /** Makes the probes, takes the runs that suit, and makes the rest. It asks again if those are more than expected. */
@@ -111,6 +120,7 @@ export class Reuse {
     const choices = new Map(rest.map((run) => [run, this.#choose(run)]));
     const confirmation = new JudgeConfirmation(options.confirm);
     await this.#take(choices, batch.number, { ...scorer, confirmation });
+    await this.#judgePairs(confirmation);
     if (scorer.signal.aborted) return [INTERRUPTED];
     const probed = before.map((choice) => (typeof choice === "string" ? choice : PROBE));
     batch.reuse = tallyReuse([...probed, ...choices.values()], plan);
@@ -126,7 +136,23 @@ export class Reuse {
       const message = "The runs that could not be reused were not made.";
       if (!(await mayPayFor(left))) return [{ kind: "unconfirmed", message }];
     }
-    return make(left, this.#pending.length - left.length);
+    const lastStops = await make(left, this.#pending.length - left.length);
+    if (plan.trial.sequential) {
+      // The runs that a stop left out were not needed, so the report does not say that they could not be reused.
+      for (const run of left) if (scorer.results.listAttempts(run.id).length === 0) choices.delete(run);
+      batch.reuse = tallyReuse([...probed, ...choices.values()], plan);
+    }
+    return lastStops;
+  }
+
+  /** A pair is judged when its second run is made, so the pairs that a copied run has completed are judged here. */
+  async #judgePairs(confirmation: JudgeConfirmation): Promise<void> {
+    const { plan, manifest, scorer, jobs } = this.#context;
+    const store = plan.reuse.reduce((own, folder) => borrowGrades(own, folder, false), scorer.store);
+    // The user has agreed to pay for the probes, and that includes judging them.
+    const agreed = new PairJudge(manifest, { ...scorer, store });
+    for (const { id } of this.#probes) await agreed.judgeAfter(id);
+    await new PairJudge(manifest, { ...scorer, store, confirmation }).judgeStored(jobs);
   }
 
   /** Copies the offers in `choices`, and puts the reason in the place of one that cannot be copied. */
@@ -145,8 +171,8 @@ export class Reuse {
     });
   }
 
-  /** If `isHopeful`, any model will do for a group in which none has answered yet. */
-  #choose(run: PlannedRun, isHopeful = false): Offer | Reason {
+  /** With `assumesSameModel`, an offer's model is accepted until a fresh run has shown which one answers today. */
+  #choose(run: PlannedRun, assumesSameModel = false): Offer | Reason {
     const { plan, options, versions, sandbox } = this.#context;
     return chooseOffer(listOffers(run, plan), (offer) => {
       const { record, outcome } = offer;
@@ -158,25 +184,25 @@ export class Reuse {
       return (
         compareSandboxes(offer, sandbox) ??
         this.#compareSetups(run.cell, offer) ??
-        this.#compareModels(run.cell, offer, isHopeful)
+        this.#compareModels(run.cell, offer, assumesSameModel)
       );
     });
   }
 
-  /** An id names a workspace's `setup` and a mock's `from`, which may give something else today. */
+  /** An id covers the text of a workspace's `setup` and of a mock's `from`, but not what they produced. */
   #compareSetups({ job }: Cell, { folder }: Offer): Reason | null {
     const isOther = (name: string): boolean => {
       const hash = this.#context.scorer.results.inputs.find(name)?.hash ?? name;
       return hash !== name && readPlainFile(join(folder, "inputs"), `${name}.setup`)?.trim() !== hash;
     };
     return listJobInputs(job).some(isOther)
-      ? 'a "setup" or a real server\'s list of tools came out otherwise there'
+      ? 'a "setup" gave other files there, or a real server listed other tools'
       : null;
   }
 
-  #compareModels(cell: Cell, { record }: Offer, isHopeful: boolean): Reason | null {
+  #compareModels(cell: Cell, { record }: Offer, assumesSameModel: boolean): Reason | null {
     const answered = this.#answered.get(this.#nameGroup(cell));
-    if (this.#context.plan.rehearsal || (isHopeful && !answered)) return null;
+    if (this.#context.plan.rehearsal || (assumesSameModel && !answered)) return null;
     const today = [...(answered ?? [this.#context.getFacts(cell).model])];
     if (record.model?.split(", ").every((model) => today.includes(model))) return null;
     const now = answered ? `${clip(joinSome(today), 120)} answers today` : "no fresh run showed which answers today";

@@ -27,8 +27,7 @@ export interface Offer {
 /** Why a run is not taken, as the end of a sentence. */
 export type Reason = string;
 
-const ABSENT: Reason =
-  "no finished run there has the same id, which covers the prompt, workspace, arm, host entry and repeat";
+const ABSENT: Reason = "no finished run there has the same prompt, workspace, skill, arm, host entry and repeat";
 export const DAMAGED: Reason = "the evidence there is missing or damaged, or holds a link";
 const UNCONFINED: Reason = "the run there was made with --no-sandbox";
 
@@ -98,12 +97,12 @@ export function compareSandboxes({ outcome }: Offer, sandbox: string | null): Re
   return `the run there was confined by ${clip(`${outcome.sandbox}`, 40)}, and these runs ${sandbox ? `by ${sandbox}` : "are not"}`;
 }
 
-/** Returns the first offer to which `object` has no objection, or else the first reason. */
+/** Returns the first offer that `findFault` accepts, or else the first reason. */
 export function chooseOffer(
   offers: readonly (Offer | Reason)[],
-  object: (offer: Offer) => Reason | null,
+  findFault: (offer: Offer) => Reason | null,
 ): Offer | Reason {
-  const judged = offers.map((offer) => (typeof offer === "string" ? offer : (object(offer) ?? offer)));
+  const judged = offers.map((offer) => (typeof offer === "string" ? offer : (findFault(offer) ?? offer)));
   return judged.find((offer) => typeof offer !== "string") ?? judged[0] ?? ABSENT;
 }
 
