@@ -2,6 +2,7 @@
 import type { Hypothesis } from "../model/measure.ts";
 import type { Effect, Pair } from "../stats/effect.ts";
 import { adjustForLooks, decide, findLevel, type Look, type Sides } from "../stats/sequential.ts";
+import { groupByValue } from "../util/lists.ts";
 import { countRunsNeeded, estimateEffect, type MeasuredRun, readMeasure } from "./measures.ts";
 import type { PairedCell, RunsIn } from "./pairing.ts";
 
@@ -24,15 +25,21 @@ export const findStopRound = (cells: readonly PairedCell[]): number =>
     Infinity,
   );
 
-/** A trial that a cap or an interrupt has cut short is at the last round that it began. Null if there is only one look. */
+/** A trial that a cap or an interrupt has cut short is at the last round that both arms began. Null if there is only one look. */
 export function findLook(measure: string, cells: readonly PairedCell[], runsIn: RunsIn<MeasuredRun>): Look | null {
   const sequential = cells.filter(({ most_repeats }) => most_repeats);
   const [rounds, stop] = [countRounds(sequential), findStopRound(sequential)];
   if (rounds < 2 || (stop > rounds && !canStopEarly(measure, cells))) return null;
   const countBegun = (runs: readonly MeasuredRun[]): number =>
     runs.reduce((last, { repeat = 0 }) => Math.max(last, repeat), runs.length);
-  const begun = sequential.reduce((last, cell) => Math.max(last, countBegun(runsIn(cell))), 1);
-  return { round: Math.min(stop, begun, rounds), rounds };
+  const findBegun = (own: readonly PairedCell[]): number =>
+    own.reduce((last, cell) => Math.max(last, countBegun(runsIn(cell))), 1);
+  // An arm whose runs were reused may have all its rounds while the other has few, so the arm that is behind counts.
+  const behind = [...groupByValue(sequential, ({ arm }) => arm).values()].flatMap((own) => {
+    const begun = findBegun(own);
+    return own.some(({ repeats }) => repeats > begun) ? begun : [];
+  });
+  return { round: Math.min(stop, findBegun(sequential), ...behind, rounds), rounds };
 }
 
 /**
