@@ -42,7 +42,7 @@ export type MeasuredRun = Pick<
   | "usage_complete"
   | "cost_usd"
   | "seconds"
-> & { repeat?: number };
+> & { id?: string; repeat?: number };
 
 /** Makes up a run in which a rate measure has the value `hit`. It stands for a count in a CSV, or an unmeasured run. */
 export function makeRun(measure: string, hit: boolean): MeasuredRun {

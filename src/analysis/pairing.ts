@@ -4,7 +4,7 @@ import type { RunRecord } from "../model/record.ts";
 import type { PlannedCell } from "../results/manifest.ts";
 import type { Pair } from "../stats/effect.ts";
 import { distinct, groupBy, groupByValue, sum } from "../util/lists.ts";
-import { joinSome } from "../util/text.ts";
+import { joinSome, plural } from "../util/text.ts";
 import { wasBlocked } from "./blocked.ts";
 import { countRunsNeeded, keepMeasured, LOADED_IN_TIME, type MeasuredRun, wasStoppedUnloaded } from "./measures.ts";
 import { hasUnmatched } from "./mocks.ts";
@@ -122,6 +122,16 @@ function listCaveats(
   const reused = sides.map((runs) => `${runs.filter((run) => run.reused).length} of ${runs.length}`);
   if (sides.some((runs) => runs.some((run) => run.reused)))
     caveats.push(`Some runs were reused, and so not interleaved: ${reused[0]} in ${arm}, ${reused[1]} in ${over}.`);
+  // Two folders that each made a run share its id too, but not its duration.
+  const byId = new Map(sides[0]?.map((run) => [run.id, run]));
+  const copies = sides[1]?.filter((run) => {
+    const twin = byId.get(run.id);
+    return twin && (run.reused || twin.reused) && run.seconds === twin.seconds;
+  }).length;
+  if (copies)
+    caveats.push(
+      `${plural(copies, "run")} ${copies === 1 ? "is" : "are"} in both arms, which makes the arms look alike.`,
+    );
   warnIfDifferent("in different batches", (run) => run.batch);
   warnIfDifferent("on different host versions", (run) => run.host_version);
   return caveats;
