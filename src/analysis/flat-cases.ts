@@ -14,7 +14,7 @@ export interface FlatCase {
   always: "passed" | "failed";
   /** The measured runs, in all arms. */
   runs: number;
-  /** What all of its runs used, the unmeasured ones included. */
+  /** What all of its runs used, the unmeasured ones and the reused ones included. */
   spent: Spend;
   /** The checks that failed in every measured run. */
   failing: string[];
@@ -36,7 +36,10 @@ export function listFlatCases({ manifest, unrecorded = {} }: Results, runsIn: Ru
     if (!first || arms.some(({ length }) => length < FEWEST_RUNS_IN_AN_ARM)) return [];
     if (measured.some((run) => run.pass !== first.pass || wasHindered(run))) return [];
     const spends = cells.flatMap((cell) =>
-      [...runsIn(cell).map(({ spent }) => spent), unrecorded[cell.key] ?? []].flat(),
+      [
+        ...runsIn(cell).flatMap(({ spent, reused }) => (reused ? [spent, reused.spent] : spent)),
+        unrecorded[cell.key] ?? [],
+      ].flat(),
     );
     return {
       case: first.case,

@@ -16,11 +16,15 @@ const STEPS = {
     "Where all passed, see whether the prompt gives the answer away, or the checks ask too little. Such a case can still catch a regression.",
 };
 const FRESH_RUNS =
-  "Every rate and test still counts these cases. Choosing cases by their results biases a test of the same runs, so run a changed set afresh, into a new --out.";
+  "Every rate and test still counts these cases. Choosing cases by their results biases a test of the same runs, so run a changed set afresh, into a new --out and without --reuse.";
+const AS_WELL =
+  'The answer "as well" rests on these cases too. It holds if their checks are right, and ask for what the skill is meant to add.';
 const REHEARSED = "In a rehearsal the scripts decide this, so it is no reason to change a case.";
 
 export function buildFlatCasesSection({
   flat_cases: all,
+  answers,
+  totals,
   hosts,
   cells,
   rehearsal,
@@ -49,7 +53,13 @@ export function buildFlatCasesSection({
       `On ${first.host}, ${share} with checks ${first.always} in every measured run of every arm. ${describeCost(own)}`,
     ];
   };
-  const steps = OUTCOMES.filter((outcome) => all.some(({ always }) => always === outcome)).map((one) => STEPS[one]);
+  const isEvidence = (one: FlatCase): boolean =>
+    answers.some(({ verdict, host }) => verdict === "as-well" && (host ?? one.host) === one.host);
+  // Where the model does as well without the skill, a case that always passed is the evidence and needs no change.
+  const steps = OUTCOMES.filter((outcome) =>
+    all.some((one) => one.always === outcome && (outcome === "failed" || !isEvidence(one))),
+  ).map((one) => STEPS[one]);
+  const advice = [...(all.some(isEvidence) ? [AS_WELL] : []), ...steps, ...(steps.length > 0 ? [FRESH_RUNS] : [])];
   return buildSection({
     title: "Cases that told no arm from another",
     headings: ["host", "case", "always", "runs", "tokens", "cost", "never held"],
@@ -63,9 +73,10 @@ export function buildFlatCasesSection({
       clip(joinSome(one.failing, 3), 60),
     ]),
     right: [3, 4, 5],
-    lines: [...groups.flatMap(describe), ...(rehearsal ? [REHEARSED] : [...steps, FRESH_RUNS])],
+    lines: [...groups.flatMap(describe), ...(rehearsal ? [REHEARSED] : advice)],
     legend: [
       ...(all.some(({ spent }) => spent.partial) ? ["+ marks a sum that lacks some runs' usage."] : []),
+      ...(totals.reused ? ["A reused run counts with what it used when it was made."] : []),
       ...(judge || user_spent ? ["What a judge or a simulated user used is not included."] : []),
     ],
     most: MOST_ROWS,

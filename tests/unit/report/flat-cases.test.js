@@ -57,6 +57,13 @@ test("missing usage is not zero, and a run in error costs without being measured
   expect(render(none)).toContain("6 measured runs, whose usage is not known.");
 });
 
+test("a reused run counts with what it used when it was made", () => {
+  const spent = (tokens) => ({ tokens, cost_usd: tokens / 1e5, partial: false });
+  const reused = { pass: true, spent: spent(0), reused: { from: "old", started: "2026-01-01", spent: spent(1000) } };
+  const text = render({ none: { a: Array(3).fill(reused) }, skill: { a: ALL } });
+  expect(text).toMatch(/A reused run counts with.*6 measured runs, and 6K tokens and \$0.06/s);
+});
+
 test("150 cases on two hosts take a few lines, which show the costliest of each kind", () => {
   const costly = { pass: true, usage: { input: 90_000, cached: 0, output: 0 } };
   const cells = casesOf(150, (index) => (index === 149 ? NONE : index === 99 ? [...ALL, costly] : ALL));
