@@ -1,5 +1,5 @@
 // A plain answer to "is the skill needed?", and its wording. answers.ts decides it.
-import { countTiedCasesNeeded } from "../stats/bounds.ts";
+import { countTiedCasesNeeded, FEWEST_CASES } from "../stats/bounds.ts";
 import type { Interval, Tally } from "../stats/rate.ts";
 import { clip, joinSome, plural } from "../util/text.ts";
 import type { Comparison } from "./comparisons.ts";
@@ -46,6 +46,8 @@ export interface Grounds {
   models: [string[], string[]] | null;
   /** Whether the skill is the only difference between the arms. */
   isSkillAlone: boolean;
+  /** The chance that the comparison's interval misses, which is lower at an early look of a sequential trial. */
+  level: number;
   skills: number;
   isReused: boolean;
   rehearsal: boolean;
@@ -58,8 +60,19 @@ export function wordAnswer(answer: Decided, grounds: Grounds): Pick<Answer, "sen
   return { sentence: writeSentence(answer, grounds), detail: writeDetail(answer, grounds) };
 }
 
+/** Under the answer "as well", the comparison that it rests on says what it rules out, and not "cannot tell". */
+export function restateComparison(test: Comparison, answer: Answer | null | undefined): Comparison {
+  if (answer?.verdict !== "as-well" || test.verdict !== "inconclusive" || test.excludes_zero) return test;
+  const where = `${test.measure}${test.host ? ` on ${test.host}` : ""}`;
+  const sentence = `No difference between "${answer.arm}" and "${answer.over}" was shown (${where}), and ${describeRuledOut(answer)}.`;
+  return { ...test, sentence };
+}
+
+export const describeRuledOut = ({ arm, margin }: Decided): string =>
+  `a lead of ${formatPoints(margin)} or more for "${arm}" is ruled out`;
+
 const formatPoints = (share: number): string => formatEffect(Math.abs(share), "points").replace("+", "");
-const formatBound = (share: number): string => plural(Math.max(0, Math.ceil(share * 100 - 1e-9)), "point");
+export const formatBound = (share: number): string => plural(Math.max(0, Math.ceil(share * 100 - 1e-9)), "point");
 
 function writeSentence(answer: Decided, grounds: Grounds): string {
   const { verdict, arm, over, most_gain, most_loss } = answer;
@@ -91,7 +104,9 @@ function writeSentence(answer: Decided, grounds: Grounds): string {
   if (obstacle) return `This trial cannot tell whether ${question}: ${obstacle}.`;
   const ends = [most_gain, most_loss].flatMap((bound, index) => {
     if (bound === null || bound > WIDEST_BOUND) return [];
-    const word = (isSkillAlone ? ["a gain of", "a loss of"] : ["being behind by", "being ahead by"])[index];
+    const word = (
+      isSkillAlone ? ["a gain of", "a loss of"] : ["that the first is behind by", "that the first is ahead by"]
+    )[index];
     return `${word} more than ${formatBound(bound)}`;
   });
   return `This trial cannot tell whether ${question}${scope}.${ends.length > 0 ? ` It rules out ${ends.join(", and ")}.` : ""}`;
@@ -134,14 +149,19 @@ function writeDetail(answer: Decided, grounds: Grounds): string {
     const what = unit === "tokens" ? "Tokens" : "Cost";
     return extra.excludes_zero
       ? `${what} in "${payer}": ${change} (95% interval ${range}).`
-      : `No difference in ${what.toLowerCase()} was shown.`;
+      : cases < FEWEST_CASES
+        ? `The cases are too few to show a difference in ${what.toLowerCase()}.`
+        : `No difference in ${what.toLowerCase()} was shown.`;
   });
-  const needed = countTiedCasesNeeded(margin);
+  const needed = countTiedCasesNeeded(margin, grounds.level);
   const isOpen = verdict === "cannot-tell" && !obstacle;
   return [
     `In ${where}, "${arm}" passed ${own}${checks} and "${over}" ${other}.`,
     verdict === "as-well" &&
-      `"As well" means that a loss of ${formatPoints(margin)} or more is ruled out: it is at most ${formatBound(most_gain ?? 0)}.`,
+      `"As well" means that ${describeRuledOut(answer)}: it is at most ${formatBound(most_gain ?? 0)}.`,
+    verdict === "as-well" &&
+      Math.max(...rates) < 0.5 &&
+      "Both arms failed most of their runs, so make sure that the checks can pass.",
     isFinding && !loads.isEnough && `"${arm}" loaded in time in only ${loads.hits} of ${plural(loads.runs, "run")}.`,
     ...amounts,
     !tokens && cases > 1 && !obstacle && "Tokens are not compared, since some runs did not measure them.",

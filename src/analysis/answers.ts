@@ -4,6 +4,8 @@ import type { Hypothesis } from "../model/measure.ts";
 import type { RunRecord } from "../model/record.ts";
 import type { Arm, Trial } from "../model/trial.ts";
 import { boundDifference } from "../stats/bounds.ts";
+import { findLevel } from "../stats/sequential.ts";
+import { ALPHA } from "../stats/sign-flip.ts";
 import { type Design, hasSkill } from "../trial/hypotheses.ts";
 import { hashJson } from "../util/json.ts";
 import { distinct, groupBy } from "../util/lists.ts";
@@ -31,12 +33,16 @@ export interface AnswerContext {
 }
 
 /** Answers once for each pair of arms and host, from the widest of its comparisons on passes. */
-export function listAnswers(context: AnswerContext): Answer[] {
+export function findAnswers(context: AnswerContext): Map<Comparison, Answer> {
   const rank = ({ measure, cases, tags }: Comparison): number => (cases || tags ? 2 : 0) + (measure === "pass" ? 0 : 1);
   const groups = groupBy(context.comparisons.filter(isOnPasses), ({ arm, over, host }) => [[arm, over].sort(), host]);
-  return [...groups.values()].flatMap(
-    (own) => findAnswer(own.toSorted((a, b) => rank(a) - rank(b))[0] as Comparison, context) ?? [],
-  );
+  const answers = new Map<Comparison, Answer>();
+  for (const own of groups.values()) {
+    const [test] = own.sort((a, b) => rank(a) - rank(b));
+    const answer = findAnswer(test, context);
+    if (answer) answers.set(test, answer);
+  }
+  return answers;
 }
 
 const isOnPasses = ({ measure }: Comparison): boolean => measure === "pass" || measure === "hard_pass";
@@ -80,7 +86,7 @@ export function findAnswer(test: Comparison, context: AnswerContext): Answer | n
 
   const boundAt = (extreme: Extreme): ReturnType<typeof boundDifference> => {
     const worst = fair.compareAt(extreme, passes);
-    return worst && boundDifference(worst, worst.better + worst.same + worst.worse);
+    return worst && boundDifference(worst);
   };
   const findExtra = (measure: string): Extra | null => {
     const amounts = compare(measure);
@@ -127,6 +133,7 @@ export function findAnswer(test: Comparison, context: AnswerContext): Answer | n
     models: isOneModel ? null : [ownModels, otherModels],
     isSkillAlone:
       isOneModel && !context.isApart && !test.pool && equipped.length === 1 && areAlike(skill, baseline, trial),
+    level: passes.look ? findLevel({ round: 1, rounds: passes.look.rounds }, 2) : ALPHA,
     skills: distinct(trial.cases.map((one) => one.skill?.name)).length,
     isReused: [...own, ...other].some(({ reused }) => reused),
     rehearsal: design.rehearsal,

@@ -8,8 +8,8 @@ import type { Results } from "../results/read.ts";
 import { sumSpends } from "../trace/cost.ts";
 import { hasSkill, listHypotheses } from "../trial/hypotheses.ts";
 import { countBy, distinct, groupBy, groupByValue, sum } from "../util/lists.ts";
-import type { Answer } from "./answer-words.ts";
-import { listAnswers } from "./answers.ts";
+import { type Answer, restateComparison } from "./answer-words.ts";
+import { findAnswers } from "./answers.ts";
 import { type BlockedSummary, summarizeBlocked } from "./blocked.ts";
 import { type Comparison, compareRuns } from "./comparisons.ts";
 import { sumUserSpend } from "./conversations.ts";
@@ -107,6 +107,8 @@ export function summarize(stored: Results, { by }: { by?: string } = {}): Summar
   });
   const comparisons = compareRuns(listHypotheses(manifest), manifest, runsIn);
   const unmeasured = new UnmeasuredRuns(manifest, runsIn, comparisons);
+  const answered = findAnswers({ design: manifest, runsIn, comparisons });
+  const answers = [...answered.values()];
   const gates = evaluateGates(manifest, comparisons, runsIn, unmeasured);
   const totals = countOutcomes(records, sum(cells.map((cell) => cell.planned)));
   const pairwise = summarizePreferences(manifest, runsIn);
@@ -118,7 +120,7 @@ export function summarize(stored: Results, { by }: { by?: string } = {}): Summar
   const hasRivals = records.some((run) => run.skills.some(({ name }) => name !== cases.get(run.case)?.skill?.name));
   const parts = hasMany || hasRivals ? groupByRow(cells).flatMap((own) => splitBySkill(own, trial, cases, runsIn)) : [];
   const thefts = parts.flatMap((part) => part.thefts).sort((a, b) => b.runs - a.runs);
-  const { ladders, bySkill } = buildLadders(rows, manifest, comparisons, unmeasured, parts);
+  const { ladders, bySkill } = buildLadders(rows, manifest, comparisons, answers, unmeasured, parts);
   const skillRows = hasMany || thefts.length > 0 ? parts.map((part) => toSkillRow(part, bySkill.get(part))) : [];
   return {
     format: FORMAT,
@@ -137,12 +139,15 @@ export function summarize(stored: Results, { by }: { by?: string } = {}): Summar
       spent: sumSpends([...records.map(({ spent }) => spent), ...listUnrecorded(unrecordedCells)]),
       cost_sources: distinct(records.map((run) => run.cost_source)),
     },
-    answers: listAnswers({ design: manifest, runsIn, comparisons }),
+    answers,
     ladders,
     by_skill: sortWorstFirst(skillRows),
     thefts,
     skills_without_cases: listSkillsWithoutCases(trial),
-    comparisons: markPlanned(comparisons, manifest.registration),
+    comparisons: markPlanned(
+      comparisons.map((test) => restateComparison(test, answered.get(test))),
+      manifest.registration,
+    ),
     ...(pairwise && { pairwise }),
     gates: markPlanned(gates, manifest.registration),
     registration: summarizeRegistration(manifest.registration),

@@ -5,6 +5,7 @@ import type { RunRecord } from "../../model/record.ts";
 import type { Manifest } from "../../results/manifest.ts";
 import { hasSkill } from "../../trial/hypotheses.ts";
 import { clip, plural } from "../../util/text.ts";
+import { describeRuledOut, formatBound } from "../answer-words.ts";
 import type { Comparison } from "../comparisons.ts";
 import { formatEffect } from "../format.ts";
 import { SLACK } from "../gates.ts";
@@ -42,6 +43,14 @@ export function evaluateHelped(context: Context, comparisons: readonly Compariso
   const effect = formatEffect(test.difference, test.scale);
   const scope = test.test === "fisher" ? ", this prompt only" : test.cases || test.tags ? ", in some cases" : "";
   const size = `${effect} over ${clip(test.over, 24)}${test.pairwise ? ", by the judge" : ""}${scope}${test.pool ? ", hosts pooled" : ""}`;
+  const answer = context.answers.find(
+    ({ arm, over, host }) => arm === test.arm && over === test.over && host === test.host,
+  );
+  if (answer?.verdict === "as-well" && test.verdict === "inconclusive") {
+    const advice = `"${test.over}" does as well: ${describeRuledOut(answer)}. If the skill is meant for harder work than these cases, add cases of that.`;
+    const text = `by at most ${formatBound(answer.most_gain ?? 0)} over ${clip(test.over, 24)}`;
+    return { state: "unclear", text, advice };
+  }
   if (test.models_differ) {
     const advice = `Other models answered it than answered ${test.over}, so the skill is not the only difference. The comparison's caveat names them.`;
     return { state: "unclear", text: `cannot tell (${effect}), models differ`, advice };

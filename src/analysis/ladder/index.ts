@@ -4,6 +4,7 @@
 import type { ArmListing, Manifest } from "../../results/manifest.ts";
 import { distinct, groupBy } from "../../util/lists.ts";
 import { joinSome, plural } from "../../util/text.ts";
+import type { Answer } from "../answer-words.ts";
 import type { Comparison } from "../comparisons.ts";
 import { HINDRANCES, type Hindrance } from "../hindrances.ts";
 import type { Row } from "../rows.ts";
@@ -31,6 +32,7 @@ export function buildLadders(
   rows: readonly Row[],
   manifest: Manifest,
   comparisons: readonly Comparison[],
+  answers: readonly Answer[],
   unmeasured: UnmeasuredRuns,
   parts: readonly SkillPart[],
 ): { ladders: Ladder[]; bySkill: Map<SkillPart, Ladder> } {
@@ -44,7 +46,7 @@ export function buildLadders(
       .filter(({ arm, over, cases: ids, tags }) => arm === row.arm && !over && !ids && !tags)
       .filter(({ hosts }) => !hosts || hosts.some((name) => name === row.host || name === kind));
     const cells = cellsByRow.get(JSON.stringify([row.host, row.arm])) ?? [];
-    const context = { row, manifest, cases, cells, gates, unmeasured };
+    const context = { row, manifest, cases, cells, gates, answers, unmeasured };
     const own = (partsByRow.get(JSON.stringify([row.host, row.arm])) ?? []).map((part) => {
       const planned = part.cells.map((cell) => ({
         case: cell.case,

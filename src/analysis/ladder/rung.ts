@@ -6,6 +6,7 @@ import type { Manifest } from "../../results/manifest.ts";
 import type { Rate } from "../../stats/rate.ts";
 import { canMeasure } from "../../trial/hypotheses.ts";
 import { clip } from "../../util/text.ts";
+import type { Answer } from "../answer-words.ts";
 import { formatPercent } from "../format.ts";
 import { SLACK } from "../gates.ts";
 import type { PairedCell } from "../pairing.ts";
@@ -28,6 +29,7 @@ export interface Context {
   row: Row;
   manifest: Manifest;
   cases: ReadonlyMap<string, Case>;
+  answers: readonly Answer[];
   /** The row's own cells. */
   cells: readonly PairedCell[];
   /** Set if the row is that of one skill's cases. */

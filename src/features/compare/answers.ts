@@ -9,9 +9,12 @@ import { hasSkill } from "../../trial/hypotheses.ts";
 import { distinct } from "../../util/lists.ts";
 import { type DraftedRequest, EXPECTATION_DIFFERS } from "./drafts.ts";
 
-/** `comparisons` are the concluded drafts, in the same order. A CSV does not say which arm had the skill, so it gets none. */
-export function listComparedAnswers(all: readonly DraftedRequest[], comparisons: readonly Comparison[]): Answer[] {
-  return all.flatMap(({ request, cells, runsIn, isApart, changed }, index) => {
+/** `comparisons` are the concluded drafts, and each gets an answer or null. A CSV does not say which arm had the skill. */
+export function listComparedAnswers(
+  all: readonly DraftedRequest[],
+  comparisons: readonly Comparison[],
+): (Answer | null)[] {
+  return all.map(({ request, cells, runsIn, isApart, changed }, index) => {
     const sides = (["arm", "over"] as const).flatMap((key) => {
       const manifest = request[key].input.results?.manifest;
       const arm = manifest?.trial.arms.find(({ name }) => name === request[key].arm);
@@ -19,7 +22,7 @@ export function listComparedAnswers(all: readonly DraftedRequest[], comparisons:
     });
     const manifest = sides.find(({ arm, manifest }) => hasSkill(arm, manifest.trial.cases))?.manifest;
     const given = comparisons[index];
-    if (!manifest || !given) return [];
+    if (!manifest || !given) return null;
     // The cells have been selected already, and their hosts may have been renamed.
     const hosts = distinct(cells.map(({ host }) => host || ACROSS));
     const test = { ...given, host: given.pool ? null : (hosts[0] ?? null), hosts: null };
@@ -44,7 +47,7 @@ export function listComparedAnswers(all: readonly DraftedRequest[], comparisons:
     const obstacle = isOtherTask ? "the cases differ between the inputs, as the comparison says" : undefined;
     const family = comparisons.map((one) => (one === given ? test : one));
     const answer = findAnswer(test, { design, runsIn: recordsIn, comparisons: family, isApart, obstacle });
-    return answer ? { ...answer, host: given.host } : [];
+    return answer && { ...answer, host: given.host };
   });
 }
 

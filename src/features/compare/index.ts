@@ -1,6 +1,6 @@
 // `skilltrial compare`: paired tests on results folders and CSVs of counts.
 import { realpathSync } from "node:fs";
-import type { Answer } from "../../analysis/answer-words.ts";
+import { type Answer, restateComparison } from "../../analysis/answer-words.ts";
 import { type Comparison, concludeComparisons } from "../../analysis/comparisons.ts";
 import { findBaseMeasure } from "../../analysis/measures.ts";
 import { markPlanned, type Planned } from "../../analysis/registration.ts";
@@ -58,12 +58,14 @@ export function compareInputs(paths: readonly string[], options: CompareOptions 
   if (!isOwn) drafts.push(...listAskedRequests(sides, options).flatMap(draftOrThrow));
   const rehearsal = inputs.some((input) => input.rehearsal);
   const comparisons = concludeComparisons(drafts.map(({ draft }) => draft));
+  const answers = listComparedAnswers(drafts, comparisons);
+  const restated = comparisons.map((test, index) => restateComparison(test, answers[index]));
   return {
     format: FORMAT,
     rehearsal,
     inputs: [...paths],
-    answers: listComparedAnswers(drafts, comparisons),
-    comparisons: markPlanned(comparisons, registration).map((one) => ({
+    answers: answers.filter((answer) => answer !== null),
+    comparisons: markPlanned(restated, registration).map((one) => ({
       ...one,
       planned: one.planned && isOwn,
     })),
