@@ -44,7 +44,7 @@ export function buildPreferencesSection({ pairwise = [] }: Summary): Section[] {
   });
 }
 
-/** If "sees" misses the work, as with a mistyped path, every pair is such a tie. */
+/** If "sees" names only a part of the work that no run changes, every pair is such a tie. */
 function describeSameWork(pairs: readonly JudgedPair[]): string[] {
   const same = pairs.filter(({ outcome, orders }) => outcome === "tie" && orders.length === 0).length;
   if (same === 0) return [];
