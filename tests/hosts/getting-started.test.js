@@ -55,7 +55,8 @@ test("getting started leads from one SKILL.md to a report", async () => {
 });
 
 test("the labels in docs/judge.md answer the review in its trial", async () => {
-  const [trial, labels] = blocksOf("docs/judge.md").filter(({ language }) => language === "yaml");
+  const blocks = blocksOf("docs/judge.md").filter(({ language }) => language === "yaml");
+  const [trial, labels] = [blocks[0], blocks.find(({ body }) => body.includes("verdict:"))];
   const p = machine();
   cpSync(join(ROOT, "examples/router"), p.dir, { recursive: true });
   p.write({ "trial.yaml": trial.body, "labels.yaml": labels.body });

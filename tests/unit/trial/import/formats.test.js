@@ -47,7 +47,10 @@ describe.each([
 
   test("in Markdown", () => {
     const markdown = renderMarkdown(summary);
-    const bare = markdown.replace(/<details><summary>[\w ,]+<\/summary>|^<\/details>$|<\/?sub>|\\./gm, "");
+    // The report's own markup is taken out first: its folds, its small print, and the bold type of its one answer.
+    const bare = markdown
+      .replace(/<details><summary>[\w ,]+<\/summary>|^<\/details>$|<\/?sub>|\\./gm, "")
+      .replace(/^\*\*([^*\n]+)\*\*/m, "$1");
     expect(markdown).not.toMatch(OBEYED);
     expect(bare).not.toMatch(/[<[`*]|:\/\/|@\w|(?<!&)#\d/);
     for (const table of bare.split("\n\n").filter((block) => block.startsWith("|")))
