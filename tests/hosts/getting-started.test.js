@@ -56,7 +56,7 @@ test("getting started leads from one SKILL.md to a report", async () => {
 
 test("the labels in docs/judge.md answer the review in its trial", async () => {
   const blocks = blocksOf("docs/judge.md").filter(({ language }) => language === "yaml");
-  const [trial, labels] = [blocks[0], blocks.find(({ body }) => body.includes("verdict:"))];
+  const [trial, labels] = [blocks[0], blocks.find(({ body }) => body.includes("review: yes"))];
   const p = machine();
   cpSync(join(ROOT, "examples/router"), p.dir, { recursive: true });
   p.write({ "trial.yaml": trial.body, "labels.yaml": labels.body });

@@ -7,6 +7,8 @@ import { onTestFinished } from "vitest";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const CLI = join(ROOT, "dist/cli/main.js");
+/** What Node is given to start the CLI. A command ends before the optimising compiler would pay for itself. */
+export const NODE_ARGUMENTS = ["--no-opt", CLI];
 const SYSTEM = [dirname(process.execPath), "/usr/local/bin", "/usr/bin", "/bin"];
 const PINNED = [".quick", ".bin"].map((name) => join(realpathSync(ROOT), "tests/programs/node_modules", name));
 /** The pinned hosts first. */
@@ -39,8 +41,7 @@ export function project(files = {}) {
   const read = (path) => readFileSync(join(dir, path), "utf8");
   /** Starts the built CLI. `done` gives `{ code, stdout, stderr }`. */
   const start = (args, env = {}) => {
-    // A command ends before the optimising compiler would pay for itself.
-    const child = spawn(process.execPath, ["--no-opt", CLI, ...args], { cwd: dir, env: { PATH, HOME: home, ...env } });
+    const child = spawn(process.execPath, [...NODE_ARGUMENTS, ...args], { cwd: dir, env: { PATH, HOME: home, ...env } });
     onTestFinished(() => child.kill("SIGKILL"));
     const output = { stdout: "", stderr: "" };
     for (const name of ["stdout", "stderr"])

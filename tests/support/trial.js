@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { expect, inject, onTestFinished, vi } from "vitest";
-import { CLI, PATH, project, ROOT, skillFile } from "./project.js";
+import { NODE_ARGUMENTS, PATH, project, ROOT, skillFile } from "./project.js";
 import { KEY } from "./provider.js";
 
 export const HOSTS = ["claude", "codex"];
@@ -35,7 +35,7 @@ export function trial(settings, files = {}) {
    * With `asks`, there is no `--yes`.
    */
   const start = (flags = [], options = {}) => {
-    const command = [process.execPath, CLI, "run", "--out", "out", ...(options.asks ? [] : ["--yes"]), ...flags];
+    const command = [process.execPath, ...NODE_ARGUMENTS, "run", "--out", "out", ...(options.asks ? [] : ["--yes"]), ...flags];
     const [program, ...args] = [...(options.inside ?? []), ...command];
     const child = spawn(program, args, { cwd: made.dir, env: { ...env, ...options.env }, detached: true });
     onTestFinished(() => child.kill("SIGKILL"));

@@ -45,7 +45,8 @@ const [LARGE_SHARE, MOST_DIVIDED] = [2 / 3, 24];
 /** These are not written for the agent, so they always stay. */
 const NO_PART = /(^|\/)(\.|(licen[cs]e|copying|notice)([.-][^/]*)?$)|^(readme|changelog)(\.\w+)?$|\.sig$/i;
 
-export function selectSubject({ trial, cells: planned, sources }: Plan, wanted: string | undefined): AblateSubject {
+export function selectSubject(plan: Plan, wanted: string | undefined): AblateSubject {
+  const { trial, cells: planned, sources } = plan;
   const asked = trial.cases.filter(({ id }) => planned.some((cell) => cell.case === id));
   const canShow = (one: Case): boolean => one.checks.length > 0 && one.expectation?.should_trigger !== false;
   const checked = asked.filter(canShow);
@@ -163,7 +164,8 @@ function chooseSections(all: readonly Section[], measure: (section: Section) => 
 }
 
 /** Returns the subject's arm under a new name, with this snapshot as its skill. */
-export function buildArm({ sources }: Plan, { arm, skill }: AblateSubject, name: string, tree: Tree): Arm {
+export function buildArm(plan: Plan, { arm, skill }: AblateSubject, name: string, tree: Tree): Arm {
+  const { sources } = plan;
   const input = sources.keep(tree);
   const replace = <T extends { name: string; input: string }>(one: T): T =>
     one.name === skill.name && one.input === skill.input ? { ...one, input } : one;
