@@ -5,8 +5,12 @@ import { fileURLToPath } from "node:url";
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const PROGRAMS = join(ROOT, "tests/programs");
 export const CLI = join(ROOT, "dist/cli/main.js");
+export const PINNED_BIN = join(PROGRAMS, "node_modules/.bin");
 /** The pinned hosts come before any that the user has. */
-export const PINNED_PATH = `${join(PROGRAMS, "node_modules/.bin")}${delimiter}${process.env.PATH}`;
+export const PINNED_PATH = `${PINNED_BIN}${delimiter}${process.env.PATH}`;
+
+/** Quotes a word for the shell. */
+export const quote = (word) => `'${word.replaceAll("'", "'\\''")}'`;
 
 /** A step that cannot be done here. The message says what to do. */
 export class SetupError extends Error {}

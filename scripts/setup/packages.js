@@ -14,7 +14,7 @@ import {
 } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { PROGRAMS, ROOT, SetupError, succeeds } from "./commands.js";
+import { PROGRAMS, quote, ROOT, SetupError, succeeds } from "./commands.js";
 
 const QUIETLY = ["--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"];
 
@@ -25,7 +25,6 @@ const QUIETLY = ["--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=erro
 const STUBS = { claude: "@anthropic-ai/claude-code", opencode: "opencode-ai", grok: "@xai-official/grok" };
 
 const readJson = (path) => JSON.parse(readFileSync(path, "utf8"));
-const quote = (word) => `'${word.replaceAll("'", "'\\''")}'`;
 
 export function installRoot() {
   if (isInstalled(ROOT, true)) return;
