@@ -26,6 +26,28 @@ export interface Timeline {
   notes: string[];
   /** Absent if the run is in no pair of the pairwise judge's. */
   pairs?: TimelinePair[];
+  /** What explains the checks and observations besides their `detail`, in reading order. Absent if nothing does. */
+  explanations?: Explanation[];
+}
+
+/** A titled block of text that belongs under a check's result. The title and the text may both hold an agent's words. */
+export interface Explanation {
+  /** The name of the check or observation. */
+  check: string;
+  /**
+   * - `question`: what the judge or a person was asked. The text is prose.
+   * - `wanted`: what a check that did not pass asks for. The text is prose.
+   * - `test`: a failed test, with its message and output. White space matters in the text.
+   * - `line`: a line that broke a rule, with its place as the title. White space matters in the text.
+   * - `part`: one part of an `all`, `any`, `not` or `weighted`, with its result as the title and its detail as the text.
+   */
+  kind: "question" | "wanted" | "test" | "line" | "part";
+  /** One line, such as "Question", "Failed test: slug > joins words" or "src/app.js, line 12". */
+  title: string;
+  /** It may have many lines, or be empty. */
+  text: string;
+  /** True if it explains the `part` before it. */
+  nested?: true;
 }
 
 /** The outcome is this run's, and this run was A in the first of the orders. */

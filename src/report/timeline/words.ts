@@ -2,11 +2,12 @@
 import { formatCompact, formatDollars } from "../../analysis/format.ts";
 import { FINAL_ERROR_STEPS } from "../../analysis/unmeasured.ts";
 import type { Assessment, ConversationEnding, RunRecord } from "../../model/record.ts";
+import { groupByValue } from "../../util/lists.ts";
 import { clip, joinSome, plural } from "../../util/text.ts";
 import { OUTCOMES } from "../sections/preferences.ts";
 import type { Tone } from "../sections/section.ts";
 import { isWanted } from "../sections/triggers.ts";
-import type { Mark, Timeline, TimelineReply, TimelineTurn } from "./model.ts";
+import type { Explanation, Mark, Timeline, TimelineReply, TimelineTurn } from "./model.ts";
 
 /** One verdict, with its reason. */
 export interface Ruling {
@@ -16,6 +17,8 @@ export interface Ruling {
   /** Absent if no result is better than another, as for an observation. */
   tone?: Tone;
   reason: string;
+  /** The blocks to show under the reason. Only a check or an observation has any. */
+  explanations: Explanation[];
 }
 
 export const MARK_LABELS: Record<Mark["kind"], string> = {
@@ -39,11 +42,14 @@ export function formatReplyTitle({ simulated, via }: TimelineReply): string {
   return `${simulated ? "Simulated user" : "User"}${via === "question-tool" ? ", through the question tool" : ""}`;
 }
 
-export function listRulings({ record, pairs = [] }: Timeline): Ruling[] {
+export function listRulings({ record, pairs = [], explanations = [] }: Timeline): Ruling[] {
   const { error, status, trigger, claim, false_claim } = record;
   const all: Ruling[] = [];
-  const add = (kind: Ruling["kind"], name: string, result: string, tone: Tone | undefined, reason: string): number =>
-    all.push({ kind, name, result, tone, reason });
+  const byCheck = groupByValue(explanations, ({ check }) => check);
+  const add = (kind: Ruling["kind"], name: string, result: string, tone: Tone | undefined, reason: string): void => {
+    const own = kind === "check" || kind === "observation" ? byCheck.get(name) : undefined;
+    all.push({ kind, name, result, tone, reason, explanations: own ?? [] });
+  };
   if (error) {
     const step = error.kind === "refusal" ? " It is not tried again." : "";
     const next = error.kind === "output-cap" ? `\n${FINAL_ERROR_STEPS[error.kind]}` : step;
