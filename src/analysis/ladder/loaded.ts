@@ -3,7 +3,6 @@
 import { sum } from "../../util/lists.ts";
 import { joinSome, plural } from "../../util/text.ts";
 import type { PairedCell } from "../pairing.ts";
-import type { Row } from "../rows.ts";
 import { type Context, describeStep, evaluateStep, leaveUnclear, type Rung, type Step, UNMEASURED } from "./rung.ts";
 
 export function evaluateLoaded(context: Context, isNameOnly: boolean): Rung {
@@ -19,14 +18,14 @@ export function evaluateLoaded(context: Context, isNameOnly: boolean): Rung {
   ]
     .filter(Boolean)
     .join(", ");
-  if (loads.state === "fails")
-    return { state: "fails", text, advice: adviseOnThefts(context, loads) ?? adviseOnMisses(row, loads, isNameOnly) };
+  const advice = loads.state === "fails" ? adviseOnMisses(context, loads, isNameOnly) : [];
   if (clean.state === "fails") {
     const step = isNameOnly
       ? "This host shows only the skill's name, so make the name narrower."
       : "Narrow the description, and say what it is not for.";
-    return { state: "fails", text, advice: `It loads where it should not. ${step}` };
+    advice.push(`It ${advice.length > 0 ? "also " : ""}loads where it should not. ${step}`);
   }
+  if (advice.length > 0) return { state: "fails", text, advice: advice.join(" ") };
   const open = [loads, clean].find(({ state }) => state === "unclear");
   return open ? leaveUnclear(text, open) : { state: "holds", text, advice: null };
 }
@@ -50,19 +49,21 @@ function adviseOnThefts({ thefts = [] }: Context, { hits, runs }: Step): string 
   return `Its prompts went to ${names}. Make the descriptions say where one skill ends and the other begins, or list under \`routers\` a skill that is meant to load first.`;
 }
 
-/** The advice for the commonest way in which the skill was not loaded in time. */
-function adviseOnMisses({ verdicts }: Row, { name, runs }: Step, isNameOnly: boolean): string {
+/** The advice for each way in which the skill was not loaded in time, the commonest first. */
+function adviseOnMisses(context: Context, step: Step, isNameOnly: boolean): string[] {
+  const [{ verdicts }, { name, runs }] = [context.row, step];
+  const theft = adviseOnThefts(context, step);
   const share = (count: number): string => `${count} of ${plural(runs, "run")}`;
   const instructions = "try an arm with a line of `instructions`";
   const byName = `This host shows only the skill's name. Make the name say when to use it, or ${instructions}.`;
   const reword = "Open the description with when to use the skill, in the words that such prompts use.";
   // `tune` takes only cases that have `should_trigger`, and only those have a verdict.
-  if (name === "loaded") return isNameOnly ? byName : reword;
+  if (name === "loaded") return [theft ?? (isNameOnly ? byName : reword)];
   const noMoment = verdicts["loaded-no-moment"] + verdicts["missed-no-moment"];
   const causes: [count: number, advice: string][] = [
-    [verdicts.missed, isNameOnly ? byName : `${reword} \`skilltrial tune\` tries wordings for you.`],
+    [theft ? 0 : verdicts.missed, isNameOnly ? byName : `${reword} \`skilltrial tune\` tries wordings for you.`],
     [
-      verdicts.late,
+      theft ? 0 : verdicts.late,
       `In ${share(verdicts.late)} it is opened after the work has begun. ${isNameOnly ? byName : `Say "before ..." in the description, or ${instructions}.`}`,
     ],
     [
@@ -71,5 +72,8 @@ function adviseOnMisses({ verdicts }: Row, { name, runs }: Step, isNameOnly: boo
     ],
     [noMoment, `In ${share(noMoment)} the moment never came. See whether the prompt and the workspace lead to it.`],
   ];
-  return causes.reduce((commonest, cause) => (cause[0] > commonest[0] ? cause : commonest))[1];
+  const found = causes.filter(([count]) => count > 0).sort((a, b) => b[0] - a[0]);
+  // Two causes may have the same remedy, which is given once.
+  const advice = found.map(([, text]) => text).filter((text, _, all) => !all.some((one) => one.endsWith(` ${text}`)));
+  return theft ? [theft, ...advice] : advice;
 }

@@ -17,11 +17,13 @@ import { buildSkillsSection } from "../sections/skills.ts";
 import { ChecksPart } from "./checks.tsx";
 import { ComparisonsPart } from "./comparisons.tsx";
 import { CostPart } from "./cost.tsx";
+import type { Filters } from "./filters.tsx";
 import { CasesPart } from "./grid.tsx";
 import { Answers, GatesPart, LadderPart, Warnings } from "./lead.tsx";
 import { Badge, Folded, PagePart, Table } from "./parts.tsx";
 import { RatesPart } from "./rates.tsx";
 import type { Selection } from "./selection.ts";
+import { SkillsPart } from "./skills.tsx";
 
 const GATED = {
   passed: "All gates hold",
@@ -30,27 +32,20 @@ const GATED = {
   incomplete: "Incomplete",
 };
 
-export function renderBody(results: Results, summary: Summary, selection: Selection): VNode {
+export function renderBody(results: Results, summary: Summary, selection: Selection, filters: Filters): VNode {
   const { manifest, records } = results;
   const { title, scope } = buildHeading(summary);
-  const cases = new Map(manifest.trial.cases.map((one) => [one.id, one]));
   const state = summary.complete ? summary.gated : "incomplete";
   const drawn = [buildSkillsSection, buildLadderSection, buildGatesSection, buildComparisonsSection, buildRatesSection]
     .flatMap((make) => make(summary))
     .map((one) => one.title);
   const { lead, details } = buildSections(summary);
-  // The page has room for every skill, as `--by skill` has.
-  const [skills] = buildSkillsSection(summary, true);
   const parts = {
-    skills: skills && (
-      <PagePart id="skills" title={skills.title}>
-        <Table section={skills} />
-      </PagePart>
-    ),
-    ladder: LadderPart(summary),
+    skills: SkillsPart(summary, filters),
+    ladder: LadderPart(summary, filters),
     warnings: Warnings(summary),
-    gates: GatesPart(summary),
-    comparisons: ComparisonsPart(summary),
+    gates: GatesPart(summary, filters),
+    comparisons: ComparisonsPart(summary, filters),
     rates: RatesPart(summary),
     others: lead
       .filter((one) => !drawn.includes(one.title))
@@ -60,8 +55,8 @@ export function renderBody(results: Results, summary: Summary, selection: Select
         </PagePart>
       )),
     cost: CostPart(summary),
-    cases: CasesPart({ selection, cases, runs: records.length }),
-    checks: ChecksPart({ summary, trial: manifest.trial }),
+    cases: CasesPart({ selection, filters, manifest, runs: records.length }),
+    checks: ChecksPart({ summary, trial: manifest.trial, filters }),
     details: details.length > 0 && (
       <PagePart id="details" title="Details">
         {details.map((one) => (
@@ -88,7 +83,7 @@ export function renderBody(results: Results, summary: Summary, selection: Select
           {state && (
             <p class={`state verdict ${TONES[state]}`}>
               <Badge tone={TONES[state]} />
-              {GATED[state]}
+              {state === "passed" ? GATED[state] : <a href={parts.gates ? "#gates" : "#cases"}>{GATED[state]}</a>}
               {state === "passed" && summary.gates.some(({ unasked }) => unasked > 0) && ", on the cases that were run"}
             </p>
           )}

@@ -10,8 +10,18 @@ export function theme(): void {
   const other = (): string =>
     (root.dataset.theme ?? (system.matches ? "dark" : "light")) === "dark" ? "light" : "dark";
   const label = (): void => button.replaceChildren(`${other()} theme`);
+  const remember = (use: (storage: Storage) => void): void => {
+    try {
+      use(sessionStorage);
+    } catch {
+      // A browser may refuse storage to a local file. The theme then lasts until a reload.
+    }
+  };
+  remember((storage) => storage.skilltrialTheme && root.setAttribute("data-theme", storage.skilltrialTheme));
   button.addEventListener("click", () => {
-    root.dataset.theme = other();
+    const chosen = other();
+    root.dataset.theme = chosen;
+    remember((storage) => storage.setItem("skilltrialTheme", chosen));
     label();
   });
   system.addEventListener("change", label);
@@ -44,36 +54,64 @@ export function arrows(): void {
   });
 }
 
+/** Folding a long text moves all that follows it, so its button is brought back into view. */
+export function folds(): void {
+  addEventListener("click", ({ target }) => {
+    const button = target instanceof Element && target.closest(".fold > details[open] > summary");
+    if (button) setTimeout(() => button.scrollIntoView({ block: "nearest" }));
+  });
+}
+
+export interface FilterControls {
+  form: HTMLFormElement;
+  /** The filters that are set, as the query of an address. */
+  read(): string;
+  set(query: string): void;
+  apply(): void;
+  /** A run of the panel's that the outcome and text filters ask for. One that is open is preferred. */
+  findRun(panel: HTMLElement): HTMLElement | undefined;
+}
+
 /** Sets up the grids' filters. A case stays while one of its cells matches, and its other cells fade. */
-export function filters(): void {
-  const form = document.querySelector<HTMLFormElement>(".filters");
-  if (!form) return;
-  const all = (root: ParentNode, selector: string): HTMLElement[] => [...root.querySelectorAll<HTMLElement>(selector)];
-  const texts = new Map<HTMLElement, string>();
-  const textOf = (tile: HTMLElement): string => {
-    const panel = document.getElementById(tile.getAttribute("href")?.slice(1) ?? "");
-    const text = texts.get(tile) ?? (panel?.textContent ?? "").toLowerCase();
-    texts.set(tile, text);
-    return text;
+export function filters(): FilterControls {
+  const form = document.querySelector<HTMLFormElement>(".filters") ?? document.createElement("form");
+  const all = <T extends HTMLElement>(root: ParentNode | null, selector: string): T[] => [
+    ...(root?.querySelectorAll<T>(selector) ?? []),
+  ];
+  const fields = all<HTMLInputElement | HTMLSelectElement>(form, "[name]");
+  const selects = new Map(all<HTMLSelectElement>(form, "select").map((select) => [select.name, select]));
+  /** An element lists the places of the choices that it belongs to. */
+  const fits = (element: HTMLElement | null, name: string): boolean => {
+    const place = selects.get(name)?.selectedIndex;
+    return !place || ` ${element?.dataset[name]} `.includes(` ${place} `);
   };
+  const listWords = (): string[] => form.querySelector("input")?.value.toLowerCase().match(/\S+/g) ?? [];
+  const texts = new Map<HTMLElement | null, string>();
+  /** Only the words of users and agents are searched, since the page's own are in every panel. */
+  const has = (root: HTMLElement | null, word: string): boolean => {
+    if (!texts.has(root)) {
+      const own = all(root, "h2, .words").map(({ textContent }) => textContent);
+      texts.set(root, own.join("\n").toLowerCase());
+    }
+    return Boolean(texts.get(root)?.includes(word));
+  };
+  const read = (): string =>
+    String(new URLSearchParams(fields.filter(({ value }) => value).map(({ name, value }) => [name, value])));
 
   const apply = (): void => {
-    const data = new FormData(form);
-    const [host, arm, tag, outcome, text = ""] = ["host", "arm", "tag", "outcome", "text"].map((name) =>
-      String(data.get(name) ?? ""),
-    );
-    const words = text.toLowerCase().split(/\s+/).filter(Boolean);
-    const matches = (tile: HTMLElement): boolean =>
-      (!arm || tile.parentElement?.dataset.arm === arm) &&
-      (!outcome || (tile.dataset.outcomes ?? "").split(" ").includes(outcome)) &&
-      words.every((word) => textOf(tile).includes(word));
+    const words = listWords();
+    const matches = (tile: HTMLAnchorElement): boolean =>
+      fits(tile.parentElement, "arm") &&
+      fits(tile, "outcome") &&
+      words.every((word) => has(document.getElementById(tile.hash.slice(1)), word));
+    const isFiltered = read() !== "";
     let [found, cells] = [0, 0];
     for (const grid of all(document, "[data-host]")) {
       const before = found;
-      for (const column of all(grid, "[data-arm]")) column.hidden = Boolean(arm) && column.dataset.arm !== arm;
+      for (const column of all(grid, "[data-arm]")) column.hidden = !fits(column, "arm");
       for (const row of all(grid, "tbody tr")) {
-        const isWanted = (!host || grid.dataset.host === host) && (!tag || row.dataset.tags?.split("\n").includes(tag));
-        const tiles = all(row, "a");
+        const isWanted = fits(grid, "host") && fits(row, "tag") && fits(row, "cases");
+        const tiles = all<HTMLAnchorElement>(row, "a");
         const faded = tiles.filter((tile) => tile.classList.toggle("faded", !(isWanted && matches(tile))));
         row.hidden = faded.length === tiles.length;
         found += tiles.length - faded.length;
@@ -81,41 +119,28 @@ export function filters(): void {
       }
       grid.hidden = found === before;
     }
-    const isFiltered = host || arm || tag || outcome || words.length > 0;
     form.querySelector("output")?.replaceChildren(isFiltered ? `${found} of ${cells} cells match` : "");
   };
 
-  form.addEventListener("input", apply);
-  form.addEventListener("submit", (event) => event.preventDefault());
-  // The fields are reset only after the event.
-  form.addEventListener("reset", () => setTimeout(apply));
-  // A browser may bring the fields back after a reload.
-  addEventListener("pageshow", apply);
-  form.hidden = false;
-}
-
-/** Makes the open panel modal: it takes the focus, Escape or a click outside closes it, and the focus goes back. */
-export function panels(): void {
-  const main = document.querySelector("main");
-  if (!main) return;
-  let open: HTMLElement | null = null;
-
-  const follow = (): void => {
-    const target = document.getElementById(location.hash.slice(1));
-    const [last, next] = [open, target?.closest<HTMLElement>(".panel") ?? null];
-    open = next;
-    main.inert = next !== null;
-    if (target instanceof HTMLDetailsElement) target.open = true;
-    if (next) {
-      next.setAttribute("role", "dialog");
-      next.setAttribute("aria-modal", "true");
-      if (next !== last) next.focus({ preventScroll: true });
-    } else if (last) main.querySelector<HTMLElement>(`a[href="#${last.id}"]`)?.focus();
+  const set = (query: string): void => {
+    if (query === read()) return;
+    const given = new URLSearchParams(query);
+    for (const field of fields) {
+      field.value = given.get(field.name) ?? "";
+      // The address may be that of an earlier page, which had other choices.
+      if (field instanceof HTMLSelectElement && field.selectedIndex < 0) field.value = "";
+    }
+    apply();
   };
-  const close = (): void => open?.querySelector<HTMLElement>(".close")?.click();
 
-  addEventListener("hashchange", follow);
-  addEventListener("keydown", ({ key }) => key === "Escape" && close());
-  addEventListener("click", ({ target }) => target instanceof Element && target.matches(".panels") && close());
-  follow();
+  const findRun = (panel: HTMLElement): HTMLElement | undefined => {
+    const runs = all(panel, "details.run").filter((run) => fits(run, "outcome"));
+    const words = listWords().filter((word) => runs.some((run) => has(run, word)));
+    const found = runs.filter((run) => words.every((word) => has(run, word)));
+    return found.find((run) => run.hasAttribute("open")) ?? found[0];
+  };
+
+  form.addEventListener("submit", (event) => event.preventDefault());
+  form.hidden = false;
+  return { form, read, set, apply, findRun };
 }

@@ -6,10 +6,12 @@ import { formatPlanned, type Planned } from "../../analysis/registration.ts";
 import type { Summary } from "../../analysis/summary.ts";
 import { groupBy } from "../../util/lists.ts";
 import { buildComparisonsSection, formatComparisonTitle, MOST_ROWS, TONES } from "../sections/lead.ts";
+import { type Filters, nameScope, RunsLink } from "./filters.tsx";
 import { Axis, roundUp, Whisker } from "./intervals.tsx";
+import { listOutcomesAgainst } from "./outcomes.ts";
 import { Badge, Folded, keepPUnbroken, PagePart, Table } from "./parts.tsx";
 
-export function ComparisonsPart(summary: Summary): VNode | null {
+export function ComparisonsPart(summary: Summary, filters: Filters): VNode | null {
   const [table] = buildComparisonsSection(summary);
   if (!table) return null;
   const scales = [...groupBy(summary.comparisons.slice(0, MOST_ROWS), ({ scale }) => scale).values()];
@@ -20,7 +22,7 @@ export function ComparisonsPart(summary: Summary): VNode | null {
       about="Differences between arms, paired by case, with 95% intervals."
     >
       {scales.map((own) => (
-        <Differences all={own} />
+        <Differences all={own} filters={filters} />
       ))}
       {summary.comparisons.length > MOST_ROWS && <p class="legend">The first {MOST_ROWS} are shown.</p>}
       <Folded title="Counts and p-values">
@@ -30,7 +32,13 @@ export function ComparisonsPart(summary: Summary): VNode | null {
   );
 }
 
-function Differences({ all }: { all: readonly [Planned<Comparison>, ...Planned<Comparison>[]] }): VNode {
+function Differences({
+  all,
+  filters,
+}: {
+  all: readonly [Planned<Comparison>, ...Planned<Comparison>[]];
+  filters: Filters;
+}): VNode {
   const ends = all.flatMap((one) => [one.difference ?? 0, ...(one.interval ?? [])]).filter(Number.isFinite);
   const isRatio = all[0].scale === "ratio";
   const reach = Math.min(isRatio ? Number.POSITIVE_INFINITY : 1, roundUp(Math.max(0.1, ...ends.map(Math.abs))));
@@ -66,6 +74,12 @@ function Differences({ all }: { all: readonly [Planned<Comparison>, ...Planned<C
                 {one.caveats.map((caveat) => (
                   <p class="caveat">{caveat}</p>
                 ))}
+                {one.verdict === "worse" && (
+                  <RunsLink
+                    filters={filters}
+                    query={{ ...one, cases: nameScope(one), outcomes: listOutcomesAgainst(one) }}
+                  />
+                )}
               </div>
             </div>
             <Whisker scale={scale} value={one.difference} interval={one.interval} kind={kind} label={label} />

@@ -4,7 +4,6 @@ import { formatCompact, formatDollars, formatInterval, formatPercent } from "../
 import type { Row } from "../../analysis/rows.ts";
 import type { Summary } from "../../analysis/summary.ts";
 import { groupBy } from "../../util/lists.ts";
-import { clip } from "../../util/text.ts";
 import { formatPosition, roundUp } from "./intervals.tsx";
 import { PagePart } from "./parts.tsx";
 
@@ -15,7 +14,9 @@ interface Point {
 }
 
 /** Horizontal values are shares of the width, vertical ones pixels. Names stand to the right, clear of the points. */
-const PLOT = { left: 0.1, right: 0.66, names: 0.72, top: 16, height: 190, name: 36, foot: 44 };
+const PLOT = { left: 0.1, right: 0.66, names: 0.72, top: 16, height: 190, name: 36, line: 15, foot: 44 };
+/** A name is wrapped to the 14 characters that fit on a phone, after a hyphen or a space where it has one. */
+const NAME_LINE = /.{1,14}$|.{1,13}[-_ ./]|.{1,14}/gsu;
 const MOST_ARMS = 12;
 
 export function CostPart({ rows, rehearsal }: Summary): VNode | null {
@@ -56,11 +57,13 @@ function Scatter({ rows, peers }: { rows: readonly [Row, ...Row[]]; peers: reado
     .sort((a, b) => b.rate - a.rate);
   const absent = rows.filter((row) => !points.some((point) => point.row === row)).map(({ arm }) => arm);
   const most = roundUp(Math.max(...peers.map((row) => readAmount(row) ?? 0), 1e-4) * 1.05);
-  const height = Math.max(PLOT.height, points.length * PLOT.name);
+  const wrapped = points.map(({ row }) => row.arm.match(NAME_LINE) ?? []);
+  const spacing = PLOT.name + PLOT.line * (Math.max(1, ...wrapped.map((lines) => lines.length)) - 1);
+  const height = Math.max(PLOT.height, points.length * spacing);
   const x = (amount: number): string => formatPosition(PLOT.left + ((PLOT.right - PLOT.left) * amount) / most);
   const y = (rate: number): number => Math.round(PLOT.top + (1 - rate) * height);
   const heights = points.map(({ rate }) => y(rate));
-  const names = spreadLabels(heights, y(0));
+  const names = spreadLabels(heights, y(0) + PLOT.name - spacing, spacing);
   const spoken = points.map(
     ({ row, rate, amount }) => `${row.arm}: ${formatPercent(rate)} (${formatInterval(row.pass)}), ${format(amount)}`,
   );
@@ -89,15 +92,20 @@ function Scatter({ rows, peers }: { rows: readonly [Row, ...Row[]]; peers: reado
           {points.map(({ row, rate, amount }, index) => {
             const [low, high] = row.pass.interval ?? [rate, rate];
             const [left, top] = [formatPosition(PLOT.names), names[index] ?? 0];
+            const lines = wrapped[index] ?? [];
             return (
               <g class={row.has_skill ? "solid" : "hollow"}>
                 <line class="leader" x1={x(amount)} y1={y(rate)} x2={formatPosition(PLOT.names - 0.012)} y2={top - 4} />
                 <line class="span" x1={x(amount)} x2={x(amount)} y1={y(low)} y2={y(high)} />
                 <circle cx={x(amount)} cy={y(rate)} r="4.5" />
                 <text class="name" x={left} y={top}>
-                  {clip(row.arm, 14)}
+                  {lines.map((line, place) => (
+                    <tspan x={left} dy={place > 0 ? PLOT.line : 0}>
+                      {line}
+                    </tspan>
+                  ))}
                 </text>
-                <text x={left} y={top + 14}>
+                <text x={left} y={top + PLOT.line * lines.length}>
                   {formatPercent(rate)} · {format(amount)}
                 </text>
               </g>
@@ -115,10 +123,10 @@ function Scatter({ rows, peers }: { rows: readonly [Row, ...Row[]]; peers: reado
 }
 
 /** Moves ascending y positions apart until each name has room, and keeps them above `floor`. */
-function spreadLabels(heights: readonly number[], floor: number): number[] {
+function spreadLabels(heights: readonly number[], floor: number, spacing: number): number[] {
   let previous = Number.NEGATIVE_INFINITY;
   return heights.map((height, index) => {
-    previous = Math.min(Math.max(height, previous + PLOT.name), floor - (heights.length - 1 - index) * PLOT.name);
+    previous = Math.min(Math.max(height, previous + spacing), floor - (heights.length - 1 - index) * spacing);
     return previous;
   });
 }

@@ -1,10 +1,13 @@
-// The HTML report's grids of cases, with a tile for each cell and a mark for each run, and their filters.
+// The HTML report's grids of cases, with a tile for each cell and a mark for each run.
 import type { VNode } from "preact";
-import { VERDICTS } from "../../model/record.ts";
-import type { Case } from "../../model/trial.ts";
+import type { Manifest } from "../../results/manifest.ts";
+import { findInvocation } from "../../trial/job.ts";
+import { takesCase } from "../../trial/vars.ts";
 import { distinct, groupBy } from "../../util/lists.ts";
-import { clip, plural, withCommas } from "../../util/text.ts";
+import { plural, withCommas } from "../../util/text.ts";
 import { listShortfalls } from "../sections/triggers.ts";
+import { FilterForm, type Filters } from "./filters.tsx";
+import { ASIDES } from "./outcomes.ts";
 import { PagePart, Prose } from "./parts.tsx";
 import type { GridCell, GridOutcome, Selection } from "./selection.ts";
 
@@ -24,55 +27,30 @@ const MANY_CELLS = 400;
 
 interface GridProps {
   selection: Selection;
-  cases: ReadonlyMap<string, Case>;
+  filters: Filters;
+  manifest: Manifest;
   runs: number;
 }
 
-export function CasesPart({ selection, cases, runs }: GridProps): VNode | null {
+export function CasesPart({ selection, filters, manifest, runs }: GridProps): VNode | null {
   const { cells } = selection;
   if (cells.length === 0) return null;
   const marks = new Set(cells.flatMap(listMarks));
-  const outcomes = new Set(cells.flatMap(listOutcomes));
   // A baseline's positive run may have been stopped at its moment, or have read a copy of the skill after it.
   const isTimed = cells.some(({ made }) => made.some((run) => run.outcome === "unloaded" && run.record.trigger));
   const key = isTimed ? { ...KEY, unloaded: "not loaded in time, and not expected to be" } : KEY;
-  const choices = {
-    host: distinct(cells.map(({ host }) => host)),
-    arm: distinct(cells.map(({ arm }) => arm)),
-    tag: distinct(cells.flatMap((cell) => cases.get(cell.case)?.tags ?? [])).sort(),
-    outcome: distinct([...Object.keys(KEY), "timeout", ...VERDICTS]).filter((one) => outcomes.has(one)),
-  };
+  const { choices } = filters;
   return (
     <PagePart id="cases" title="Cases" about="A mark for each run. Open a cell to read its runs, turn by turn.">
       {describeOmissions(selection, runs).map((line) => (
         <Prose kind="bound" text={line} />
       ))}
-      <form class="filters" aria-label="Filter the cases" hidden>
-        {Object.entries(choices).map(([name, values]) => (
-          <label hidden={values.length < (name === "tag" ? 1 : 2)}>
-            {name}
-            <select name={name}>
-              <option value="">all</option>
-              {values.map((value) => (
-                <option value={value}>
-                  {name === "outcome" && value === "unloaded" ? "no load expected" : clip(value, 40)}
-                </option>
-              ))}
-            </select>
-          </label>
-        ))}
-        <label class="search">
-          text
-          <input type="search" name="text" placeholder="A case, command, file or reason" autocomplete="off" />
-        </label>
-        <button type="reset">Clear</button>
-        <output aria-live="polite" />
-      </form>
+      <FilterForm filters={filters} />
       <div
         class={`grids ${choices.arm.length <= 3 && choices.host.length > 1 ? "paired" : ""} ${cells.length > MANY_CELLS ? "many" : ""}`}
       >
         {[...groupBy(cells, ({ host }) => host).values()].map((own) => (
-          <Grid cells={own} cases={cases} />
+          <Grid cells={own} filters={filters} manifest={manifest} />
         ))}
       </div>
       <ul class="key">
@@ -103,39 +81,55 @@ function listMarks({ made, missing }: GridCell): string[] {
   return [...made.map(({ outcome }) => outcome), ...(missing > 0 ? ["missing"] : [])];
 }
 
-/** The values by which the outcome filter finds a cell. */
-function listOutcomes(cell: GridCell): string[] {
-  const verdicts = VERDICTS.filter((verdict) => cell.verdicts[verdict] > 0);
-  return distinct([...listMarks(cell), ...(cell.timeouts > 0 ? ["timeout"] : []), ...verdicts]);
+/** Says why an arm has no cell for a case. */
+function explainBlank({ trial, unasked = [] }: Manifest, { host, case: id }: GridCell, name: string): string {
+  if (unasked.some((one) => one.host === host && one.arm === name && one.cases.includes(id))) return "not asked for";
+  const [arm, one] = [trial.arms.find((own) => own.name === name), trial.cases.find((own) => own.id === id)];
+  if (!arm || !one) return "not in the trial";
+  if (!takesCase(arm, one))
+    return arm.skills.length === 0 && one.checks.length === 0 ? "no check to compare" : "not this arm's case";
+  return findInvocation(one, arm, trial) ? "calls the skill by name" : "not asked for";
 }
 
-function Grid({ cells, cases }: { cells: readonly [GridCell, ...GridCell[]]; cases: GridProps["cases"] }): VNode {
+function Grid(props: { cells: readonly [GridCell, ...GridCell[]] } & Pick<GridProps, "filters" | "manifest">): VNode {
+  const { cells, filters, manifest } = props;
   const [{ host }] = cells;
   const arms = distinct(cells.map(({ arm }) => arm));
   return (
-    <div class="scroll" data-host={host}>
+    <div class="scroll" data-host={filters.encode("host", [host])}>
       <table class="grid">
         <caption>{host}</caption>
         <thead>
           <tr>
             <th scope="col">case</th>
             {arms.map((arm) => (
-              <th scope="col" data-arm={arm}>
-                {clip(arm, 32)}
+              <th scope="col" data-arm={filters.encode("arm", [arm])}>
+                {arm}
               </th>
             ))}
           </tr>
         </thead>
         <tbody>
           {[...groupBy(cells, (cell) => cell.case).values()].map((own) => (
-            <tr data-tags={(cases.get(own[0].case)?.tags ?? []).map((tag) => `${tag}\n`).join("")}>
+            <tr
+              data-tag={filters.encode("tag", filters.classify(own[0].case).tag)}
+              data-cases={filters.encode("cases", filters.classify(own[0].case).cases)}
+            >
               <th scope="row">
-                {clip(own[0].case, 80)}
+                <bdi>{own[0].case}</bdi>
                 {own[0].measure !== "pass" && <small>{ASKED[own[0].measure]}</small>}
               </th>
               {arms.map((arm) => {
                 const cell = own.find((one) => one.arm === arm);
-                return <td data-arm={arm}>{cell && <Tile cell={cell} />}</td>;
+                return (
+                  <td data-arm={filters.encode("arm", [arm])}>
+                    {cell ? (
+                      <Tile cell={cell} filters={filters} />
+                    ) : (
+                      <small class="blank">Skipped: {explainBlank(manifest, own[0], arm)}</small>
+                    )}
+                  </td>
+                );
               })}
             </tr>
           ))}
@@ -145,20 +139,24 @@ function Grid({ cells, cases }: { cells: readonly [GridCell, ...GridCell[]]; cas
   );
 }
 
-function Tile({ cell }: { cell: GridCell }): VNode {
+function Tile({ cell, filters }: { cell: GridCell; filters: Filters }): VNode {
   const { passes, runs, made, planned, missing, verdicts } = cell;
   const failed = made.filter(({ outcome }) => outcome === "failed").length;
   const shade = failed > 0 ? (failed * 2 > runs ? "most" : "some") : runs > 0 && passes === runs ? "all" : "none";
   // A baseline is expected to miss, so its misses are not listed.
   const listed = cell.has_skill ? verdicts : { ...verdicts, missed: 0 };
-  const asides = listShortfalls({ ...cell, verdicts: listed, undecided: 0 }).join(", ");
+  const counted = Object.entries(ASIDES).flatMap(([value, label]) => {
+    const count = made.filter(({ outcomes }) => outcomes.includes(value)).length;
+    return count > 0 ? `${count} ${label}` : [];
+  });
+  const asides = [...counted, ...listShortfalls({ ...cell, verdicts: listed, undecided: 0 })].join(", ");
   // Past a few runs, one mark stands for each outcome that occurred.
   const marks =
     planned > MOST_MARKS
       ? distinct(listMarks(cell))
       : [...made.map(({ outcome }) => outcome), ...Array.from({ length: missing }, () => "missing")];
   return (
-    <a href={`#${cell.id}`} class={shade} data-outcomes={listOutcomes(cell).join(" ")}>
+    <a href={`#${cell.id}`} class={shade} data-outcome={filters.encode("outcome", cell.outcomes)}>
       <b>{runs > 0 ? `${passes}/${runs}` : "–"}</b>
       <span class="marks">
         {marks.map((mark) => (

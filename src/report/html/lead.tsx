@@ -15,6 +15,8 @@ import {
   TONES,
 } from "../sections/lead.ts";
 import { getCellText } from "../sections/section.ts";
+import { type Filters, nameScope, RunsLink } from "./filters.tsx";
+import { listOutcomesAgainst, RUNG_OUTCOMES } from "./outcomes.ts";
 import { Badge, keepPUnbroken, PagePart, Prose } from "./parts.tsx";
 
 const QUESTIONS = {
@@ -24,7 +26,7 @@ const QUESTIONS = {
   helped: "Do more tasks pass?",
 };
 
-export function LadderPart(summary: Summary): VNode | null {
+export function LadderPart(summary: Summary, filters: Filters): VNode | null {
   const [section] = buildLadderSection(summary);
   if (!section) return null;
   const climbing = summary.ladders.filter(hasMeasuredRung);
@@ -51,14 +53,21 @@ export function LadderPart(summary: Summary): VNode | null {
               {RUNGS.map((name) => {
                 const { state, text } = one[name];
                 const isFirst = one.first_failing === name;
+                const outcomes = state === "fails" ? RUNG_OUTCOMES[name] : ["wrong"];
                 return (
-                  <td data-rung={name} class={isFirst ? "first" : state}>
+                  <td class={isFirst ? "first" : state}>
+                    <p class="question">
+                      {name} <small>{QUESTIONS[name]}</small>
+                    </p>
                     <div>
                       <Badge tone={TONES[state]} />
                       <span>
                         {state !== "unmeasured" && <span class="spoken">{state}: </span>}
                         {text === "-" ? "not measured" : text}
                         {isFirst && <small>first to fail</small>}
+                        {(state === "fails" || state === "unclear") && (
+                          <RunsLink filters={filters} query={{ host: one.host, arm: one.arm, outcomes }} />
+                        )}
                       </span>
                     </div>
                   </td>
@@ -90,7 +99,7 @@ function Aside(props: { kind: string; title: string; entries: { who?: string; ad
   if (props.entries.length === 0) return null;
   return (
     <div class={`aside ${props.kind}`}>
-      <h3>{props.title}</h3>
+      <p class="title">{props.title}</p>
       <div>
         {props.entries.map(({ who, advice }) => (
           <div>
@@ -103,23 +112,35 @@ function Aside(props: { kind: string; title: string; entries: { who?: string; ad
   );
 }
 
-export function GatesPart(summary: Summary): VNode | null {
+export function GatesPart(summary: Summary, filters: Filters): VNode | null {
   const [section] = buildGatesSection(summary);
   if (!section) return null;
   return (
     <PagePart id="gates" title="Gates" about="A gate must hold on each host.">
       <ul class="gates">
-        {summary.gates.map(({ state, title, host, detail, planned }) => (
+        {summary.gates.map(({ state, title, detail, planned, ...gate }) => (
           <li>
             <span class={`state ${TONES[state]}`}>
               <Badge tone={TONES[state]} />
               {state}
             </span>
             <strong>
-              {title} {host && <small>on {host}</small>}{" "}
+              {title} {gate.host && <small>on {gate.host}</small>}{" "}
               {planned !== null && <small>({formatPlanned({ planned })})</small>}
             </strong>
-            <span class="quiet">{keepPUnbroken(detail)}</span>
+            <span class="quiet">
+              {keepPUnbroken(detail)}
+              {state !== "passed" && (
+                <RunsLink
+                  filters={filters}
+                  query={{
+                    ...gate,
+                    cases: nameScope(gate),
+                    outcomes: state === "incomplete" ? ["error", "missing"] : listOutcomesAgainst(gate),
+                  }}
+                />
+              )}
+            </span>
           </li>
         ))}
       </ul>

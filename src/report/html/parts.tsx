@@ -1,14 +1,8 @@
 // The components that the parts of the HTML report share: headings, prose, badges, tables and folded blocks.
 import type { ComponentChildren, VNode } from "preact";
-import { renderToString } from "preact-render-to-string";
-import { escapeControls } from "../../util/text.ts";
 import { MARKS } from "../sections/lead.ts";
 import { getCellText, type Section, type TableCell, type Tone } from "../sections/section.ts";
-
-/** Preact escapes markup. Control and direction characters are spelled out here, for all text on the page. */
-export function renderMarkup(node: VNode): string {
-  return escapeControls(renderToString(node).replaceAll("\t", "    "));
-}
+import { stripCodes } from "./text.tsx";
 
 export function PagePart(props: {
   id: string;
@@ -29,7 +23,13 @@ export function PagePart(props: {
 
 /** A paragraph of our own text, in which backticks mark code. */
 export function Prose({ text, kind }: { text: string; kind?: string }): VNode {
-  return <p class={kind}>{text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? <code>{part}</code> : part))}</p>;
+  return (
+    <p class={kind}>
+      {stripCodes(text)
+        .split(/`([^`]+)`/)
+        .map((part, index) => (index % 2 ? <code>{part}</code> : part))}
+    </p>
+  );
 }
 
 /** Keeps a p-value on one line. */
@@ -49,8 +49,17 @@ const getTone = (cell: TableCell): string | undefined => (typeof cell === "objec
 
 const MOST_ROWS = 500;
 
+interface TableProps {
+  section: Section;
+  /** Turns a cell's text into a link, or returns it as it is. */
+  link?: (text: string, row: number, column: number) => ComponentChildren;
+}
+
 /** Renders any of the sections that the other formats print. */
-export function Table({ section: { headings, rows, right, lines, legend } }: { section: Section }): VNode {
+export function Table({
+  section: { title, headings, rows, right, lines, legend },
+  link = (text) => text,
+}: TableProps): VNode {
   const chooseClass = (column: number, cell: TableCell): string | undefined =>
     [right.includes(column) && "number", getCellText(cell).length > 32 && "long", getTone(cell)]
       .filter(Boolean)
@@ -58,7 +67,7 @@ export function Table({ section: { headings, rows, right, lines, legend } }: { s
   const rest = rows.length - MOST_ROWS;
   return (
     <>
-      <div class="scroll">
+      <Scroll label={title}>
         <table class="figures">
           {headings && (
             <thead>
@@ -72,22 +81,32 @@ export function Table({ section: { headings, rows, right, lines, legend } }: { s
             </thead>
           )}
           <tbody>
-            {rows.slice(0, MOST_ROWS).map((row) => (
+            {rows.slice(0, MOST_ROWS).map((row, index) => (
               <tr>
                 {row.map((cell, column) => (
-                  <td class={chooseClass(column, cell)}>{getCellText(cell)}</td>
+                  <td class={chooseClass(column, cell)}>{link(stripCodes(getCellText(cell)), index, column)}</td>
                 ))}
               </tr>
             ))}
           </tbody>
         </table>
-      </div>
+      </Scroll>
       {lines.map((line) => (
         <Prose text={getCellText(line)} kind={getTone(line)} />
       ))}
       {rest > 0 && <Prose kind="legend" text={`And ${rest} more: see \`skilltrial report --format json\`.`} />}
       {legend.length > 0 && <Prose kind="legend" text={legend.join(" ")} />}
     </>
+  );
+}
+
+/** A table that is wider than the page scrolls by itself, and the keyboard can reach it to scroll it. */
+function Scroll({ label, children }: { label: string; children: ComponentChildren }): VNode {
+  return (
+    // biome-ignore lint/a11y/useSemanticElements: a table is no group of fields.
+    <div class="scroll" role="group" aria-label={label} tabindex={0}>
+      {children}
+    </div>
   );
 }
 

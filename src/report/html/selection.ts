@@ -6,11 +6,11 @@ import type { Summary } from "../../analysis/summary.ts";
 import type { RunRecord } from "../../model/record.ts";
 import type { Results } from "../../results/read.ts";
 import { distinct, groupByValue } from "../../util/lists.ts";
-import { isWanted } from "../sections/triggers.ts";
+import { makeOutcomeReader } from "./outcomes.ts";
 
-const USUAL = { timelines: 500, cases: 500, cells: 3000, listed: 6000 };
+const USUAL = { timelines: 500, cases: 500, cells: 3000, listed: 6000, bytes: 12_000_000 };
 /** Nobody reads through a large trial, and each timeline costs as much as reading a hundred records. */
-const LARGE = { runs: 2000, timelines: 50, cases: 100, cells: 600, listed: 1000 };
+const LARGE = { runs: 2000, timelines: 50, cases: 100, cells: 600, listed: 1000, bytes: 3_000_000 };
 
 /** A run's result on its cell's measure. `unloaded` means that no load was expected, or the arm has no skill. */
 export type GridOutcome = "passed" | "failed" | "error" | "unknown" | "unloaded";
@@ -18,6 +18,8 @@ export type GridOutcome = "passed" | "failed" | "error" | "unknown" | "unloaded"
 export interface GridRun {
   record: RunRecord;
   outcome: GridOutcome;
+  /** The values by which the outcome filter finds it. */
+  outcomes: string[];
   /** How much a reader needs to see the run. 0 is the most. */
   rank: number;
   /** How its cell's panel shows it. Null if the panel leaves it out. */
@@ -29,21 +31,28 @@ export interface GridCell extends CellSummary {
   id: string;
   has_skill: boolean;
   made: GridRun[];
+  outcomes: string[];
 }
 
 export interface Selection {
   cells: GridCell[];
   cases: { shown: number; all: number };
   timelines: number;
+  /** The bytes that all timelines share. */
+  bytes: number;
 }
 
-export function selectRuns({ records }: Results, summary: Summary, withTimelines: boolean): Selection {
+export function selectRuns(results: Results, summary: Summary, withTimelines: boolean): Selection {
+  const { records } = results;
   const bounds = records.length > LARGE.runs ? LARGE : USUAL;
   const most = withTimelines ? bounds.timelines : 0;
   const runsIn = indexRunsByCell(records);
   const equipped = new Set(summary.rows.filter((row) => row.has_skill).map(({ arm }) => arm));
-  const listGridRuns = (cell: CellSummary): GridRun[] =>
-    runsIn(cell).map((record) => buildGridRun(record, cell, equipped.has(cell.arm)));
+  const readOutcomes = makeOutcomeReader(results);
+  const listGridRuns = (cell: CellSummary): GridRun[] => {
+    const hasSkill = equipped.has(cell.arm);
+    return runsIn(cell).map((record) => buildGridRun(record, cell, hasSkill, readOutcomes(record, hasSkill)));
+  };
   const cases = [...groupByValue(summary.cells, (cell) => cell.case).values()];
   // In a trial with few runs, every case that has a run is kept, however many cells are still to be made.
   const begun = records.length <= bounds.timelines ? distinct(records.map((run) => run.case)).length : 0;
@@ -57,15 +66,15 @@ export function selectRuns({ records }: Results, summary: Summary, withTimelines
   );
   const cells = summary.cells
     .filter((cell) => kept.has(cell.case))
-    .map((cell, index) => ({
-      ...cell,
-      id: `cell-${index + 1}`,
-      has_skill: equipped.has(cell.arm),
-      made: listGridRuns(cell),
-    }));
+    .map((cell, index) => {
+      const made = listGridRuns(cell);
+      const outcomes = distinct([...made.flatMap((run) => run.outcomes), cell.missing > 0 ? "missing" : null]);
+      return { ...cell, id: `cell-${index + 1}`, has_skill: equipped.has(cell.arm), made, outcomes };
+    });
   const queue = sortByUrgency(cells).slice(0, bounds.listed);
   for (const [index, run] of queue.entries()) run.shown = index < most ? "timeline" : "line";
-  return { cells, cases: { shown: kept.size, all: cases.length }, timelines: Math.min(queue.length, most) };
+  const timelines = Math.min(queue.length, most);
+  return { cells, cases: { shown: kept.size, all: cases.length }, timelines, bytes: bounds.bytes };
 }
 
 const RANKS = { failure: 0, failureWithoutSkill: 1, doubt: 2, rest: 3, noRun: 4 };
@@ -94,13 +103,13 @@ function rankCase(id: string, cells: readonly GridRun[][]): { id: string; rank: 
   return { id, rank, runs: ranks.filter((one) => one === rank).length };
 }
 
-function buildGridRun(record: RunRecord, { measure }: CellSummary, hasSkill: boolean): GridRun {
+function buildGridRun(record: RunRecord, { measure }: CellSummary, hasSkill: boolean, seen: string[]): GridRun {
   const value = readMeasure(measure, record);
   const isExcused = measure === "loaded" || (measure === "trigger" && !hasSkill);
   const missed = isExcused ? "unloaded" : "failed";
   const outcome = record.status === "error" ? "error" : value === null ? "unknown" : value ? "passed" : missed;
-  const isAmiss = outcome === "unknown" || (hasSkill && record.trigger !== null && !isWanted(record.trigger));
+  const isAmiss = outcome === "unknown" || (hasSkill && (seen.includes("wrong") || record.trigger === "unknown"));
   const failure = hasSkill ? RANKS.failure : RANKS.failureWithoutSkill;
   const rank = outcome === "failed" || outcome === "error" ? failure : isAmiss ? RANKS.doubt : RANKS.rest;
-  return { record, outcome, rank, shown: null };
+  return { record, outcome, outcomes: distinct([outcome, ...seen]), rank, shown: null };
 }

@@ -1,7 +1,10 @@
-// Renders one run's timeline in the HTML report.
+// Renders one run's timeline in the HTML report. The text filter searches the elements of the class `words`. Two runs are
+// set side by side by their elements with a `data-step`, and such a pair differs if its `data-result` does.
 import type { VNode } from "preact";
+import { readMeasure } from "../../analysis/measures.ts";
+import { hashJson } from "../../util/json.ts";
 import { clip } from "../../util/text.ts";
-import type { FileChange, Mark, Timeline, TimelineCall, TimelineTurn } from "../timeline/model.ts";
+import type { Explanation, FileChange, Mark, Timeline, TimelineCall, TimelineTurn } from "../timeline/model.ts";
 import {
   classifyDiffLine,
   describeUsage,
@@ -12,20 +15,30 @@ import {
   type Ruling,
 } from "../timeline/words.ts";
 import { Badge, Prose } from "./parts.tsx";
+import { ChangedLine, Code, Fold, isLong, stripCodes } from "./text.tsx";
 
-export function TimelineView({ timeline, room }: { timeline: Timeline; room: number }): VNode {
+interface TimelineProps {
+  timeline: Timeline;
+  hasSkill: boolean;
+  /** If it is given, the rulings are clipped as `clipTimeline` clips the rest. */
+  room?: number | undefined;
+}
+
+const digest = (...parts: string[]): string => hashJson(parts).slice(0, 8);
+
+export function TimelineView({ timeline, hasSkill, room = Number.POSITIVE_INFINITY }: TimelineProps): VNode {
   const { name, record, prompt, expected, marks, turns, diff, stderr, notes } = timeline;
   return (
     <>
-      <Rulings all={listRulings(timeline)} room={room} />
+      <Rulings all={listShownRulings(timeline, hasSkill)} room={room} />
       {notes.map((note) => (
         <Prose kind="bound" text={note} />
       ))}
       <ol class="turns">
         {(prompt || expected || marks.length > 0) && (
-          <li>
+          <li class={record.replies ? "reply" : undefined}>
             <h3>Prompt</h3>
-            {prompt && <p class="said">{prompt}</p>}
+            {prompt && <Said text={prompt} step="Prompt" />}
             {expected && <p class="legend">{expected}</p>}
             <Marks all={marks} />
           </li>
@@ -36,7 +49,7 @@ export function TimelineView({ timeline, room }: { timeline: Timeline; room: num
             {turn.replies.map((reply) => (
               <li class="reply">
                 <h3>{formatReplyTitle(reply)}</h3>
-                <p class="said">{reply.text}</p>
+                <Said text={reply.text} step="User" />
               </li>
             ))}
           </>
@@ -46,7 +59,7 @@ export function TimelineView({ timeline, room }: { timeline: Timeline; room: num
       {stderr && (
         <>
           <h3>The host's stderr</h3>
-          <pre>{stderr}</pre>
+          <Output text={stderr} />
         </>
       )}
       {diff && <h3>Diff {diff.length === 0 && <small>no file changed</small>}</h3>}
@@ -62,6 +75,23 @@ export function TimelineView({ timeline, room }: { timeline: Timeline; room: num
   );
 }
 
+/** Adds what the ladder counts and no verdict says. A baseline is expected to miss, so its miss is not marked red. */
+function listShownRulings(timeline: Timeline, hasSkill: boolean): Ruling[] {
+  const { record } = timeline;
+  const all = listRulings(timeline).map((ruling): Ruling => {
+    if (ruling.kind !== "trigger" || hasSkill || !record.should_trigger || ruling.tone !== "bad") return ruling;
+    return { ...ruling, tone: undefined, reason: `${ruling.reason}; this arm lacks the skill, so that is no failure` };
+  });
+  const add = (name: string, result: string, tone: Ruling["tone"], reason: string): number =>
+    all.unshift({ kind: "status", name, result, tone, reason, explanations: [] });
+  const unmatched = record.unmatched?.filter(({ forbidden }) => !forbidden) ?? [];
+  if (unmatched.length > 0) add("mocks", "no answer", "unsure", unmatched.map(({ call }) => call).join("\n"));
+  if (record.blocked?.length) add("network", "blocked", "unsure", record.blocked.join(", "));
+  if (hasSkill && record.should_trigger === null && readMeasure("loaded", record) === false)
+    add("skill", "not loaded", "bad", "its text did not reach the model in this run");
+  return all;
+}
+
 function Rulings({ all, room }: { all: readonly Ruling[]; room: number }): VNode | null {
   if (all.length === 0) return null;
   // If there is no room for all the rulings, those that went wrong are kept.
@@ -70,49 +100,116 @@ function Rulings({ all, room }: { all: readonly Ruling[]; room: number }): VNode
     <ul class="rulings">
       {all
         .filter((ruling) => kept.has(ruling))
-        .map(({ kind, name, result, tone, reason }) => (
-          <li class={kind}>
-            <span class={`state ${tone ?? "quiet"}`}>
-              <Badge tone={tone} />
-              {result}
-            </span>
-            <div>
-              <strong>{name}</strong>
-              <p>{reason.length > room * 2 ? clip(reason, room * 2) : reason}</p>
-            </div>
-          </li>
-        ))}
+        .map(({ kind, name, result, tone, reason, explanations }) => {
+          const text = stripCodes(reason.length > room * 2 ? clip(reason, room * 2) : reason);
+          const words = kind !== "trigger" && (tone === "bad" || tone === "unsure") ? "words" : undefined;
+          const blocks = explanations.slice(0, room / 25);
+          return (
+            <li class={kind} data-step={digest(kind, name)} data-result={result}>
+              <span class={`state ${tone ?? "quiet"}`}>
+                <Badge tone={tone} />
+                {result}
+              </span>
+              <div>
+                <strong class={words}>{name}</strong>
+                <Fold text={text}>
+                  <p class={words}>{text}</p>
+                </Fold>
+                {blocks.map((one) => (
+                  <Explained explanation={one} />
+                ))}
+                {blocks.length < explanations.length && <small>And {explanations.length - blocks.length} more.</small>}
+              </div>
+            </li>
+          );
+        })}
       {kept.size < all.length && <li>And {all.length - kept.size} more.</li>}
     </ul>
   );
 }
 
-function Turn({ turn }: { turn: TimelineTurn }): VNode {
-  const kinds = [turn.subagent !== null && "sub", turn.marks.length > 0 && "marked"];
+function Explained({ explanation: { kind, title, text, nested } }: { explanation: Explanation }): VNode {
+  const isQuoted = kind === "test" || kind === "line";
   return (
-    <li class={kinds.filter(Boolean).join(" ") || undefined}>
+    <div class={nested ? "explanation nested" : "explanation"}>
+      <b class={isQuoted ? "words" : undefined}>{stripCodes(title)}</b>
+      {text &&
+        (isQuoted ? (
+          <Output text={text} isCode={kind === "line"} />
+        ) : (
+          <Fold text={text}>
+            <p class={kind === "question" ? "words" : undefined}>{stripCodes(text)}</p>
+          </Fold>
+        ))}
+    </div>
+  );
+}
+
+/** `step` labels the text where two runs are side by side. A text with none is left out there. */
+function Said({ text, step }: { text: string; step?: string | undefined }): VNode {
+  return (
+    <div data-step={step} data-label={step} data-result={step && digest(text)}>
+      <Fold text={text}>
+        <p class="said words">{text}</p>
+      </Fold>
+    </div>
+  );
+}
+
+function Output({ text, isCode = false }: { text: string; isCode?: boolean }): VNode {
+  return (
+    <Fold text={text}>
+      <pre class="words">{isCode ? <Code text={text} /> : stripCodes(text)}</pre>
+    </Fold>
+  );
+}
+
+function Turn({ turn }: { turn: TimelineTurn }): VNode | null {
+  const { subagent, text, calls, marks, replies, is_answer } = turn;
+  const isEmpty = !text && calls.length + marks.length === 0;
+  // What a sub-agent says last is the output of the call that started it.
+  if (isEmpty && subagent !== null) return null;
+  const kinds = ["turn", subagent !== null && "sub", marks.length > 0 && "marked"];
+  return (
+    <li class={kinds.filter(Boolean).join(" ")}>
       <h3>{formatTurnTitle(turn)}</h3>
-      {turn.text && <p class="said">{turn.text}</p>}
-      {turn.calls.map((call) => (
+      {isEmpty && <p class="legend">No text and no call.</p>}
+      {text && <Said text={text} step={is_answer ? "Answer" : replies.length > 0 ? "Agent" : undefined} />}
+      {calls.map((call) => (
         <Call call={call} />
       ))}
-      <Marks all={turn.marks} />
+      <Marks all={marks} />
     </li>
   );
 }
 
+/** An input of more lines than this is shown inside its call, and not in the call's heading. */
+const HEADING_LINES = 4;
+
 function Call({ call: { tool, input, nested, outcome, output } }: { call: TimelineCall }): VNode {
+  const isInside = isLong(input, HEADING_LINES);
+  const isMock = nested && tool === "mock";
   const line = (
     <>
-      <b>{tool}</b> <code>{input}</code> {outcome !== "ok" && <em class={outcome}>{outcome}</em>}
+      <b class="words">{tool}</b>{" "}
+      <code class="words">
+        <Code text={isInside ? clip(input, 120) : input} />
+      </code>{" "}
+      {outcome !== "ok" && <em class={outcome}>{outcome}</em>}
     </>
   );
-  const kind = nested ? "call nested" : "call";
-  if (!output) return <p class={kind}>{line}</p>;
+  const kind = ["call", nested && "nested", isMock && "mock"].filter(Boolean).join(" ");
+  const own = { class: kind, "data-step": digest(tool, input), "data-result": outcome };
+  if (!output && !isInside) return <p {...own}>{line}</p>;
   return (
-    <details class={kind} open={outcome === "failed" || outcome === "denied"}>
+    <details {...own} open={isMock || outcome === "failed" || outcome === "denied"}>
       <summary>{line}</summary>
-      <pre>{output}</pre>
+      {isInside && (
+        <div class="input">
+          <Output text={input} isCode />
+        </div>
+      )}
+      {output && <Output text={output} />}
     </details>
   );
 }
@@ -121,7 +218,7 @@ function Marks({ all }: { all: readonly Mark[] }): VNode {
   return (
     <>
       {all.map(({ kind, text }) => (
-        <p class={`mark ${kind}`}>
+        <p class={`mark ${kind}`} data-step={kind === "edit" || kind === "moment" ? undefined : digest(kind, text)}>
           <b>{MARK_LABELS[kind]}</b> <span>{text}</span>
         </p>
       ))}
@@ -129,18 +226,33 @@ function Marks({ all }: { all: readonly Mark[] }): VNode {
   );
 }
 
+/** A diff is folded only if it has more lines than this. */
+const DIFF_LINES = 40;
+
 function File({ file: { path, change, text } }: { file: FileChange }): VNode {
   const lines = text ? text.split("\n") : [];
   return (
-    <details class="file" open={lines.length > 0}>
+    <details class="file" open={lines.length > 0} data-step={digest(path)} data-result={digest(change, text)}>
       <summary>
-        <code>{path}</code> <small>{change}</small>
+        <code class="words">
+          <Code text={path} />
+        </code>{" "}
+        <small>{change}</small>
       </summary>
-      <pre>
-        {lines.map((line) => (
-          <span class={classifyDiffLine(line)}>{`${line}\n`}</span>
-        ))}
-      </pre>
+      <Fold text={text} most={DIFF_LINES}>
+        <pre class="words">
+          {lines.map((line) => {
+            const kind = classifyDiffLine(line);
+            const isChanged = kind === "added" || kind === "removed";
+            return (
+              <span class={kind}>
+                {isChanged ? <ChangedLine text={line} /> : <Code text={line} />}
+                {"\n"}
+              </span>
+            );
+          })}
+        </pre>
+      </Fold>
     </details>
   );
 }

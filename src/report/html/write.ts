@@ -21,7 +21,9 @@ async function buildPage(
   inputs?: InputStore,
 ): Promise<string> {
   const { renderPage } = await import("./page.tsx");
-  return renderPage(results, summary, makeTimelineReader(results, { deadline: Date.now() + readingMs, inputs }));
+  const { MOST_FILES } = await import("./fit.tsx");
+  const options = { deadline: Date.now() + readingMs, inputs, diffs: MOST_FILES };
+  return renderPage(results, summary, makeTimelineReader(results, options));
 }
 
 /** Milliseconds for reading evidence after Ctrl-C, which must end a batch promptly. */

@@ -6,9 +6,14 @@ import type { Timeline, TimelineTurn } from "./model.ts";
 /** How many characters of one call's output are kept. Every other bound is derived from this one. */
 export const USUAL_ROOM = 1200;
 
-export function clipTimeline(whole: Timeline, room = USUAL_ROOM): Timeline {
+/**
+ * Checks read the prompt, the answer, the replies and the diff, and explanations say why they failed. Such a text stays
+ * whole if it has at most `spared` characters.
+ */
+export function clipTimeline(whole: Timeline, room = USUAL_ROOM, spared = 0): Timeline {
   const most = (share: number): number => Math.max(2, Math.floor(room / share));
   const cut = (text: string, times = 1): string => cutMiddle(text, room * times, most(120) * times);
+  const spare = (text: string, times: number): string => (text.length <= spared ? text : cut(text, times));
   const turns = keepTurns(whole.turns, most(10));
   const [calls, files] = [most(40), most(40)];
   const left = {
@@ -20,16 +25,19 @@ export function clipTimeline(whole: Timeline, room = USUAL_ROOM): Timeline {
   const note = `Left out for length: ${lacking.join(", ")}. \`skilltrial show --full\` has all.`;
   return {
     ...whole,
-    prompt: whole.prompt && cut(whole.prompt, 2),
+    prompt: whole.prompt && spare(whole.prompt, 2),
     turns: turns.map((turn) => ({
       ...turn,
-      text: cut(turn.text, turn.is_answer || turn.replies.length > 0 ? 4 : 1),
-      replies: turn.replies.map((reply) => ({ ...reply, text: cut(reply.text, 2) })),
+      text: turn.is_answer || turn.replies.length > 0 ? spare(turn.text, 4) : cut(turn.text),
+      replies: turn.replies.map((reply) => ({ ...reply, text: spare(reply.text, 2) })),
       calls: turn.calls.slice(0, calls).map((call) => ({ ...call, input: cut(call.input), output: cut(call.output) })),
     })),
-    answer: whole.answer && cut(whole.answer, 4),
-    diff: whole.diff?.slice(0, files).map((file) => ({ ...file, text: cut(file.text, 6) })) ?? null,
+    answer: whole.answer && spare(whole.answer, 4),
+    diff: whole.diff?.slice(0, files).map((file) => ({ ...file, text: spare(file.text, 6) })) ?? null,
     stderr: whole.stderr && cut(whole.stderr, 2),
+    ...(whole.explanations && {
+      explanations: whole.explanations.map((one) => ({ ...one, text: spare(one.text, 4) })),
+    }),
     notes: lacking.length > 0 ? [...whole.notes, note] : whole.notes,
   };
 }
