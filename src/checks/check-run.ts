@@ -75,7 +75,11 @@ function nameStuckUser(checked: CheckResults): CheckResults {
     detail.replaceAll(STOPPED_EARLY, "the simulated user could not answer, so the run ended before this could be seen");
   return {
     ...checked,
-    checks: checked.checks.map((check) => ({ ...check, detail: reword(check.detail) })),
+    checks: checked.checks.map((check) => ({
+      ...check,
+      detail: reword(check.detail),
+      ...(check.parts && { parts: check.parts.map((part) => ({ ...part, detail: reword(part.detail) })) }),
+    })),
     observed_details: mapValues(checked.observed_details, reword),
   };
 }

@@ -1,6 +1,6 @@
 // Evaluates a run's checks and observations. Each leaf is decided by its kind, and the results are combined here.
 import type { Check, Condition, LeafCondition, NamedCondition, WeightedCondition } from "../model/check.ts";
-import type { Assessment, CheckResult, RunRecord } from "../model/record.ts";
+import type { Assessment, CheckPart, CheckResult, RunRecord } from "../model/record.ts";
 import { distinct, sum } from "../util/lists.ts";
 import { clip } from "../util/text.ts";
 import { type CheckContext, STOPPED_EARLY, type WorkspaceResult } from "./context.ts";
@@ -37,9 +37,13 @@ export function applyChecks(
     return { pass: totals[name], detail: `${name} is ${totals[name] ?? "not known"}` };
   };
   const toResult = (check: Check): CheckResult => {
-    const { pass, detail, first, tried, tests, quote } = evaluate(check, assessLeaf);
-    const short = detail.length > MAX_DETAIL_LENGTH ? clip(detail, MAX_DETAIL_LENGTH) : detail;
-    return { name: check.name, dimension: check.dimension, pass, detail: short, first, tried, tests, quote };
+    const assessment = evaluate(check, assessLeaf);
+    const { pass, detail, first, tried, tests, quote } = assessment;
+    const { name, dimension } = check;
+    const result = { name, dimension, pass, detail: shorten(detail), first, tried, tests, quote };
+    if (!("of" in check)) return pass ? result : { ...result, ...pickFindings(assessment, false) };
+    const hasParts = !pass || usesKind([check], ({ isOpinion }) => isOpinion);
+    return hasParts ? { ...result, parts: listParts(check, assessLeaf, false) } : result;
   };
   const observations = observe.map(toResult);
   return {
@@ -48,6 +52,23 @@ export function applyChecks(
     observed: Object.fromEntries(observations.map(({ name, pass }) => [name, pass])),
     observed_details: Object.fromEntries(observations.map(({ name, detail }) => [name, detail])),
   };
+}
+
+const shorten = (detail: string): string =>
+  detail.length > MAX_DETAIL_LENGTH ? clip(detail, MAX_DETAIL_LENGTH) : detail;
+
+/** Keeps the lines that a rule found only if finding them counted against the run. */
+function pickFindings({ pass, failures, excerpts }: Assessment, isNegated: boolean): Partial<CheckPart> {
+  return { ...(failures && { failures }), ...(excerpts && pass === isNegated && { excerpts }) };
+}
+
+/** Lists the result of each leaf, in the order of `listLeaves`. */
+function listParts(condition: Condition, assessLeaf: AssessLeaf, isNegated: boolean): CheckPart[] {
+  if ("of" in condition)
+    return condition.of.flatMap((part) => listParts(part, assessLeaf, isNegated !== (condition.kind === "not")));
+  const assessment = evaluate(condition, assessLeaf, isNegated);
+  const { pass, detail, quote } = assessment;
+  return [{ pass, detail: shorten(detail), ...(quote && { quote }), ...pickFindings(assessment, isNegated) }];
 }
 
 function assessRun(leaf: LeafCondition, run: CheckContext): Assessment {

@@ -5,6 +5,7 @@ import type { Assessment, Grade } from "../model/record.ts";
 import type { Change } from "../snapshot/change.ts";
 import { climbsOut, type FileEntry } from "../snapshot/tree.ts";
 import type { Fields } from "../util/json.ts";
+import { groupBy } from "../util/lists.ts";
 import { type FilesInput, type TextInput, toList } from "../util/schema-values.ts";
 import type { CheckContext } from "./context.ts";
 import type { FinishedRun, GradingContext, WorkspaceGradingContext } from "./grading.ts";
@@ -84,12 +85,24 @@ export const passed = (detail: string): Assessment => ({ pass: true, detail });
 export const failed = (detail: string): Assessment => ({ pass: false, detail });
 export const unknown = (detail: string): Assessment => ({ pass: null, detail });
 
+const MOST_EXCERPTS = 20;
+
 /** Fails if any assessment fails, even if others are unknown. The detail is that of the assessments that decide. */
 export function allOf(assessments: readonly Assessment[]): Assessment {
   const having = (pass: boolean | null): Assessment[] => assessments.filter((assessment) => assessment.pass === pass);
   const deciding = [having(false), having(null), assessments].find(({ length }) => length > 0) ?? [];
   const [first = passed("")] = deciding;
-  return { pass: first.pass, detail: [...new Set(deciding.map(({ detail }) => detail))].join("; ") };
+  // Two rules may find something in the same line.
+  const byLine = groupBy(
+    deciding.flatMap(({ excerpts = [] }) => excerpts),
+    (excerpt) => excerpt,
+  );
+  const excerpts = [...byLine.values()].slice(0, MOST_EXCERPTS).map(([excerpt]) => excerpt);
+  return {
+    pass: first.pass,
+    detail: [...new Set(deciding.map(({ detail }) => detail))].join("; "),
+    ...(excerpts.length > 0 && { excerpts }),
+  };
 }
 
 /** Passes if any assessment passes, even if others are unknown. */

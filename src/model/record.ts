@@ -94,7 +94,33 @@ export interface Assessment {
   quote?: string;
   /** For a judge: it said no, but its quote is not in the run. The check fails, even inside a `not`. */
   unfounded?: true;
+  /** For a command with `junit`: what its reports say of the first tests that failed. */
+  failures?: TestFailure[];
+  /** For text rules: the first lines in which they found something. A record has them only where that failed a check. */
+  excerpts?: Excerpt[];
 }
+
+export interface TestFailure {
+  /** The test's name, as `tests` has it. */
+  name: string;
+  /** The message and the body of its `<failure>` or `<error>`. Either may be empty, and a long one lacks its middle. */
+  message: string;
+  output: string;
+}
+
+export interface Excerpt {
+  /** Null for the agent's answer. */
+  path: string | null;
+  /** The line's number, from 1. Null where it has none, as in a document or a diff's header. */
+  line: number | null;
+  /** The run removed the line, so its number is the one that it had before. */
+  removed?: true;
+  /** The line, or of a long one the part around what was found. */
+  text: string;
+}
+
+/** The result of one of the conditions that a check combines, before any `not` is applied to it. */
+export type CheckPart = Pick<Assessment, "pass" | "detail" | "quote" | "failures" | "excerpts">;
 
 /** An assessment that a grader made: a command, the judge or a person. */
 export interface Grade extends Assessment {
@@ -111,6 +137,8 @@ export interface Grade extends Assessment {
 export interface CheckResult extends Assessment {
   name: string;
   dimension: Dimension;
+  /** For an `all`, `any`, `not` or `weighted` that did not pass or that asks a question: its parts, as written. */
+  parts?: CheckPart[];
 }
 
 /** The pairwise judgement of a run against another. It is kept in the record of the comparison's `arm`. */

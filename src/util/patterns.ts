@@ -16,6 +16,19 @@ export function compilePattern(given: string): RegExp {
 /** Returns the first match, or with `all` every one. Returns null if the search took too long. */
 export function findMatches(pattern: RegExp, text: string, all: boolean): string[] | null {
   const code = all ? 'text.match(RegExp(pattern, pattern.flags + "g"))' : "pattern.exec(text)?.slice(0, 1)";
+  return search(code, pattern, text);
+}
+
+/** Returns where each of the first `most` matches starts and ends, or null if the search took too long. */
+export function findMatchSpans(pattern: RegExp, text: string, most: number): [number, number][] | null {
+  const code = `const spans = [];
+    for (const { index, 0: found } of text.matchAll(RegExp(pattern, pattern.flags + "g")))
+      if (spans.push([index, index + found.length]) >= ${most}) break;
+    spans`;
+  return search(code, pattern, text);
+}
+
+function search<T>(code: string, pattern: RegExp, text: string): T[] | null {
   try {
     return runInNewContext(code, { pattern, text }, { timeout: MATCH_SECONDS * 1000 }) ?? [];
   } catch (error) {

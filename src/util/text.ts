@@ -15,6 +15,15 @@ export function clip(source: string, width: number): string {
   return line.length > width ? `${line.slice(0, width - 1).replace(/[\ud800-\udbff]$/, "")}…` : line;
 }
 
+/** Shortens a text to about `room` characters. It keeps the start and the end, and says how much is gone between. */
+export function clipMiddle(source: string, room: number): string {
+  if (source.length <= room) return source;
+  const kept = Math.max(2, room - 40);
+  const head = source.slice(0, Math.ceil(kept * 0.6)).replace(/[\ud800-\udbff]$/, "");
+  const tail = source.slice(-Math.ceil(kept * 0.4)).replace(/^[\udc00-\udfff]/, "");
+  return `${head}\n… ${plural(source.length - head.length - tail.length, "character")} left out …\n${tail}`;
+}
+
 /** Joins the first few items, and says how many more there are: `a, b and 3 more`. */
 export function joinSome(items: readonly string[], most = 5): string {
   const rest = items.length - most;

@@ -173,6 +173,25 @@ test("prompts, ids made of them and hidden tests are left out", async () => {
   expect(summarize(bundle).gates).toMatchObject([{ cases: ["case-1"], state: "failed", value: 0 }]);
 });
 
+test("no bundle has the lines that checks quote, and only --raw has what failed tests say", async () => {
+  const results = withPrompts();
+  const findings = (word) => ({
+    failures: [{ name: "rounds half up", message: `SAID ${word}`, output: "SAID in /home/ola/a.js" }],
+    excerpts: [{ path: "QUOTED.js", line: 1, text: "QUOTED" }],
+  });
+  // The first run's check has hidden tests, and the second's has none.
+  Object.assign(results.records[0].checks[0], findings("alone"));
+  results.records[1].checks[0].parts = [{ pass: false, detail: "QUOTED", quote: "QUOTED", ...findings("in a part") }];
+  const { text } = await exported(results, ["--prompts"]);
+  expect(text).not.toMatch(/SAID|QUOTED|half up/);
+  expect(text).toMatch(/messages of failed tests.*lines that failed checks quote/s);
+  const raw = await exported(results, ["--raw"]);
+  expect(raw.text).not.toContain("QUOTED");
+  expect(raw.bundle.records.flatMap(({ checks }) => checks[0].failures ?? [])).toMatchObject(
+    ["alone", "in a part"].map((word) => ({ message: `SAID ${word}`, output: "SAID in [home]/a.js" })),
+  );
+});
+
 test("--prompts keeps them, but no id that spells a scrubbed word", async () => {
   const kept = await exported(withPrompts(), ["--prompts"]);
   for (const part of ["Draft the merger", "draft-the-merger", "Whisper", "Hush", '"scripted"'])

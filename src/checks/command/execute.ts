@@ -1,16 +1,22 @@
 // Runs a check's command in the sandbox, on the agent's workspace or, as a control, on the untouched one.
 
+import { listLoginSecrets } from "../../attempt/login.ts";
 import type { Machine } from "../../attempt/machine.ts";
 import { LIMIT_VARIABLES } from "../../attempt/resource-limits.ts";
 import { makeEmptyRunDirs } from "../../attempt/run-dirs.ts";
 import { runShell, type ShellResult } from "../../attempt/shell.ts";
+import { listSecretValues } from "../../hosts/login.ts";
+import { getHost } from "../../hosts/registry.ts";
 import type { ConditionOf } from "../../model/check.ts";
-import type { Job } from "../../model/job.ts";
+import { type Job, listJobVariables } from "../../model/job.ts";
+import type { TestFailure } from "../../model/record.ts";
+import { createScrubber } from "../../results/scrub.ts";
 import { getInstalls } from "../../snapshot/installs.ts";
 import type { Tree } from "../../snapshot/tree.ts";
 import { hashJson } from "../../util/json.ts";
 import { VERSION } from "../../util/package.ts";
 import type { WorkspaceGradingContext } from "../grading.ts";
+import { listFailures } from "./failures.ts";
 import type { TestResult } from "./junit.ts";
 import { readReports } from "./reports.ts";
 import { buildWorkspace, type CommandWorkspace, writeWorkspace } from "./workspace.ts";
@@ -18,6 +24,8 @@ import { buildWorkspace, type CommandWorkspace, writeWorkspace } from "./workspa
 export interface Execution extends ShellResult {
   /** The tests in the JUnit report, or null if there is no report. */
   tests: TestResult[] | null;
+  /** What the report says of the tests that failed. Absent if none did. */
+  failures?: TestFailure[];
   /** Why there is no report, if the check asked for one. */
   fault: string | null;
 }
@@ -48,10 +56,26 @@ export async function execute(
     const output = result.output.replaceAll(`${dirs.seen.workspace}/`, "./");
     const reported =
       junit.length > 0 && (await readReports(junit, dirs.real.workspace, dirs.seen.workspace, workspace.tree));
-    return { ...result, output, tests: null, fault: null, ...reported };
+    if (!reported || "fault" in reported) return { ...result, output, tests: null, fault: null, ...reported };
+    const tests = reported.tests.map(({ name, status }) => ({ name, status }));
+    if (tests.every(({ status }) => status !== "failed")) return { ...result, output, tests, fault: null };
+    const failures = listFailures(reported.tests, makeRedactor(job, machine, dirs.seen.workspace));
+    return { ...result, output, tests, failures, fault: null };
   } finally {
     machine.scratch.discard(folder);
   }
+}
+
+/** A command is given no secret, but may read one through an opened path. Paths in its workspace become relative. */
+function makeRedactor(job: Job, { user }: Machine, workspace: string): (text: string) => string {
+  const variables = listJobVariables(job).map((name) => [name, user.env[name] ?? ""]);
+  const scrub = createScrubber([
+    ...listLoginSecrets(getHost(job.host.host).login.find(user), [], user),
+    ...listSecretValues(Object.fromEntries(variables)),
+    user.env[job.host.api_key_env ?? ""] ?? "",
+  ]);
+  return (text) =>
+    scrub(Buffer.from(text)).toString().replaceAll(`file://${workspace}/`, "./").replaceAll(`${workspace}/`, "./");
 }
 
 /** Raise this when the rules for reading a report change, so that `rescore` keeps no grade that older rules gave. */

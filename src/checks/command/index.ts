@@ -53,6 +53,7 @@ export async function gradeCommand(
     pass,
     detail: `${told}\nWithout it: ${without.detail}`,
     ...(without.tests && { tests: without.tests }),
+    ...(without.failures && { failures: without.failures }),
     ...(grade.blocked && { blocked: grade.blocked }),
   };
 }

@@ -5,10 +5,10 @@ import { findTreeEntry, hashBytes, type Tree } from "../../snapshot/tree.ts";
 import { errorMessage } from "../../util/errors.ts";
 import { compileGlobs } from "../../util/globs.ts";
 import { formatMegabytes, LIMITS } from "../../util/limits.ts";
-import { parseJunit, type TestResult } from "./junit.ts";
+import { parseJunit, type ReportedTest } from "./junit.ts";
 
 /** The tests that a command reported, or why there is no report. */
-export type ReportedTests = { tests: TestResult[] } | { fault: string };
+export type ReportedTests = { tests: ReportedTest[] } | { fault: string };
 
 /**
  * Reads the reports that `globs` match in the folder `workspace`. That folder began as `laidOut`, and the command saw
@@ -20,7 +20,7 @@ export async function readReports(
   seen: string,
   laidOut: Tree,
 ): Promise<ReportedTests> {
-  const found: TestResult[][] = [];
+  const found: ReportedTest[][] = [];
   let bytesLeft: number = LIMITS.reportBytes;
   for (const path of listFiles(workspace).filter(compileGlobs(globs)).sort()) {
     try {

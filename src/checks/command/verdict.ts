@@ -32,7 +32,7 @@ export function gradeExecution(
   execution: Execution,
   expected: ExpectedTests,
 ): Grade {
-  const { tests } = execution;
+  const { tests, failures } = execution;
   const ran = tests?.filter(({ status }) => status !== "skipped").length ?? 0;
   const faults = [
     ...describeEnding(condition, execution),
@@ -43,6 +43,7 @@ export function gradeExecution(
     pass: faults.length === 0,
     detail: faults.length > 0 ? formatDetail(faults, execution) : passed,
     ...(tests && { tests }),
+    ...(failures && { failures }),
   };
 }
 

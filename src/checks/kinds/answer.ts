@@ -38,7 +38,8 @@ function checkAnswer({ rules }: AnswerCondition, run: CheckContext): Assessment 
   const whole = findFinalAnswer(run.trace);
   if (whole?.trim()) {
     const text = unwrapAnswer(whole, run.schema);
-    return checkText("the answer", text, rules, () => extractJson(text) ?? extractJson(whole));
+    const readJson = (): unknown => extractJson(text) ?? extractJson(whole);
+    return checkText("the answer", text, rules, readJson, {}, (index) => ({ path: null, line: index + 1 }));
   }
   if (!run.isWhole) return unknown(NOT_UNDERSTOOD);
   return whole === null ? failed("the agent gave no answer") : checkText("the empty answer", "", rules, extractJson);

@@ -5,6 +5,7 @@ import { atLeastOne, path as pathSchema } from "../../util/schema-values.ts";
 import { joinSome } from "../../util/text.ts";
 import { explainUnkept } from "../by-products.ts";
 import { defineKind, failed, parsePaths, passed, unknown } from "../kind.ts";
+import type { LocateLine } from "../text/excerpts.ts";
 import { checkText } from "../text/match.ts";
 import { hasRules, parseRules, ruleKeys, type TextRules } from "../text/rules.ts";
 import { listChanges } from "./diff.ts";
@@ -35,7 +36,9 @@ export const created = defineKind({
     const unkept = explainUnkept(paths, change);
     if (unkept) return unknown(unkept);
     const added = listChanges(paths, change).flatMap((edit) => (edit.change === "added" ? edit.path : []));
-    if (hasRules(rules)) return checkText("the list of new files", added.sort().join("\n"), rules, parseJson);
+    const locate: LocateLine = (index) => ({ path: added[index] ?? "", line: null });
+    if (hasRules(rules))
+      return checkText("the list of new files", added.sort().join("\n"), rules, parseJson, {}, locate);
     return added.length > 0
       ? passed(`created ${joinSome(added, 3)}`)
       : failed(`created no ${joinSome(paths, 3) || "file"}`);

@@ -11,6 +11,7 @@ import { atLeastOne, path as pathSchema, words } from "../../util/schema-values.
 import { joinSome, plural } from "../../util/text.ts";
 import { explainUnkept, matchNamedByProducts } from "../by-products.ts";
 import { allOf, defineKind, failed, parsePaths, passed, unknown } from "../kind.ts";
+import { locateInDiffs } from "../text/excerpts.ts";
 import { checkText, type Gaps } from "../text/match.ts";
 import { hasRules, parseRules, ruleKeys, type TextRules } from "../text/rules.ts";
 import { explainInvalidBytes, explainMissingDiff, listFileVersions, USE_A_COMMAND } from "../text/unreadable.ts";
@@ -79,10 +80,12 @@ function checkDiff({ paths, rules, added }: DiffCondition, change: Change): Asse
   const assessments: Assessment[] = [];
   if (hasRules(rules)) {
     // For a file that the diff cannot show, the rules see the two header lines and not the placeholder below them.
-    const texts = diffs.map(({ path, text }) =>
-      explainMissingDiff(path, change) ? text.replace(/[^\n]*\n$/, "") : text,
-    );
-    assessments.push(checkText(`the diff${where}`, texts.join(""), rules, parseJson, findGaps(diffs, change)));
+    const seen = diffs.map(({ path, text }) => ({
+      path,
+      text: explainMissingDiff(path, change) ? text.replace(/[^\n]*\n$/, "") : text,
+    }));
+    const [whole, locate] = [seen.map(({ text }) => text).join(""), locateInDiffs(seen, false)];
+    assessments.push(checkText(`the diff${where}`, whole, rules, parseJson, findGaps(diffs, change), locate));
   }
   if (added) {
     const lines = diffs.flatMap((one) => one.added);
@@ -90,8 +93,9 @@ function checkDiff({ paths, rules, added }: DiffCondition, change: Change): Asse
       diffs.filter((one) => one.change !== "deleted"),
       change,
     );
+    const locate = locateInDiffs(diffs, true);
     if (hasRules(added))
-      assessments.push(checkText(`what was added${where}`, lines.join("\n"), added, parseJson, gaps));
+      assessments.push(checkText(`what was added${where}`, lines.join("\n"), added, parseJson, gaps, locate));
     else if (lines.length === 0 && gaps.missing) assessments.push(unknown(gaps.missing));
     else assessments.push({ pass: lines.length > 0, detail: `${plural(lines.length, "line")} added${where}` });
   }

@@ -80,7 +80,8 @@ function checkFile(condition: FileCondition, change: Change): Assessment {
       if (isDocument(entry)) return checkDocument(one, entry, own);
       const cause = explainUnreadable(entry, LIMITS.changeBytes);
       if (cause) return unknown(`${cause}. ${USE_A_COMMAND}`);
-      return checkText(one, decodeText(entry.read()), own, parseJson, { invalid: explainInvalidBytes(entry) });
+      const [text, gaps] = [decodeText(entry.read()), { invalid: explainInvalidBytes(entry) }];
+      return checkText(one, text, own, parseJson, gaps, (index) => ({ path: one, line: index + 1 }));
     });
   const wanted = { ...rules, excludes: [] };
   const unwanted = { contains: [], excludes: rules.excludes, matches: [], schema: null };

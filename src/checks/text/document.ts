@@ -6,6 +6,7 @@ import type { FileEntry } from "../../snapshot/tree.ts";
 import { parseJson } from "../../util/json.ts";
 import { joinSome } from "../../util/text.ts";
 import { failed, unknown } from "../kind.ts";
+import type { LocateLine } from "./excerpts.ts";
 import { checkText } from "./match.ts";
 import type { TextRules } from "./rules.ts";
 import { USE_A_COMMAND } from "./unreadable.ts";
@@ -22,12 +23,14 @@ export function checkDocument(what: string, file: FileEntry, rules: TextRules): 
   const { sections, spellings, gaps } = reading;
   const causes = gaps.map(({ cause }) => cause);
   const [contains = [], excludes = []] = [rules.contains, rules.excludes].map((all) => all.map(normalizeDocumentText));
-  return checkText(what, joinSections(sections), { ...rules, contains, excludes }, parseJson, {
+  const unread = {
     spellings,
     missing:
       gaps.length > 0 ? `${what} ${joinSome(causes, 3)}, and the answer depends on that. ${USE_A_COMMAND}` : null,
     ...(gaps.every(({ isNumeric }) => isNumeric) && { mayHold: mayBeInNumbers }),
-  });
+  };
+  const locate: LocateLine = () => ({ path: what, line: null });
+  return checkText(what, joinSections(sections), { ...rules, contains, excludes }, parseJson, unread, locate);
 }
 
 const CELL_WORDS = "TRUE FALSE #CALC! #DIV/0! #N/A #NAME? #NULL! #NUM! #REF! #SPILL! #VALUE!";

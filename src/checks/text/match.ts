@@ -2,9 +2,10 @@
 import type { Assessment } from "../../model/record.ts";
 import { type Fields, parseJson } from "../../util/json.ts";
 import { listSchemaErrors } from "../../util/json-schema.ts";
-import { compilePattern, findMatches, MATCH_SECONDS } from "../../util/patterns.ts";
+import { compilePattern, findMatches, findMatchSpans, MATCH_SECONDS } from "../../util/patterns.ts";
 import { clip, joinSome, plural } from "../../util/text.ts";
 import { allOf, anyOf, failed, negate, passed, unknown } from "../kind.ts";
+import { findLiteralSpans, type LocateLine, MOST_FINDS, quoteSpans, type Span } from "./excerpts.ts";
 import { findJsonObjects } from "./json-objects.ts";
 import type { TextRules } from "./rules.ts";
 import { compileLiteral, listExtremeReadings, looksIntoStrings } from "./unreadable.ts";
@@ -23,7 +24,7 @@ export interface Gaps {
 
 /**
  * `what` names the text in a detail, such as "the answer". `json` parses the text for a schema, and returns undefined
- * if it is not JSON.
+ * if it is not JSON. With `locate`, the result quotes the lines in which the rules that decide it found something.
  */
 export function checkText(
   what: string,
@@ -31,7 +32,26 @@ export function checkText(
   rules: TextRules,
   json: (text: string) => unknown,
   gaps: Gaps = {},
+  locate?: LocateLine,
 ): Assessment {
+  const addExcerpts = (assessment: Assessment, find: (spelling: string) => Span[]): Assessment => {
+    if (!locate) return assessment;
+    for (const spelling of [text, ...(gaps.spellings ?? [])]) {
+      const spans = find(spelling);
+      if (spans.length > 0) return { ...assessment, excerpts: quoteSpans(spelling, spans, locate) };
+    }
+    return assessment;
+  };
+  const checkPart = (part: string): Assessment => {
+    const found = checkContains(what, text, part, gaps);
+    return found.pass ? addExcerpts(found, (one) => findLiteralSpans(one, part)) : found;
+  };
+  const checkPattern = (given: string): Assessment => {
+    const found = checkMatches(what, text, given, rules.times, gaps);
+    const isCounted = rules.times !== undefined;
+    if (found.pass === null || !(found.pass || isCounted)) return found;
+    return addExcerpts(found, (one) => findMatchSpans(compilePattern(given), one, isCounted ? MOST_FINDS : 1) ?? []);
+  };
   const checkSchema = (schema: Fields): Assessment => {
     const doubt = gaps.missing || (looksIntoStrings(schema) && gaps.invalid);
     if (doubt) return unknown(doubt);
@@ -40,12 +60,12 @@ export function checkText(
       : checkFits(what, (rules.json ? parseJson : json)(text), schema);
   };
   return allOf([
-    ...rules.contains.map((part) => checkContains(what, text, part, gaps)),
+    ...rules.contains.map(checkPart),
     ...rules.excludes.map((part) => {
-      const found = checkContains(what, text, part, gaps);
+      const found = checkPart(part);
       return found.pass === false ? passed(`${what} does not contain ${quote(part)}`) : negate(found);
     }),
-    ...rules.matches.map((pattern) => checkMatches(what, text, pattern, rules.times, gaps)),
+    ...rules.matches.map(checkPattern),
     ...(rules.schema ? [checkSchema(rules.schema)] : []),
   ]);
 }

@@ -45,6 +45,7 @@ import {
   hasHiddenTests,
   listPrivateAddresses,
   withoutAddresses,
+  withoutFindings,
   withoutHiddenTests,
   withoutPrompts,
   withoutQuestions,
@@ -171,7 +172,7 @@ function selectPublishable(
   raw: boolean,
 ): Pick<Results, "manifest" | "records"> {
   const trial = withoutValues(prompts ? manifest.trial : withoutPrompts(manifest.trial));
-  const judged = withoutReasons(trial, records, raw);
+  const judged = withoutReasons(trial, withoutFindings(records, raw), raw);
   const kept = raw ? { trial, records: judged } : withoutHiddenTests(trial, judged);
   return {
     manifest: { ...manifest, file: null, registration: null, trial: kept.trial },
@@ -186,6 +187,7 @@ function listLeftOut(
   { prompts, raw }: ExportOptions,
   renamed: number,
 ): string[] {
+  const findings = records.flatMap(({ checks }) => checks.flatMap((check) => [check, ...(check.parts ?? [])]));
   return [
     !prompts && "prompts, prefixes, instructions, answer schemas, stubs and scripts (--prompts keeps them)",
     !prompts &&
@@ -195,6 +197,8 @@ function listLeftOut(
     renamed > 0 && `${plural(renamed, "case id")} made from a prompt's first words, now case-N by position`,
     !raw && "raw streams, model traffic, transcripts and answers (--raw adds them)",
     !raw && hasHiddenTests(manifest.trial) && "the names and output of hidden tests (--raw keeps them)",
+    !raw && findings.some(({ failures }) => failures) && "the messages of failed tests (--raw keeps them)",
+    findings.some(({ excerpts }) => excerpts) && "the lines that failed checks quote from files and answers",
     !raw &&
       listPrivateAddresses(records).length > 0 &&
       "the addresses that runs were refused, but for package registries (--raw keeps them)",

@@ -13,7 +13,9 @@ const FORMAT_KEYS =
 /** Keys that may hold a hash, which is kept. */
 const HASHED = keys("id key input scoring hidden files scripts commit hash");
 const HASH = /^([0-9a-f]{16}|[0-9a-f]{40}|[0-9a-f]{64})$/;
-const TEXT = keys("detail message reason quote prompt instructions prompt_prefix command args setup observed_details");
+const TEXT = keys(
+  "detail message output reason quote prompt instructions prompt_prefix command args setup observed_details",
+);
 const CASES = keys("case cases");
 /** Maps whose keys are names too. */
 const BY_NAME = keys("observed observed_details host_versions model effort mcp env headers stubs scripts");

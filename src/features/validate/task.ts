@@ -1,5 +1,6 @@
 // Tests whether one case's checks can tell a solved task from an untouched one.
 import { buildWorkspaceTree } from "../../attempt/layout.ts";
+import { formatFailure } from "../../checks/command/failures.ts";
 import { type AssessLeaf, assessWorkspace, evaluate } from "../../checks/evaluate.ts";
 import type { WorkspaceGradingContext } from "../../checks/grading.ts";
 import { allOf, unknown } from "../../checks/kind.ts";
@@ -15,7 +16,7 @@ import { buildTree, type Tree } from "../../snapshot/tree.ts";
 import type { Cell } from "../../trial/cells.ts";
 import { isRunnable, type Solution } from "../../trial/solutions.ts";
 import { distinct } from "../../util/lists.ts";
-import { joinSome } from "../../util/text.ts";
+import { clipMiddle, joinSome } from "../../util/text.ts";
 import { runSolution } from "./solution.ts";
 
 /** The results of the checks on one workspace. */
@@ -163,7 +164,11 @@ async function tryChecks(
   }
   const assess: AssessLeaf = (leaf) =>
     isLeaf(leaf) ? assessWorkspace(leaf, { change: () => change, grades }) : unknown("");
-  const results = checks.map((check) => ({ name: check.name, dimension: check.dimension, ...evaluate(check, assess) }));
+  const results = checks.map((check) => {
+    const { pass, detail } = evaluate(check, assess);
+    const failures = listLeaves([check]).flatMap((leaf) => (isLeaf(leaf) && grades.get(leaf)?.failures) || []);
+    return { name: check.name, dimension: check.dimension, pass, detail, ...(failures.length > 0 && { failures }) };
+  });
   const tried = { pass: allOf(results).pass, checks: results };
   const broken = [...grades.values()].filter(({ unfinished }) => unfinished).map(({ detail }) => detail);
   const lacksReport = [...grades].some(([leaf, { tests }]) => "junit" in leaf && leaf.junit.length > 0 && !tests);
@@ -185,7 +190,10 @@ function asksForNoChange(checks: readonly Check[], nothing: Change): boolean {
 
 function describe({ checks }: Tried, pass: boolean | null): string {
   const chosen = checks.filter((check) => check.pass === pass);
-  return pass
-    ? joinSome(chosen.map(({ name }) => name))
-    : chosen.map(({ name, detail }) => `${name}: ${detail}`).join("\n");
+  return pass ? joinSome(chosen.map(({ name }) => name)) : chosen.map(describeResult).join("\n");
+}
+
+function describeResult({ name, detail, failures = [] }: CheckResult): string {
+  const first = failures.slice(0, 3).map((one) => `Failed test: ${one.name}\n${clipMiddle(formatFailure(one), 1000)}`);
+  return [`${name}: ${detail}`, ...first.map((text) => text.trimEnd())].join("\n");
 }

@@ -30,6 +30,7 @@ import { distinct, groupByValue } from "../../util/lists.ts";
 import { shortPath } from "../../util/paths.ts";
 import { plural } from "../../util/text.ts";
 import { clipTimeline } from "./clip.ts";
+import { explainChecks, shortenExplanations } from "./explain.ts";
 import { describeExpected, type PlacedMark, placeMarks, type TimelineEvidence } from "./marks.ts";
 import type { FileChange, Timeline, TimelineCall, TimelineReply } from "./model.ts";
 import { makePairReader } from "./pairs.ts";
@@ -40,7 +41,7 @@ export function readTimeline(results: Results, run: string, { full = false }: { 
   const record = createRunFinder(results, { byPrefix: true })(run.trim());
   if (typeof record === "string") throw new InputError({ place: shortPath(results.folder), message: record });
   const timeline = makeTimelineReader(results, full ? { diffs: Number.POSITIVE_INFINITY } : {})(record);
-  return full ? timeline : clipTimeline(timeline);
+  return full ? timeline : clipTimeline(shortenExplanations(timeline));
 }
 
 /** This is more diffs than a clipped timeline shows. Comparing every file that a build left would only waste time. */
@@ -122,6 +123,10 @@ export function makeTimelineReader(results: Results, options: ReaderOptions = {}
         );
     }
     const pairs = readPairs(record);
+    const asked = [...(one?.checks ?? []), ...(manifest.trial.observe ?? [])];
+    const explanations = tried("The stored checks are damaged, so they are not explained.", () =>
+      explainChecks(record, asked),
+    );
     return {
       name: formatRunName(record),
       record,
@@ -132,6 +137,7 @@ export function makeTimelineReader(results: Results, options: ReaderOptions = {}
       stderr: (record.status === "error" && tidy(evidence?.stderr ?? "")) || null,
       notes,
       ...(pairs.length > 0 && { pairs }),
+      ...(explanations?.length && { explanations }),
     };
   };
 }

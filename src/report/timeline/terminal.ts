@@ -2,7 +2,7 @@
 import { MARKS, REHEARSAL } from "../sections/lead.ts";
 import { formatTable, makeLinePainter, type Paint, type Style } from "../table.ts";
 import { formatParagraphs, STYLES, type TerminalOptions } from "../terminal.ts";
-import type { FileChange, Mark, Timeline, TimelineCall, TimelineTurn } from "./model.ts";
+import type { Explanation, FileChange, Mark, Timeline, TimelineCall, TimelineTurn } from "./model.ts";
 import {
   classifyDiffLine,
   describeUsage,
@@ -89,7 +89,7 @@ function renderFile({ path, change, text }: FileChange, paint: Paint): string[] 
 }
 
 function renderRulings(rulings: readonly Ruling[], paint: Paint): string[] {
-  const rows = rulings.flatMap(({ name, result, tone, reason }) => {
+  const rows = rulings.map(({ name, result, tone, reason }) => {
     const [first = "", ...rest] = reason.split("\n");
     return [
       [tone ? paint(`${MARKS[tone]} ${result}`, STYLES[tone]) : `  ${result}`, paint(name), paint(first)],
@@ -97,5 +97,17 @@ function renderRulings(rulings: readonly Ruling[], paint: Paint): string[] {
     ];
   });
   // `formatTable` treats its first row as headings, so it is given a blank one.
-  return rows.length > 0 ? formatTable([["", "", ""], ...rows]).slice(1) : [];
+  const lines = rows.length > 0 ? formatTable([["", "", ""], ...rows.flat()]).slice(1) : [];
+  return rulings.flatMap(({ explanations }, index) => [
+    ...lines.splice(0, rows[index]?.length),
+    ...indent(indent(explanations.flatMap((one) => renderExplanation(one, paint)))),
+  ]);
+}
+
+function renderExplanation({ kind, title, text, nested }: Explanation, paint: Paint): string[] {
+  const isInline = kind !== "test" && kind !== "line" && text !== "" && !text.includes("\n");
+  const lines = isInline
+    ? [`${paint(`${title}:`, "bold")} ${paint(text)}`]
+    : [paint(title, "bold"), ...quote(text, paint)];
+  return nested ? indent(lines) : lines;
 }

@@ -84,8 +84,11 @@ export function listRulings({ record, pairs = [], explanations = [] }: Timeline)
   return all;
 }
 
-function describeReason({ detail, quote, tests = [] }: Assessment): string {
-  const unnamed = tests.filter(({ name, status }) => status === "failed" && !detail.includes(name));
+function describeReason({ detail, quote, tests = [], failures = [] }: Assessment): string {
+  const explained = new Set(failures.map(({ name }) => name));
+  const unnamed = tests.filter(
+    ({ name, status }) => status === "failed" && !detail.includes(name) && !explained.has(name),
+  );
   const failed = unnamed.length > 0 && `Failed: ${joinSome(unnamed.map(({ name }) => clip(name, 120)))}`;
   return [detail, quote && `Quoted: ${quote}`, failed].filter(Boolean).join("\n");
 }
