@@ -1,10 +1,11 @@
 // The HTML report of made-up results, in Chromium.
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { browser, HOSTILE, SPELLED, UNPRINTABLE } from "../support/browser.js";
 import { project } from "../support/project.js";
 import { casesOf, madeUp, passes, writeResults } from "../support/results.js";
+import { lines, pageOf, shell, turnsOf } from "../support/timelines.js";
 
 const open = browser();
 
@@ -69,7 +70,7 @@ test("filters narrow the grids, alone and together", async () => {
   expect(await matching({ tag: "dates and times", arm: "skill" })).toBe(2);
   expect(await matching({ outcome: "error" })).toBe(1);
   expect(await matching({ outcome: "failed" }, "WALRUS mend")).toBe(2);
-  expect(await page.locator("output").innerText()).toBe("2 of 32 cells match");
+  expect(await page.locator(".filters output").innerText()).toBe("2 of 32 cells match");
   expect(await matching({}, "nowhere")).toBe(0);
   await page.getByRole("button", { name: "Clear" }).click();
   await expect.poll(() => tiles(page).count(), { timeout: 20_000 }).toBe(32);
@@ -129,4 +130,87 @@ test("hostile and overlong names stay text, and a phone never scrolls sideways",
   await tiles(page).first().click();
   expect(await page.locator(".said:visible").innerText()).toContain(SPELLED);
   expect(await overflow(".panel:visible")).toBe(0);
+});
+
+/** The second run with the skill does not load it, and fails. */
+function withTimelines() {
+  const runs = (...loads) => loads.map((loaded) => ({ pass: loaded, loaded }));
+  const results = madeUp({ none: casesOf(30, () => runs(false)), skill: casesOf(30, () => runs(true, false, true)) });
+  const file = join(project().dir, "page.html");
+  const timelineOf = ({ pass }) => ({
+    turns: turnsOf([shell("ls"), ...(pass ? [shell("npm test")] : []), shell("git status")], lines(60, "item")),
+  });
+  writeFileSync(file, pageOf(results, timelineOf));
+  return file;
+}
+
+const eventually = (read) => expect.poll(read, { timeout: 20_000 });
+const openRuns = (page) => page.locator(".panel:visible .run[open] > summary b").allInnerTexts();
+
+test("the ladder leads to its runs, and the run, the filters and the theme survive a reload and Back", async () => {
+  const page = await open(withTimelines());
+  await page.getByRole("button", { name: "dark theme" }).click();
+  await page.locator(".ladder .first a").click();
+  expect(await page.locator(".filters output").innerText()).toBe("30 of 60 cells match");
+  await tiles(page).first().click();
+  expect(await page.locator(".run[open]:visible > summary").innerText()).toMatch(/^2\. failed\s+not loaded/);
+  await page.locator(".run:visible > summary").last().click();
+  await page.reload();
+  expect(await openRuns(page)).toEqual(["3. passed"]);
+  expect(await page.locator("html").getAttribute("data-theme")).toBe("dark");
+  await page.goBack();
+  await eventually(() => page.locator(".panel:visible").count()).toBe(0);
+  expect(await tiles(page).count()).toBe(30);
+
+  // Closing a panel leaves no entry that would open it again.
+  await tiles(page).first().click();
+  await page.keyboard.press("Escape");
+  await eventually(() => page.locator(".panel:visible").count()).toBe(0);
+  await page.goBack();
+  await eventually(() => tiles(page).count()).toBe(60);
+  expect(await page.locator(".panel:visible").count()).toBe(0);
+
+  for (const [text, count] of Object.entries({ close: 0, none: 0, turn: 0, "npm test": 30 })) {
+    await page.fill("[name=text]", text);
+    expect([text, await tiles(page).count()]).toEqual([text, count]);
+  }
+});
+
+test("a panel stays open through a double click and a drag, unfolds its text, and holds the page still", async () => {
+  const page = await open(withTimelines(), { viewport: { width: 1600, height: 500 } });
+  await tiles(page).first().dblclick();
+  const answer = page.locator(".fold:visible > .said");
+  const height = async () => (await answer.boundingBox()).height;
+  const folded = await height();
+  await page.locator(".fold:visible summary").click();
+  expect(await height()).toBeCloseTo(folded * 6, -1);
+
+  await page.mouse.move(1200, 300);
+  await page.mouse.down();
+  await page.mouse.move(100, 300);
+  await page.mouse.up();
+  await page.reload();
+  await eventually(() => page.evaluate(() => document.activeElement.matches(".panel"))).toBe(true);
+  const behind = await page.evaluate(() => scrollY);
+  await page.mouse.wheel(0, 300);
+  await page.keyboard.press("PageDown");
+  await eventually(() => page.locator(".panel:visible").evaluate((panel) => panel.scrollTop)).toBeGreaterThan(100);
+  expect(await page.evaluate(() => scrollY)).toBe(behind);
+  await page.mouse.click(100, 300);
+  await eventually(() => page.locator(".panel:visible").count()).toBe(0);
+});
+
+test("two arms stand side by side with where they part, on a phone too", async () => {
+  const page = await open(withTimelines(), { viewport: { width: 320, height: 640 } });
+  await tiles(page).nth(1).click();
+  await page.getByRole("link", { name: "none 0/1" }).click();
+  await page.getByRole("link", { name: "Side by side" }).click();
+  await page.reload();
+  const panel = page.getByRole("dialog");
+  expect(await panel.locator("output").innerText()).toBe("They part after 1 shared step.");
+  expect(await panel.locator(".differs code").allInnerTexts()).toEqual(["npm test"]);
+  expect(await panel.locator(".parting + tr td:last-child code").innerText()).toBe("npm test");
+  expect(await panel.evaluate((one) => one.scrollWidth - one.clientWidth)).toBe(0);
+  await panel.getByLabel("The run on the right").selectOption({ label: "skill, run 2. failed" });
+  expect(await panel.locator("output").innerText()).toBe("The steps shown are the same in both.");
 });

@@ -17,9 +17,10 @@ import { buildSkillsSection } from "../sections/skills.ts";
 import { ChecksPart } from "./checks.tsx";
 import { ComparisonsPart } from "./comparisons.tsx";
 import { CostPart } from "./cost.tsx";
-import type { Filters } from "./filters.tsx";
+import { type Filters, RunsLink } from "./filters.tsx";
 import { CasesPart } from "./grid.tsx";
 import { Answers, GatesPart, LadderPart, Warnings } from "./lead.tsx";
+import { UNFINISHED } from "./outcomes.ts";
 import { Badge, Folded, PagePart, Table } from "./parts.tsx";
 import { RatesPart } from "./rates.tsx";
 import type { Selection } from "./selection.ts";
@@ -46,7 +47,7 @@ export function renderBody(results: Results, summary: Summary, selection: Select
     warnings: Warnings(summary),
     gates: GatesPart(summary, filters),
     comparisons: ComparisonsPart(summary, filters),
-    rates: RatesPart(summary),
+    rates: RatesPart(summary, filters),
     others: lead
       .filter((one) => !drawn.includes(one.title))
       .map((one, index) => (
@@ -71,11 +72,7 @@ export function renderBody(results: Results, summary: Summary, selection: Select
   const day = manifest.batches.at(-1)?.started?.slice(0, 10);
   return (
     <>
-      {summary.rehearsal && (
-        <p class="rehearsal" role="note">
-          <span>{REHEARSAL}</span>
-        </p>
-      )}
+      {summary.rehearsal && <aside class="rehearsal">{REHEARSAL}</aside>}
       <main>
         <header class="masthead">
           <p class="eyebrow">skilltrial report{day && ` · ${day}`}</p>
@@ -83,7 +80,13 @@ export function renderBody(results: Results, summary: Summary, selection: Select
           {state && (
             <p class={`state verdict ${TONES[state]}`}>
               <Badge tone={TONES[state]} />
-              {state === "passed" ? GATED[state] : <a href={parts.gates ? "#gates" : "#cases"}>{GATED[state]}</a>}
+              {state === "incomplete" ? (
+                <RunsLink filters={filters} query={{ host: null, arm: null, outcomes: UNFINISHED }}>
+                  {GATED[state]}
+                </RunsLink>
+              ) : (
+                <a href="#gates">{GATED[state]}</a>
+              )}
               {state === "passed" && summary.gates.some(({ unasked }) => unasked > 0) && ", on the cases that were run"}
             </p>
           )}

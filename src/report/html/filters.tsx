@@ -14,7 +14,7 @@ type FilterName = "host" | "arm" | "tag" | "cases" | "outcome";
 /** The runs that a figure is about. Of `outcomes`, the first that any of those runs had is asked for. */
 export interface RunQuery {
   host: string | null;
-  arm: string;
+  arm: string | null;
   cases?: string | null;
   outcomes: readonly string[];
 }
@@ -66,7 +66,13 @@ export function buildFilters(cells: readonly GridCell[], trial: Trial, summary: 
   );
   const found = new Set(
     cells.flatMap(({ host, arm, outcomes }) =>
-      outcomes.flatMap((outcome) => [host, null].map((on) => JSON.stringify([on, arm, outcome]))),
+      outcomes.flatMap((outcome) =>
+        [
+          [host, arm],
+          [null, arm],
+          [null, null],
+        ].map((row) => JSON.stringify([...row, outcome])),
+      ),
     ),
   );
   return {

@@ -1,6 +1,6 @@
 // Renders the HTML report's timelines within the bytes that they share. A timeline is cut only if it does not fit.
 import type { RunRecord } from "../../model/record.ts";
-import { plural, shellQuote } from "../../util/text.ts";
+import { clipMiddle, plural, shellQuote } from "../../util/text.ts";
 import { clipTimeline } from "../timeline/clip.ts";
 import type { Timeline } from "../timeline/model.ts";
 import type { Selection } from "./selection.ts";
@@ -70,15 +70,22 @@ function renderWithin(allowance: number, timeline: Timeline, hasSkill: boolean, 
 function renderShortened(allowance: number, whole: Timeline, hasSkill: boolean): string {
   const note = `This run is too long for the page, and each cut is marked. ${formatShow(whole)} has all.`;
   const timeline = { ...whole, notes: [...whole.notes, note] };
+  const shorten = (room: number, spared: number): Timeline => ({
+    ...clipTimeline(timeline, room, spared),
+    explanations: (whole.explanations ?? []).map((one) => ({
+      ...one,
+      text: clipMiddle(one.text, Math.max(room * 4, spared)),
+    })),
+  });
   const rooms = ROOMS.filter((room) => room < allowance);
   const deciding = measure({ ...whole, turns: [], stderr: whole.answer });
   // If those texts would not fit by themselves, the shorter ones among them are still spared.
   const limits = deciding < allowance ? [allowance, allowance / 8, 0] : [allowance / 8, 0];
   for (const spared of limits)
     for (const room of rooms) {
-      const html = renderWithin(allowance, clipTimeline(timeline, room, spared), hasSkill, spared ? undefined : room);
+      const html = renderWithin(allowance, shorten(room, spared), hasSkill, spared ? undefined : room);
       if (html) return html;
     }
   const least = Math.min(...ROOMS);
-  return renderMarkup(<TimelineView timeline={clipTimeline(timeline, least)} hasSkill={hasSkill} room={least} />);
+  return renderMarkup(<TimelineView timeline={shorten(least, 0)} hasSkill={hasSkill} room={least} />);
 }

@@ -16,7 +16,7 @@ import {
 } from "../sections/lead.ts";
 import { getCellText } from "../sections/section.ts";
 import { type Filters, nameScope, RunsLink } from "./filters.tsx";
-import { listOutcomesAgainst, RUNG_OUTCOMES } from "./outcomes.ts";
+import { listOutcomesAgainst, RUNG_OUTCOMES, UNFINISHED } from "./outcomes.ts";
 import { Badge, keepPUnbroken, PagePart, Prose } from "./parts.tsx";
 
 const QUESTIONS = {
@@ -53,7 +53,7 @@ export function LadderPart(summary: Summary, filters: Filters): VNode | null {
               {RUNGS.map((name) => {
                 const { state, text } = one[name];
                 const isFirst = one.first_failing === name;
-                const outcomes = state === "fails" ? RUNG_OUTCOMES[name] : ["wrong"];
+                const outcomes = RUNG_OUTCOMES[name];
                 return (
                   <td class={isFirst ? "first" : state}>
                     <p class="question">
@@ -65,7 +65,7 @@ export function LadderPart(summary: Summary, filters: Filters): VNode | null {
                         {state !== "unmeasured" && <span class="spoken">{state}: </span>}
                         {text === "-" ? "not measured" : text}
                         {isFirst && <small>first to fail</small>}
-                        {(state === "fails" || state === "unclear") && (
+                        {state === "fails" && (
                           <RunsLink filters={filters} query={{ host: one.host, arm: one.arm, outcomes }} />
                         )}
                       </span>
@@ -99,7 +99,7 @@ function Aside(props: { kind: string; title: string; entries: { who?: string; ad
   if (props.entries.length === 0) return null;
   return (
     <div class={`aside ${props.kind}`}>
-      <p class="title">{props.title}</p>
+      <h3 aria-level={props.kind === "advice" ? undefined : 2}>{props.title}</h3>
       <div>
         {props.entries.map(({ who, advice }) => (
           <div>
@@ -136,7 +136,7 @@ export function GatesPart(summary: Summary, filters: Filters): VNode | null {
                   query={{
                     ...gate,
                     cases: nameScope(gate),
-                    outcomes: state === "incomplete" ? ["error", "missing"] : listOutcomesAgainst(gate),
+                    outcomes: state === "incomplete" ? UNFINISHED : listOutcomesAgainst(gate),
                   }}
                 />
               )}

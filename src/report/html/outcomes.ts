@@ -92,6 +92,9 @@ export const RUNG_OUTCOMES = {
   helped: ["failed-check", "lost"],
 };
 
+/** The outcomes of the runs that leave a trial incomplete. */
+export const UNFINISHED = ["error", "missing"];
+
 const AGAINST = new Map([
   ["pass", "failed-check"],
   ["hard_pass", "failed-check"],

@@ -56,10 +56,7 @@ interface TableProps {
 }
 
 /** Renders any of the sections that the other formats print. */
-export function Table({
-  section: { title, headings, rows, right, lines, legend },
-  link = (text) => text,
-}: TableProps): VNode {
+export function Table({ section: { headings, rows, right, lines, legend }, link = (text) => text }: TableProps): VNode {
   const chooseClass = (column: number, cell: TableCell): string | undefined =>
     [right.includes(column) && "number", getCellText(cell).length > 32 && "long", getTone(cell)]
       .filter(Boolean)
@@ -67,7 +64,7 @@ export function Table({
   const rest = rows.length - MOST_ROWS;
   return (
     <>
-      <Scroll label={title}>
+      <div class="scroll" tabindex={0}>
         <table class="figures">
           {headings && (
             <thead>
@@ -90,23 +87,13 @@ export function Table({
             ))}
           </tbody>
         </table>
-      </Scroll>
+      </div>
       {lines.map((line) => (
         <Prose text={getCellText(line)} kind={getTone(line)} />
       ))}
       {rest > 0 && <Prose kind="legend" text={`And ${rest} more: see \`skilltrial report --format json\`.`} />}
       {legend.length > 0 && <Prose kind="legend" text={legend.join(" ")} />}
     </>
-  );
-}
-
-/** A table that is wider than the page scrolls by itself, and the keyboard can reach it to scroll it. */
-function Scroll({ label, children }: { label: string; children: ComponentChildren }): VNode {
-  return (
-    // biome-ignore lint/a11y/useSemanticElements: a table is no group of fields.
-    <div class="scroll" role="group" aria-label={label} tabindex={0}>
-      {children}
-    </div>
   );
 }
 

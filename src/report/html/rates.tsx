@@ -1,12 +1,14 @@
 // The HTML report's plots of each arm's rates, with their intervals.
-import type { VNode } from "preact";
+import type { ComponentChildren, VNode } from "preact";
 import { formatInterval, formatPercent } from "../../analysis/format.ts";
 import type { Row } from "../../analysis/rows.ts";
 import type { Summary } from "../../analysis/summary.ts";
 import { groupBy } from "../../util/lists.ts";
 import { MOST_ROWS } from "../sections/lead.ts";
 import { buildRatesSection } from "../sections/rates.ts";
+import { type Filters, RunsLink } from "./filters.tsx";
 import { Axis, type Scale, Whisker } from "./intervals.tsx";
+import { UNFINISHED } from "./outcomes.ts";
 import { PagePart, Table } from "./parts.tsx";
 
 const RATES: Scale = {
@@ -22,13 +24,22 @@ const MEASURES = [
   ["loaded", "Loaded", "it reached the model"],
 ] as const;
 
-export function RatesPart(summary: Summary): VNode | null {
+export function RatesPart(summary: Summary, filters: Filters): VNode | null {
   const isMeasured = (measure: (typeof MEASURES)[number][0]): boolean =>
     summary.rows.some((row) => row[measure].runs > 0);
   const shown = MEASURES.filter(([measure]) => isMeasured(measure) && !(measure === "loaded" && isMeasured("trigger")));
   const [table] = buildRatesSection(summary);
   if (!table) return null;
   const hosts = [...groupBy(summary.rows.slice(0, MOST_ROWS), ({ host }) => host).values()];
+  const link = (text: string, line: number, column: number): ComponentChildren => {
+    const row = summary.rows[line];
+    if (!row || row.errors + row.missing === 0 || table.headings?.[column] !== "other runs") return text;
+    return (
+      <RunsLink filters={filters} query={{ ...row, outcomes: UNFINISHED }}>
+        {text}
+      </RunsLink>
+    );
+  };
   const about =
     "Each dot is the mean of the cases' rates, and its line the 95% interval. A hollow dot is an arm without the skill.";
   return (
@@ -41,7 +52,7 @@ export function RatesPart(summary: Summary): VNode | null {
             </figcaption>
             {hosts.map((rows) => (
               <>
-                <h4>{rows[0].host}</h4>
+                <h3>{rows[0].host}</h3>
                 {rows.map((row) => (
                   <RateRow row={row} measure={measure} />
                 ))}
@@ -52,7 +63,7 @@ export function RatesPart(summary: Summary): VNode | null {
         ))}
       </div>
       {summary.rows.length > MOST_ROWS && <p class="legend">The first {MOST_ROWS} are drawn.</p>}
-      <Table section={table} />
+      <Table section={table} link={link} />
     </PagePart>
   );
 }

@@ -6,10 +6,7 @@ import type { Timeline, TimelineTurn } from "./model.ts";
 /** How many characters of one call's output are kept. Every other bound is derived from this one. */
 export const USUAL_ROOM = 1200;
 
-/**
- * Checks read the prompt, the answer, the replies and the diff, and explanations say why they failed. Such a text stays
- * whole if it has at most `spared` characters.
- */
+/** Checks read the prompt, the answer, the replies and the diff. Such a text stays whole up to `spared` characters. */
 export function clipTimeline(whole: Timeline, room = USUAL_ROOM, spared = 0): Timeline {
   const most = (share: number): number => Math.max(2, Math.floor(room / share));
   const cut = (text: string, times = 1): string => cutMiddle(text, room * times, most(120) * times);
@@ -35,9 +32,6 @@ export function clipTimeline(whole: Timeline, room = USUAL_ROOM, spared = 0): Ti
     answer: whole.answer && spare(whole.answer, 4),
     diff: whole.diff?.slice(0, files).map((file) => ({ ...file, text: spare(file.text, 6) })) ?? null,
     stderr: whole.stderr && cut(whole.stderr, 2),
-    ...(whole.explanations && {
-      explanations: whole.explanations.map((one) => ({ ...one, text: spare(one.text, 4) })),
-    }),
     notes: lacking.length > 0 ? [...whole.notes, note] : whole.notes,
   };
 }

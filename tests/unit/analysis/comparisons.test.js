@@ -135,6 +135,13 @@ describe("the ladder", () => {
     expect(ladderOf({ skill }).advice).toMatch(/^In 3 of 6 runs the moment never came/);
   });
 
+  test("a rung that fails in several ways advises on each", () => {
+    const skill = { a: ["partial", "partial", "late"], b: ["misfired", "clean"] };
+    expect(ladderOf({ skill }).advice).toMatch(
+      /^In 2 of 3 runs it loads.*after the work has begun.*also loads where it/,
+    );
+  });
+
   test("a rung that follows the mean of the cases gives that beside the fraction", () => {
     const skill = { a: Array(9).fill("fired"), b: ["missed"] };
     expect(ladderOf({ skill }).loaded).toMatchObject({ state: "fails", text: "9/10 (50% by case)" });

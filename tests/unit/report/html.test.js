@@ -3,6 +3,7 @@ import { readTimeline, renderHtml, summarize } from "../../../src/index.ts";
 import { renderPage } from "../../../src/report/html/page.tsx";
 import { clipTimeline } from "../../../src/report/timeline/clip.ts";
 import { casesOf, madeUp, passes } from "../../support/results.js";
+import { lines, pageOf, shell, turnsOf } from "../../support/timelines.js";
 
 const timelinesIn = (html) => new Set([...html.matchAll(/id="run-(\w+)"/g)].map(([, id]) => id));
 
@@ -77,4 +78,127 @@ test("long runs share the page's bytes", () => {
   const timeline = longTimeline(results);
   const long = { ...timeline, turns: timeline.turns.map((turn) => ({ ...turn, text: "語".repeat(2000) })) };
   expect(Buffer.byteLength(renderPage(results, summarize(results), () => long))).toBeLessThan(12.5e6);
+});
+
+const oneRun = (fields) => pageOf(madeUp({ skill: { a: [false] } }), () => fields);
+const bodyOf = (html) => html.slice(html.indexOf("<main>"), html.indexOf("<script>"));
+
+test("a long run is whole where the short ones leave it room", () => {
+  const results = madeUp({ skill: casesOf(100, () => passes(0, 4)) });
+  const long = { prompt: lines(30, "ask"), turns: turnsOf([shell("make", lines(9000, "out"))], lines(60, "say")) };
+  const html = pageOf(results, ({ id }) => (id === results.records[0].id ? long : {}));
+  for (const text of [long.prompt, lines(9000, "out"), lines(60, "say")]) expect(html.includes(text)).toBe(true);
+  expect(bodyOf(html)).not.toMatch(/left out|too long/);
+});
+
+test("a run that cannot fit loses its output first, and says where the rest is", () => {
+  const diff = [{ path: "a.js", change: "added", text: lines(900, "+line") }];
+  const explanations = [{ check: "tests", kind: "test", title: "Failed test: a", text: lines(900, "at") }];
+  const html = oneRun({ turns: turnsOf([shell("make", lines(3e5, "out"))], lines(9000, "say")), diff, explanations });
+  for (const text of [lines(9000, "say"), "+line 450", lines(900, "at")]) expect(html.includes(text)).toBe(true);
+  expect(html).toMatch(/too long for the page.*skilltrial show RESULTS a.skill.claude.1 --full.*lines left out/s);
+});
+
+test("changed files past the limit are counted", () => {
+  const diff = Array.from({ length: 203 }, (_, index) => ({ path: `f${index}`, change: "added", text: "+a" }));
+  expect(oneRun({ diff })).toContain("leaves out the last 3 changed files");
+});
+
+test("a diff shows tabs, spaces at the end of a line and characters with no width", () => {
+  const text = "-\techo hi\n+    echo\u00a0hi  \r\n+a\u200bb";
+  const html = oneRun({ diff: [{ path: "Makefile", change: "modified", text }] });
+  expect(html).toContain('-<span class="tab">\t</span>echo hi');
+  expect(html).toContain('+    echo<span class="space">\u00a0</span>hi<span class="space">  </span><bdi');
+  expect(html).toContain(">\\u200b</bdi>");
+});
+
+test.each([
+  ["שלום\u200f (v2)", "שלום&#8207; (v2)"],
+  ["مرحبا \u2066npm test\u2069", "مرحبا &#8294;npm test&#8297;"],
+  ["مرحبا \u2066open", "مرحبا \\u2066open"],
+  ["שלום \u202etxt.exe\u202c", "שלום \\u202etxt.exe\\u202c"],
+  ["admin\u200f", "admin\\u200f"],
+])("the answer %j is written as %j", (answer, written) => {
+  expect(oneRun({ turns: turnsOf([], answer) })).toContain(`>${written}<`);
+});
+
+test("output loses its colour codes, and a command keeps every character", () => {
+  const html = oneRun({ turns: turnsOf([shell("echo שלום\u200f", "\u001b[31mFAIL\u001b[0m\r50%")]) });
+  expect(html).toContain(">FAIL\n50%<");
+  expect(html).toContain(">\\u200f</bdi>");
+});
+
+test("a sub-agent's empty turn has no heading", () => {
+  const [first, last] = turnsOf([shell("ls")], "").map((turn) => ({ ...turn, subagent: 1, is_answer: false }));
+  expect(oneRun({ turns: [first, last] }).match(/Sub-agent 1, turn \d/g)).toEqual(["Sub-agent 1, turn 1"]);
+});
+
+test("the grid says what a result hides, and why a cell is blank", async () => {
+  const skill = {
+    a: [
+      { pass: true, loaded: false },
+      { pass: false, status: "timeout" },
+    ],
+    b: ["clean"],
+    c: [true],
+  };
+  const results = madeUp({ none: { a: [{ pass: false, loaded: false, blocked: ["a.test"] }] }, skill });
+  results.manifest.trial.arms[0].only.cases = ["a"];
+  const [grid] = /<table class="grid">.*?<\/table>/s.exec(await renderHtml(results));
+  expect([...grid.matchAll(/<small[^>]*>(.*?)<\/small>(?:<\/a>)?<\/td>/g)].map(([text]) => text).join()).toMatch(
+    /1 blocked.*1 not loaded, 1 timed out.*no check to compare.*not this arm's case/,
+  );
+});
+
+test("a baseline's miss is not red, and the skill's is", async () => {
+  const html = await renderHtml(madeUp({ none: { a: ["missed"] }, skill: { a: ["missed"] } }));
+  expect([...html.matchAll(/data-result="missed"><span class="state (\w+)/g)].map(([, tone]) => tone)).toEqual([
+    "quiet",
+    "bad",
+  ]);
+});
+
+test("the cost plot gives long names whole", async () => {
+  const arms = ["description-variant-short", "description-variant-long"];
+  const html = await renderHtml(madeUp(Object.fromEntries(arms.map((arm) => [arm, { a: [true] }]))));
+  const names = [...html.matchAll(/<text class="name".*?<\/text>/g)].map(([text]) => text.replace(/<.*?>/g, ""));
+  expect(names).toEqual(arms);
+});
+
+test("each red figure links to the runs that count against it", async () => {
+  const check = { name: "tidy", dimension: "process", pass: false, detail: "" };
+  const skill = casesOf(8, () => [{ pass: false, loaded: false, checks: [check], observed: { peeked: true } }]);
+  const gates = [{ rule: "at_most", bound: 0, measure: "peeked", cases: ["c1", "c2"] }];
+  const html = await renderHtml(
+    madeUp({ skill, none: casesOf(8, () => [true]) }, { gates, compare: [{ arm: "skill", over: "none" }] }),
+  );
+  const links = [...html.matchAll(/data-filter="host=claude&amp;arm=skill&amp;(.*?)"/g)];
+  expect(links.map(([, query]) => decodeURIComponent(query))).toEqual([
+    ...["outcome=wrong-load", "outcome=not-followed", "outcome=failed-check"],
+    ...["cases=c1,+c2&amp;outcome=yes:peeked", "outcome=failed-check", "outcome=check:tidy"],
+  ]);
+});
+
+test("a theft links to the runs that the other skill took", async () => {
+  const skills = [{ name: "wave", turn: 1, share: 1, failed: false, via: "tool", subagent: false }];
+  const cases = { b: { skill: { name: "wave", input: "1" } } };
+  const results = madeUp(
+    { skill: { a: [{ trigger: "missed", skills }, "fired"], b: [{ trigger: "fired", skills }] } },
+    { cases },
+  );
+  results.manifest.trial.arms[0].skills.push({ name: "wave", input: "1", install: "home" });
+  expect(await renderHtml(results)).toMatch(
+    /<b>wave<\/b> took from <b>greet<.*cases=of\+greet&amp;outcome=taken%3Awave">1 of 2 runs/,
+  );
+});
+
+test("a page with no timelines holds no prompt, and nothing that explains a check", () => {
+  const check = { name: "tests", dimension: "outcome", pass: false, detail: "exit code 1", quote: "the walrus" };
+  const failures = [{ name: "a", text: "the walrus" }];
+  const cases = { a: { prompt: "Mend the walrus." } };
+  const results = madeUp(
+    { none: { a: [false] }, skill: { a: [{ pass: false, checks: [{ ...check, failures }] }] } },
+    { cases },
+  );
+  expect(bodyOf(renderPage(results, summarize(results), null))).not.toMatch(/walrus|Side by side/);
 });
