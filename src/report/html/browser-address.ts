@@ -17,6 +17,7 @@ export function panels(compare: CompareControls): PanelControls {
   const main = document.querySelector("main") ?? document.body;
   let open: HTMLElement | null = null;
   let cell = "";
+  let opener: Element | null = null;
   // From here on the class `open` shows a panel, since `:target` does not know an address that holds filters.
   document.documentElement.classList.add("scripted");
 
@@ -24,10 +25,13 @@ export function panels(compare: CompareControls): PanelControls {
     const target = id.startsWith("beside") ? compare.fill(id) : document.getElementById(id);
     const last = open;
     open = target?.closest<HTMLElement>(".panel") ?? null;
+    if (!last) opener = document.activeElement;
     last?.classList.remove("open");
     main.inert = open !== null;
     if (!open) {
-      if (last) main.querySelector<HTMLElement>(`a[href="#${cell}"]`)?.focus();
+      // The reader may have gone on to an arm that the filters hide.
+      const tile = main.querySelector(`a[href="#${cell}"]:not([hidden] *)`) ?? opener;
+      if (last && tile instanceof HTMLElement) tile.focus();
       return;
     }
     cell = open.dataset.cell ?? open.id;
@@ -98,9 +102,14 @@ export function address(filters: FilterControls, { current, show, compare }: Pan
     if (!panel) reach(id);
   };
 
-  let [pressed, hasMoved]: [EventTarget | null, boolean] = [null, false];
+  const isBackdrop = (target: EventTarget | null): boolean => target instanceof Element && target.matches(".panels");
+  let [staysOutside, hasMoved] = [false, false];
+  // A selection that is dragged out of the panel, or into it, ends with a click on the backdrop too.
   addEventListener("pointerdown", ({ target }) => {
-    pressed = target;
+    staysOutside = isBackdrop(target);
+  });
+  addEventListener("pointerup", ({ target }) => {
+    staysOutside &&= isBackdrop(target);
   });
   addEventListener("click", (event) => {
     const { target } = event;
@@ -114,9 +123,7 @@ export function address(filters: FilterControls, { current, show, compare }: Pan
       write("replaceState", (run.open ? (other ?? current() ?? run) : run).id);
     }
     const link = target.closest<HTMLAnchorElement>('a[href^="#"]');
-    // A selection that is dragged out of the panel ends with a click on the backdrop too.
-    const isOutside = target.matches(".panels") && pressed === target;
-    if (!link && !isOutside) return;
+    if (!link && !(staysOutside && isBackdrop(target))) return;
     event.preventDefault();
     hasMoved = true;
     if (link && !link.matches(".close")) go(link);

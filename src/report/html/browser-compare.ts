@@ -81,6 +81,14 @@ export function sideBySide(): CompareControls {
     return rows.length > 0 ? [make("h3", "", title), make("table", "", head, body)] : [];
   };
 
+  /** `place` is that of the first row that differs, or -1. The first row is the prompt. */
+  const describeParting = (place: number, files: Row[]): string => {
+    if (place < 0)
+      return `The steps shown are the same in both${files.every(isSame) ? "" : ", and the changed files differ"}.`;
+    if (place < 2) return `They part at the ${place === 0 ? "prompt" : "first step"}.`;
+    return `They part after ${place - 1} shared ${place === 2 ? "step" : "steps"}.`;
+  };
+
   const fill = (id: string): HTMLElement | null => {
     const runs = id
       .split("/")
@@ -94,16 +102,9 @@ export function sideBySide(): CompareControls {
     // A run with no evidence has only its prompt, which does not show that it took no step.
     const isKnown = runs.every((run) => run.querySelector(".turns > .turn"));
     const parting = isKnown ? steps.find((row) => !isSame(row)) : undefined;
-    const shared = parting ? steps.indexOf(parting) - 1 : 0;
-    const finding = !isKnown
-      ? "The page lacks a run's turns, so it cannot tell where they part."
-      : !parting
-        ? "The steps shown are the same in both."
-        : shared < 0
-          ? "They part at the prompt."
-          : shared === 0
-            ? "They part at the first step."
-            : `They part after ${shared} shared ${shared === 1 ? "step" : "steps"}.`;
+    const finding = isKnown
+      ? describeParting(parting ? steps.indexOf(parting) : -1, files)
+      : "The page lacks a run's turns, so it cannot tell where they part.";
     const notes = runs.flatMap((run) =>
       all(run, ".bound").map((note) =>
         make("p", "bound", make("b", "", `${nameRun(run)}: `), ...note.cloneNode(true).childNodes),

@@ -5,7 +5,7 @@ import { clipTimeline } from "../timeline/clip.ts";
 import type { Timeline } from "../timeline/model.ts";
 import type { Selection } from "./selection.ts";
 import { renderMarkup } from "./text.tsx";
-import { TimelineView } from "./timeline.tsx";
+import { type RunFacts, TimelineView } from "./timeline.tsx";
 
 export type TimelineReader = (record: RunRecord) => Timeline;
 
@@ -21,7 +21,7 @@ const ROOMS = [76_800, 19_200, 4800, 2400, 1200, 600, 300, 150, 75];
 /** Returns the markup of each selected run's timeline, by the run's id. */
 export function fitTimelines({ cells, timelines, bytes }: Selection, read: TimelineReader): Map<string, string> {
   const rendered = new Map<string, string>();
-  const waiting: { timeline: Timeline; id: string; size: number; hasSkill: boolean }[] = [];
+  const waiting: { timeline: Timeline; id: string; size: number; facts: RunFacts }[] = [];
   const share = Math.min(MOST_BYTES, bytes / timelines);
   let [left, held] = [bytes, 0];
   const keep = (id: string, html: string): void => {
@@ -29,20 +29,20 @@ export function fitTimelines({ cells, timelines, bytes }: Selection, read: Timel
     left -= Buffer.byteLength(html);
   };
   for (const { made, has_skill: hasSkill } of cells)
-    for (const { record } of made.filter(({ shown }) => shown === "timeline")) {
-      const timeline = dropLastFiles(read(record));
-      const whole = renderWithin(share, timeline, hasSkill);
+    for (const { record, outcomes } of made.filter(({ shown }) => shown === "timeline")) {
+      const [timeline, facts] = [dropLastFiles(read(record)), { hasSkill, outcomes }];
+      const whole = renderWithin(share, timeline, facts);
       const size = whole ? 0 : measure(timeline);
-      if (whole || held + size > MOST_WAITING) keep(record.id, whole ?? renderShortened(share, timeline, hasSkill));
+      if (whole || held + size > MOST_WAITING) keep(record.id, whole ?? renderShortened(share, timeline, facts));
       else {
-        waiting.push({ timeline, id: record.id, size, hasSkill });
+        waiting.push({ timeline, id: record.id, size, facts });
         held += size;
       }
     }
   // The shortest go first, so that what each leaves is shared by the longer ones.
-  for (const [index, { timeline, id, hasSkill }] of waiting.sort((a, b) => a.size - b.size).entries()) {
+  for (const [index, { timeline, id, facts }] of waiting.sort((a, b) => a.size - b.size).entries()) {
     const allowance = Math.min(MOST_BYTES, left / (waiting.length - index));
-    keep(id, renderWithin(allowance, timeline, hasSkill) ?? renderShortened(allowance, timeline, hasSkill));
+    keep(id, renderWithin(allowance, timeline, facts) ?? renderShortened(allowance, timeline, facts));
   }
   return rendered;
 }
@@ -59,15 +59,15 @@ function dropLastFiles(timeline: Timeline): Timeline {
   return { ...timeline, diff: diff.slice(0, MOST_FILES), notes: [...notes, note] };
 }
 
-function renderWithin(allowance: number, timeline: Timeline, hasSkill: boolean, room?: number): string | null {
+function renderWithin(allowance: number, timeline: Timeline, facts: RunFacts, room?: number): string | null {
   // Rendering is the slow part, and markup is seldom shorter than half of the JSON.
   if (measure(timeline) > allowance * 2) return null;
-  const html = renderMarkup(<TimelineView timeline={timeline} hasSkill={hasSkill} room={room} />);
+  const html = renderMarkup(<TimelineView timeline={timeline} facts={facts} room={room} />);
   return Buffer.byteLength(html) <= allowance ? html : null;
 }
 
 /** Cuts the calls and their output first, and only then what the checks read and what explains them. */
-function renderShortened(allowance: number, whole: Timeline, hasSkill: boolean): string {
+function renderShortened(allowance: number, whole: Timeline, facts: RunFacts): string {
   const note = `This run is too long for the page, and each cut is marked. ${formatShow(whole)} has all.`;
   const timeline = { ...whole, notes: [...whole.notes, note] };
   const shorten = (room: number, spared: number): Timeline => ({
@@ -83,9 +83,9 @@ function renderShortened(allowance: number, whole: Timeline, hasSkill: boolean):
   const limits = deciding < allowance ? [allowance, allowance / 8, 0] : [allowance / 8, 0];
   for (const spared of limits)
     for (const room of rooms) {
-      const html = renderWithin(allowance, shorten(room, spared), hasSkill, spared ? undefined : room);
+      const html = renderWithin(allowance, shorten(room, spared), facts, spared ? undefined : room);
       if (html) return html;
     }
   const least = Math.min(...ROOMS);
-  return renderMarkup(<TimelineView timeline={shorten(least, 0)} hasSkill={hasSkill} room={least} />);
+  return renderMarkup(<TimelineView timeline={shorten(least, 0)} facts={facts} room={least} />);
 }

@@ -42,20 +42,25 @@ export const OUTCOME_KINDS: Record<string, string> = {
 };
 
 export function makeOutcomeReader(results: Results): (record: RunRecord, hasSkill: boolean) => string[] {
-  const { trial } = results.manifest;
-  const subjects = new Map(trial.cases.map(({ id, skill }) => [id, skill?.name]));
+  const { trial, rehearsal } = results.manifest;
+  const cases = new Map(trial.cases.map((one) => [one.id, one]));
+  const expected = new Set(
+    trial.cases.filter((one) => one.expectation?.should_trigger).map(({ skill }) => skill?.name),
+  );
   const readPairs = makePairReader(results);
   return (record, hasSkill) => {
-    const { trigger, status, should_trigger } = record;
-    const subject = subjects.get(record.case);
+    const { trigger, status, should_trigger, observed = {} } = record;
+    const one = cases.get(record.case);
+    const subject = one?.skill?.name;
     const loaded = readMeasure("loaded", record);
     const failed = status === "error" ? [] : record.checks.filter(({ pass }) => pass === false);
     const isUnloaded = hasSkill && should_trigger === null && loaded === false;
+    // The ladder counts such a run only if the skill has no positive case, and in a rehearsal only if it has a script.
+    const isCounted = !expected.has(subject) && (!rehearsal || Object.hasOwn(one?.scripts ?? {}, record.arm));
     const isAstray = trigger !== null && trigger !== "unknown" && !isWanted(trigger);
     const wrong = Object.entries({
       timeout: status === "timeout",
-      "not-loaded": isUnloaded,
-      "wrong-load": isUnloaded || trigger === "misfired" || (hasSkill && isAstray),
+      "wrong-load": (isUnloaded && isCounted) || trigger === "misfired" || (hasSkill && isAstray),
       "not-followed":
         failed.some(({ dimension }) => dimension === "process") || (hasSkill && breaksGate(record, trial)),
       "failed-check": record.pass === false || failed.length > 0,
@@ -69,18 +74,17 @@ export function makeOutcomeReader(results: Results): (record: RunRecord, hasSkil
     const first = canBeTaken ? listFirstLoaded(record, subject, trial.routers ?? []) : [];
     return [
       ...(wrong.length > 0 || status === "error" ? ["wrong", ...wrong] : []),
+      ...(isUnloaded ? ["not-loaded"] : []),
       ...(trigger ? [trigger] : []),
       ...failed.map(({ name }) => `check:${name}`),
-      ...Object.entries(record.observed).flatMap(([name, held]) =>
-        held === null ? [] : `${held ? "yes" : "no"}:${name}`,
-      ),
+      ...Object.entries(observed).flatMap(([name, held]) => (held === null ? [] : `${held ? "yes" : "no"}:${name}`)),
       ...(first.some((name) => name === subject) ? [] : first.map((name) => `taken:${name}`)),
     ];
   };
 }
 
 /** Whether an observation went the way that a gate on the run's arm counts against it. */
-function breaksGate({ arm, observed }: RunRecord, { gates }: Trial): boolean {
+function breaksGate({ arm, observed = {} }: RunRecord, { gates }: Trial): boolean {
   return gates.some((gate) => gate.arm === arm && !gate.over && observed[gate.measure] === (gate.rule === "at_most"));
 }
 

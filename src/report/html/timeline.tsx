@@ -1,7 +1,6 @@
 // Renders one run's timeline in the HTML report. The text filter searches the elements of the class `words`. Two runs are
 // set side by side by their elements with a `data-step`, and such a pair differs if its `data-result` does.
 import type { VNode } from "preact";
-import { readMeasure } from "../../analysis/measures.ts";
 import { hashJson } from "../../util/json.ts";
 import { clip } from "../../util/text.ts";
 import type { Explanation, FileChange, Mark, Timeline, TimelineCall, TimelineTurn } from "../timeline/model.ts";
@@ -17,20 +16,26 @@ import {
 import { Badge, Prose } from "./parts.tsx";
 import { ChangedLine, Code, Fold, isLong, stripCodes } from "./text.tsx";
 
+/** What the grid knows of a run, and its timeline does not. */
+export interface RunFacts {
+  hasSkill: boolean;
+  outcomes: readonly string[];
+}
+
 interface TimelineProps {
   timeline: Timeline;
-  hasSkill: boolean;
+  facts: RunFacts;
   /** If it is given, the rulings are clipped as `clipTimeline` clips the rest. */
   room?: number | undefined;
 }
 
 const digest = (...parts: string[]): string => hashJson(parts).slice(0, 8);
 
-export function TimelineView({ timeline, hasSkill, room = Number.POSITIVE_INFINITY }: TimelineProps): VNode {
+export function TimelineView({ timeline, facts, room = Number.POSITIVE_INFINITY }: TimelineProps): VNode {
   const { name, record, prompt, expected, marks, turns, diff, stderr, notes } = timeline;
   return (
     <>
-      <Rulings all={listShownRulings(timeline, hasSkill)} room={room} />
+      <Rulings all={listShownRulings(timeline, facts)} room={room} />
       {notes.map((note) => (
         <Prose kind="bound" text={note} />
       ))}
@@ -76,7 +81,7 @@ export function TimelineView({ timeline, hasSkill, room = Number.POSITIVE_INFINI
 }
 
 /** Adds what the ladder counts and no verdict says. A baseline is expected to miss, so its miss is not marked red. */
-function listShownRulings(timeline: Timeline, hasSkill: boolean): Ruling[] {
+function listShownRulings(timeline: Timeline, { hasSkill, outcomes }: RunFacts): Ruling[] {
   const { record } = timeline;
   const all = listRulings(timeline).map((ruling): Ruling => {
     if (ruling.kind !== "trigger" || hasSkill || !record.should_trigger || ruling.tone !== "bad") return ruling;
@@ -87,8 +92,13 @@ function listShownRulings(timeline: Timeline, hasSkill: boolean): Ruling[] {
   const unmatched = record.unmatched?.filter(({ forbidden }) => !forbidden) ?? [];
   if (unmatched.length > 0) add("mocks", "no answer", "unsure", unmatched.map(({ call }) => call).join("\n"));
   if (record.blocked?.length) add("network", "blocked", "unsure", record.blocked.join(", "));
-  if (hasSkill && record.should_trigger === null && readMeasure("loaded", record) === false)
-    add("skill", "not loaded", "bad", "its text did not reach the model in this run");
+  if (outcomes.includes("not-loaded"))
+    add(
+      "skill",
+      "not loaded",
+      outcomes.includes("wrong-load") ? "bad" : undefined,
+      "its text did not reach the model in this run",
+    );
   return all;
 }
 

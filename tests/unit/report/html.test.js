@@ -158,6 +158,14 @@ test("a baseline's miss is not red, and the skill's is", async () => {
   ]);
 });
 
+test.each([
+  [false, "bad"],
+  [true, "quiet"],
+])("with rehearsal %s and no script, a run that did not load the skill is marked %s", async (rehearsal, tone) => {
+  const html = await renderHtml(madeUp({ skill: { a: [{ pass: true, loaded: false }] } }, { rehearsal }));
+  expect(html).toContain(`data-result="not loaded"><span class="state ${tone}"`);
+});
+
 test("the cost plot gives long names whole", async () => {
   const arms = ["description-variant-short", "description-variant-long"];
   const html = await renderHtml(madeUp(Object.fromEntries(arms.map((arm) => [arm, { a: [true] }]))));
