@@ -130,7 +130,11 @@ export function address(filters: FilterControls, { current, show, compare }: Pan
     else close();
   });
   addEventListener("keydown", ({ key }) => key === "Escape" && close());
-  addEventListener("popstate", follow);
+  addEventListener("popstate", () => {
+    // The browser goes on to restore the scroll position, which needs the filters, and then moves the focus.
+    filters.set(parse(location.hash)[1] ?? "");
+    setTimeout(follow);
+  });
 
   filters.form.addEventListener("input", () => {
     filters.apply();

@@ -4,7 +4,7 @@ import { plural } from "../../util/text.ts";
 import type { Timeline, TimelineTurn } from "./model.ts";
 
 /** How many characters of one call's output are kept. Every other bound is derived from this one. */
-export const USUAL_ROOM = 1200;
+const USUAL_ROOM = 1200;
 
 /** Checks read the prompt, the answer, the replies and the diff. Such a text stays whole up to `spared` characters. */
 export function clipTimeline(whole: Timeline, room = USUAL_ROOM, spared = 0): Timeline {
