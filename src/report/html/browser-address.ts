@@ -19,7 +19,7 @@ export function panels(compare: CompareControls): PanelControls {
   let cell = "";
   let opener: Element | null = null;
   // From here on the class `open` shows a panel, since `:target` does not know an address that holds filters.
-  document.documentElement.classList.add("scripted");
+  document.documentElement.classList.add("enhanced");
 
   const show = (id: string): void => {
     const target = id.startsWith("beside") ? compare.fill(id) : document.getElementById(id);
@@ -34,7 +34,7 @@ export function panels(compare: CompareControls): PanelControls {
       if (last && tile instanceof HTMLElement) tile.focus();
       return;
     }
-    cell = open.dataset.cell ?? open.id;
+    cell = open.dataset.cell ? cell || open.dataset.cell : open.id;
     open.classList.add("open");
     open.setAttribute("role", "dialog");
     open.setAttribute("aria-modal", "true");
@@ -108,6 +108,8 @@ export function address(filters: FilterControls, { current, show, compare }: Pan
   addEventListener("pointerdown", ({ target }) => {
     staysOutside = isBackdrop(target);
   });
+  // A press on the backdrop would take the focus out of the panel.
+  addEventListener("mousedown", (event) => isBackdrop(event.target) && event.preventDefault());
   addEventListener("pointerup", ({ target }) => {
     staysOutside &&= isBackdrop(target);
   });
