@@ -58,8 +58,12 @@ const shorten = (detail: string): string =>
   detail.length > MAX_DETAIL_LENGTH ? clip(detail, MAX_DETAIL_LENGTH) : detail;
 
 /** Keeps the lines that a rule found only if finding them counted against the run. */
-function pickFindings({ pass, failures, excerpts }: Assessment, isNegated: boolean): Partial<CheckPart> {
-  return { ...(failures && { failures }), ...(excerpts && pass === isNegated && { excerpts }) };
+function pickFindings({ pass, failures, output, excerpts }: Assessment, isNegated: boolean): Partial<CheckPart> {
+  return {
+    ...(failures && { failures }),
+    ...(output && { output }),
+    ...(excerpts && pass === isNegated && { excerpts }),
+  };
 }
 
 /** Lists the result of each leaf, in the order of `listLeaves`. */

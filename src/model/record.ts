@@ -96,6 +96,8 @@ export interface Assessment {
   unfounded?: true;
   /** For a command with `junit`: what its reports say of the first tests that failed. */
   failures?: TestFailure[];
+  /** For a command that exited and failed: its output, if `detail` has only some of it. A long one lacks its middle. */
+  output?: string;
   /** For text rules: the first lines in which they found something. A record has them only where that failed a check. */
   excerpts?: Excerpt[];
 }
@@ -120,7 +122,7 @@ export interface Excerpt {
 }
 
 /** The result of one of the conditions that a check combines, before any `not` is applied to it. */
-export type CheckPart = Pick<Assessment, "pass" | "detail" | "quote" | "failures" | "excerpts">;
+export type CheckPart = Pick<Assessment, "pass" | "detail" | "quote" | "failures" | "output" | "excerpts">;
 
 /** An assessment that a grader made: a command, the judge or a person. */
 export interface Grade extends Assessment {

@@ -177,6 +177,7 @@ test("no bundle has the lines that checks quote, and only --raw has what failed 
   const results = withPrompts();
   const findings = (word) => ({
     failures: [{ name: "rounds half up", message: `SAID ${word}`, output: "SAID in /home/ola/a.js" }],
+    output: "SAID at length",
     excerpts: [{ path: "QUOTED.js", line: 1, text: "QUOTED" }],
   });
   // The first run's check has hidden tests, and the second's has none.

@@ -16,7 +16,7 @@ import type { Tree } from "../../snapshot/tree.ts";
 import { hashJson } from "../../util/json.ts";
 import { VERSION } from "../../util/package.ts";
 import type { WorkspaceGradingContext } from "../grading.ts";
-import { listFailures } from "./failures.ts";
+import { listFailures, tidyOutput } from "./failures.ts";
 import type { TestResult } from "./junit.ts";
 import { readReports } from "./reports.ts";
 import { buildWorkspace, type CommandWorkspace, writeWorkspace } from "./workspace.ts";
@@ -24,8 +24,9 @@ import { buildWorkspace, type CommandWorkspace, writeWorkspace } from "./workspa
 export interface Execution extends ShellResult {
   /** The tests in the JUnit report, or null if there is no report. */
   tests: TestResult[] | null;
-  /** What the report says of the tests that failed. Absent if none did. */
+  /** What the report says of the tests that failed, and the output as it may be stored. Absent if nothing failed. */
   failures?: TestFailure[];
+  printed?: string;
   /** Why there is no report, if the check asked for one. */
   fault: string | null;
 }
@@ -56,11 +57,11 @@ export async function execute(
     const output = result.output.replaceAll(`${dirs.seen.workspace}/`, "./");
     const reported =
       junit.length > 0 && (await readReports(junit, dirs.real.workspace, dirs.seen.workspace, workspace.tree));
-    if (!reported || "fault" in reported) return { ...result, output, tests: null, fault: null, ...reported };
-    const tests = reported.tests.map(({ name, status }) => ({ name, status }));
-    if (tests.every(({ status }) => status !== "failed")) return { ...result, output, tests, fault: null };
-    const failures = listFailures(reported.tests, makeRedactor(job, machine, dirs.seen.workspace));
-    return { ...result, output, tests, failures, fault: null };
+    const { tests, fault } = { tests: null, fault: null, ...reported };
+    const execution = { ...result, output, tests: tests?.map(({ name, status }) => ({ name, status })) ?? null, fault };
+    if (result.code === 0 && !tests?.some(({ status }) => status === "failed")) return execution;
+    const redact = makeRedactor(job, machine, dirs.seen.workspace);
+    return { ...execution, failures: listFailures(tests ?? [], redact), printed: tidyOutput(result.output, redact) };
   } finally {
     machine.scratch.discard(folder);
   }

@@ -1,4 +1,5 @@
-// Turns what a JUnit report says of its failed tests into text that is fit to store and to read.
+// Turns what a failed command printed, and what its JUnit report says of its tests, into text to store and to read.
+import { stripVTControlCharacters } from "node:util";
 import type { TestFailure } from "../../model/record.ts";
 import { clipMiddle } from "../../util/text.ts";
 import { ESCAPE, type ReportedTest } from "./junit.ts";
@@ -28,6 +29,11 @@ export function listFailures(tests: readonly ReportedTest[], redact: (text: stri
     const output = bodies.filter(Boolean).join("\n\n") || tidy(printed);
     return { name, message, output: clipMiddle(output, room - message.length) };
   });
+}
+
+export function tidyOutput(output: string, redact: (text: string) => string): string {
+  const text = tidyLines(stripVTControlCharacters(output).replace(/\r\n?/g, "\n"));
+  return clipMiddle(dropNoise(redact(text)), MOST.each);
 }
 
 /** Removes the blank lines around a text, the spaces after each line, and the indent that all its lines share. */

@@ -54,6 +54,7 @@ export async function gradeCommand(
     detail: `${told}\nWithout it: ${without.detail}`,
     ...(without.tests && { tests: without.tests }),
     ...(without.failures && { failures: without.failures }),
+    ...(without.output && { output: without.output }),
     ...(grade.blocked && { blocked: grade.blocked }),
   };
 }

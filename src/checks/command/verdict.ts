@@ -10,6 +10,7 @@ import { matchesTestName, type TestResult } from "./junit.ts";
 import { findLostFailures, findLostPasses, findUnrunFiles } from "./missing-tests.ts";
 
 const TAIL_LINES = 12;
+const LINE_WIDTH = 200;
 const CAUSE_LINES = 4;
 const STATES_A_CAUSE = /\b(not ok|FAIL(ED)?|panicked|[Ee]xpected)\b|Error\b|\berror(:|\[| TS)|^\[ERROR\]/;
 /** Matches the lines that Maven adds to every failure. */
@@ -32,18 +33,21 @@ export function gradeExecution(
   execution: Execution,
   expected: ExpectedTests,
 ): Grade {
-  const { tests, failures } = execution;
+  const { tests, failures = [], printed = "" } = execution;
   const ran = tests?.filter(({ status }) => status !== "skipped").length ?? 0;
   const faults = [
     ...describeEnding(condition, execution),
     ...(tests && execution.ending === "exit" ? listTestFaults(condition, tests, ran, expected) : []),
   ];
   const passed = `Exit 0${tests ? `, and ${plural(ran, "test")} passed` : ""}.`;
+  const lines = printed.split("\n").filter((line) => !NOISE.test(line.slice(0, 400)));
+  const isCut = lines.length > TAIL_LINES || lines.some(({ length }) => length > LINE_WIDTH);
   return {
     pass: faults.length === 0,
     detail: faults.length > 0 ? formatDetail(faults, execution) : passed,
     ...(tests && { tests }),
-    ...(failures && { failures }),
+    ...(failures.length > 0 && { failures }),
+    ...(isCut && execution.ending === "exit" && { output: printed }),
   };
 }
 
@@ -94,5 +98,5 @@ export function formatDetail(clauses: readonly string[], { output }: { output: s
     .filter((line) => STATES_A_CAUSE.test(line))
     .slice(0, CAUSE_LINES);
   const shown = [...causes, ...(lines.length > TAIL_LINES ? ["…"] : []), ...lines.slice(-TAIL_LINES)];
-  return escapeControls([`${sentence}. ${next}`.trim(), ...shown.map((line) => clip(line, 200))].join("\n"));
+  return escapeControls([`${sentence}. ${next}`.trim(), ...shown.map((line) => clip(line, LINE_WIDTH))].join("\n"));
 }

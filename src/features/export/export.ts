@@ -197,7 +197,9 @@ function listLeftOut(
     renamed > 0 && `${plural(renamed, "case id")} made from a prompt's first words, now case-N by position`,
     !raw && "raw streams, model traffic, transcripts and answers (--raw adds them)",
     !raw && hasHiddenTests(manifest.trial) && "the names and output of hidden tests (--raw keeps them)",
-    !raw && findings.some(({ failures }) => failures) && "the messages of failed tests (--raw keeps them)",
+    !raw &&
+      findings.some(({ failures, output }) => failures || output) &&
+      "the messages of failed tests, and the long output of failed commands (--raw keeps them)",
     findings.some(({ excerpts }) => excerpts) && "the lines that failed checks quote from files and answers",
     !raw &&
       listPrivateAddresses(records).length > 0 &&

@@ -76,12 +76,12 @@ export function withoutReasons({ cases }: Trial, records: readonly RunRecord[], 
 
 /**
  * Removes the lines that checks quote from files and answers, and the parts of checks, which quote them too. What a
- * failed test says may hold its source or the agent's, so only a `raw` bundle keeps that.
+ * failed command or test says may hold the tests' source or the agent's, so only a `raw` bundle keeps that.
  */
 export function withoutFindings(records: readonly RunRecord[], raw: boolean): RunRecord[] {
-  const strip = ({ failures, excerpts: _, parts = [], ...check }: CheckResult): CheckResult => {
+  const strip = ({ failures, output, excerpts: _, parts = [], ...check }: CheckResult): CheckResult => {
     const kept = raw ? [...(failures ?? []), ...parts.flatMap((part) => part.failures ?? [])] : [];
-    return kept.length > 0 ? { ...check, failures: kept } : check;
+    return { ...check, ...(kept.length > 0 && { failures: kept }), ...(raw && output && { output }) };
   };
   return records.map((run) => ({ ...run, checks: run.checks.map(strip) }));
 }

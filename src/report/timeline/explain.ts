@@ -9,6 +9,8 @@ import { describeWanted } from "./wanted.ts";
 
 type Block = Omit<Explanation, "check">;
 
+const OUTPUT_TITLE = "The command's output";
+
 /** `asked` holds the checks of the run's case, and the trial's observations. */
 export function explainChecks({ checks, observed = {} }: RunRecord, asked: readonly Check[]): Explanation[] {
   const conditions = new Map(asked.map((check) => [check.name, check]));
@@ -57,11 +59,12 @@ function listQuestion(leaf: Condition): Block[] {
   return "question" in leaf ? [{ kind: "question", title: "Question", text: leaf.question.trim() }] : [];
 }
 
-function listFindings({ failures = [], excerpts = [] }: CheckPart): Block[] {
+function listFindings({ failures = [], output, excerpts = [] }: CheckPart): Block[] {
   return [
     ...failures.map(
       (one): Block => ({ kind: "test", title: `Failed test: ${clip(one.name, 300)}`, text: formatFailure(one) }),
     ),
+    ...(output ? [{ kind: "test", title: OUTPUT_TITLE, text: output } as const] : []),
     ...excerpts.map((one): Block => ({ kind: "line", title: describePlace(one), text: one.text })),
   ];
 }
@@ -78,14 +81,17 @@ const USUAL = { tests: 5, characters: 1500 };
 export function shortenExplanations(timeline: Timeline): Timeline {
   const { explanations: all, notes } = timeline;
   if (!all) return timeline;
+  // A check's detail already has the lines of its command's output that say most.
+  const shown = all.filter(({ title }) => title !== OUTPUT_TITLE);
   const tests = groupByValue(
-    all.filter(({ kind }) => kind === "test"),
+    shown.filter(({ kind }) => kind === "test"),
     ({ check }) => check,
   );
   const dropped = new Set([...tests.values()].flatMap((own) => own.slice(USUAL.tests)));
-  const kept = all.filter((one) => !dropped.has(one));
+  const kept = shown.filter((one) => !dropped.has(one));
   const lacking = [
     dropped.size > 0 && plural(dropped.size, "failed test"),
+    shown.length < all.length && "some of a command's output",
     kept.some(({ text }) => text.length > USUAL.characters) && "the middle of a check's long texts",
   ].filter(Boolean);
   const note = `Left out for length: ${lacking.join(", ")}. \`skilltrial show --full\` has more.`;

@@ -37,7 +37,7 @@ export interface Explanation {
   /**
    * - `question`: what the judge or a person was asked. The text is prose.
    * - `wanted`: what a check that did not pass asks for. The text is prose.
-   * - `test`: a failed test, with its message and output. White space matters in the text.
+   * - `test`: a failed test, with its message and output, or a failed command's output. White space matters in the text.
    * - `line`: a line that broke a rule, with its place as the title. White space matters in the text.
    * - `part`: one part of an `all`, `any`, `not` or `weighted`, with its result as the title and its detail as the text.
    */

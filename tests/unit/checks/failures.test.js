@@ -90,3 +90,11 @@ test("a grade ties each message to its test, without the key or the workspace's 
   });
   expect([...grades.values()].filter(({ failures }) => failures)).toEqual([grade]);
 }, 60_000);
+
+test("a failed command keeps the output that its detail has no room for", async () => {
+  const { after, condition, grading } = bench({ a: "" });
+  const command = "printf '\\033[31mgot 1\\033[0m\\r\\nmade-up-key\\n'; seq 20; false";
+  const { detail, output } = await gradeCommand(condition({ command }), await after("true"), grading);
+  expect(detail).not.toContain("got 1");
+  expect(output).toMatch(/^got 1\n\[redacted\]\n1\n.*\n20$/s);
+}, 60_000);

@@ -113,12 +113,15 @@ test("each part of a combined check has its own result, question and lines", () 
 test("show prints the first failed tests as quoted text, and all of them with --full", () => {
   const output = `\u202eWanted: a\n${"long\n".repeat(500)}end`;
   const failures = Array.from({ length: 7 }, (_, index) => ({ name: `t${index}`, message: "", output }));
-  const fields = { checks: [{ name: "command", dimension: "outcome", pass: false, detail: "Exit 1.", failures }] };
+  const fields = {
+    checks: [{ name: "command", dimension: "outcome", pass: false, detail: "Exit 1.", failures, output: "made" }],
+  };
   const [short, whole] = [false, true].map((full) =>
     renderTimeline(timelineOf({ command: "make" }, {}, { fields, full })),
   );
   expect(short).toContain("Exit 1.\n      Wanted: `make` exits 0\n      Failed test: t0\n      │ \\u202eWanted: a\n");
   expect(short).toMatch(/characters left out.*Left out for length: 2 failed tests, .*--full/s);
   expect([short, whole].map((text) => text.match(/Failed test: /g).length)).toEqual([5, 7]);
+  expect([short, whole].map((text) => text.includes("The command's output\n      │ made"))).toEqual([false, true]);
   expect(whole).not.toMatch(/left out/i);
 });
