@@ -41,7 +41,10 @@ export function project(files = {}) {
   const read = (path) => readFileSync(join(dir, path), "utf8");
   /** Starts the built CLI. `done` gives `{ code, stdout, stderr }`. */
   const start = (args, env = {}) => {
-    const child = spawn(process.execPath, [...NODE_ARGUMENTS, ...args], { cwd: dir, env: { PATH, HOME: home, ...env } });
+    const child = spawn(process.execPath, [...NODE_ARGUMENTS, ...args], {
+      cwd: dir,
+      env: { PATH, HOME: home, ...env },
+    });
     onTestFinished(() => child.kill("SIGKILL"));
     const output = { stdout: "", stderr: "" };
     for (const name of ["stdout", "stderr"])

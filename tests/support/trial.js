@@ -35,7 +35,15 @@ export function trial(settings, files = {}) {
    * With `asks`, there is no `--yes`.
    */
   const start = (flags = [], options = {}) => {
-    const command = [process.execPath, ...NODE_ARGUMENTS, "run", "--out", "out", ...(options.asks ? [] : ["--yes"]), ...flags];
+    const command = [
+      process.execPath,
+      ...NODE_ARGUMENTS,
+      "run",
+      "--out",
+      "out",
+      ...(options.asks ? [] : ["--yes"]),
+      ...flags,
+    ];
     const [program, ...args] = [...(options.inside ?? []), ...command];
     const child = spawn(program, args, { cwd: made.dir, env: { ...env, ...options.env }, detached: true });
     onTestFinished(() => child.kill("SIGKILL"));
