@@ -1,5 +1,6 @@
 // Turns the records of an ablation's stages into its result: the parts' verdicts, and how the trimmed skill did.
 import { estimateEffect, readMeasure, tallyRuns } from "../../analysis/measures.ts";
+import { quoteNames } from "../../analysis/reuse.ts";
 import type { Stop } from "../../batch/progress.ts";
 import { explainMixedModels } from "../../batch/stages.ts";
 import type { RunRecord, Spend } from "../../model/record.ts";
@@ -7,7 +8,7 @@ import { type PartEffect, testParts } from "../../stats/ablation.ts";
 import type { Interval, Tally } from "../../stats/rate.ts";
 import { findLevel, type Look } from "../../stats/sequential.ts";
 import { distinct, groupBy, groupByValue } from "../../util/lists.ts";
-import { joinSome, plural } from "../../util/text.ts";
+import { plural } from "../../util/text.ts";
 import { TRIMMED, WHOLE } from "./stages.ts";
 import type { Part } from "./subject.ts";
 
@@ -65,7 +66,6 @@ export interface Ablated {
 const readPass = (record: RunRecord): boolean | null => readMeasure("pass", record) as boolean | null;
 /** A run is taken to have seen the skill unless its evidence shows that it did not. */
 const sawSkill = ({ loaded, pages }: RunRecord): boolean => loaded !== false || pages.length > 0;
-const quoteAll = (names: readonly string[]): string => joinSome(names.map((name) => `"${name}"`));
 
 function listUnloadedCases(records: readonly RunRecord[]): string[] {
   const known = records.filter(({ loaded }) => loaded !== null);
@@ -112,8 +112,8 @@ export function judgeParts(
   const never = listUnloadedCases(measured);
   const warnings = distinct([
     ...faults,
-    never.length > 0 ? `The skill never loaded in ${quoteAll(never)}.` : null,
-    failing.length > 0 ? `No subset passed ${quoteAll(failing)}, so whatever that needs could not be found.` : null,
+    never.length > 0 ? `The skill never loaded in ${quoteNames(never)}.` : null,
+    failing.length > 0 ? `No subset passed ${quoteNames(failing)}, so whatever that needs could not be found.` : null,
   ]);
   return { parts, unmeasured: null, warnings };
 }
@@ -122,10 +122,10 @@ export function judgeParts(
 export function warnOfCut(dangling: readonly string[], untried: readonly string[]): string[] {
   return distinct([
     dangling.length > 0
-      ? `The trimmed skill still refers to ${quoteAll(dangling)}, which it lacks. Reword that, or put it back.`
+      ? `The trimmed skill still refers to ${quoteNames(dangling)}, which it lacks. Reword that, or put it back.`
       : null,
     untried.length > 0
-      ? `This command left out ${quoteAll(untried)}, so the trimmed skill may lack a part that is needed there.`
+      ? `This command left out ${quoteNames(untried)}, so the trimmed skill may lack a part that is needed there.`
       : null,
   ]);
 }
@@ -155,7 +155,7 @@ export function judgeTrimmed(records: readonly RunRecord[], earlier: readonly Ru
   const [reason = null] = distinct([
     mixed,
     untested.length > 0
-      ? `${quoteAll(untested)} had no loaded, measured run with one of the skills. Raise --repeats.`
+      ? `${quoteNames(untested)} had no loaded, measured run with one of the skills. Raise --repeats.`
       : null,
     unknown > 0
       ? `${plural(unknown, "run")} of the trimmed skill neither passed nor failed. \`skilltrial show\` says why.`
