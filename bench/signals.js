@@ -1,4 +1,4 @@
-// How soon a batch ends after Ctrl-C, and how soon its agent ends after `kill -9`. docs/safety.md promises both.
+// How soon a batch ends after Ctrl-C, and how soon its agent ends after `kill -9`. docs/reference/safety.md promises both.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";

@@ -1,5 +1,5 @@
 // Runs a trial, a judge and a draft on a local model, and compares what skilltrial reports with the server's traffic.
-// docs/local-models.md describes it.
+// docs/reference/local-models.md describes it.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";

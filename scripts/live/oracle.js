@@ -70,7 +70,7 @@ export function isModelRequest({ path }) {
   return /\/(chat\/completions|responses|messages)(\?|$)/.test(path);
 }
 
-/** Grok Build asks for a session's title by forcing a tool. docs/hosts.md says that its usage leaves that out. */
+/** Grok Build asks for a session's title by forcing a tool. docs/reference/hosts.md says that its usage leaves that out. */
 export function isTitleRequest({ request }) {
   const tools = parseJson(request)?.tools ?? [];
   return tools.length === 1 && tools[0].function?.name === "session_title";
@@ -117,7 +117,7 @@ export function sumTokens(exchanges) {
 }
 
 /**
- * Returns the verdict of docs/verdicts.md for one attempt's exchanges, or null if they settle none. Each request shows
+ * Returns the verdict of docs/reference/verdicts.md for one attempt's exchanges, or null if they settle none. Each request shows
  * what the turn before it did, so a load and an edit that first show in the same request fell in the same turn.
  */
 export function verdictOf(exchanges, { should_trigger, then_reads = [] }, skillFolder) {

@@ -1,5 +1,5 @@
 // Works out after which round each arm of a sequential trial stops on each host. That follows from the records alone,
-// so a batch, a resume and every report agree on it. docs/statistics.md gives the rule.
+// so a batch, a resume and every report agree on it. docs/reference/statistics.md gives the rule.
 import type { Gate } from "../model/measure.ts";
 import type { RunRecord } from "../model/record.ts";
 import type { Manifest, PlannedCell } from "../results/manifest.ts";

@@ -24,7 +24,8 @@ export async function loadAdapters(command: CommandUnknownOpts): Promise<void> {
       throw new InputError({ place: file, message: `cannot be loaded as an adapter: ${errorMessage(error)}` });
     });
     const hosts = Object.values(exported).filter(isHost);
-    if (hosts.length === 0) throw new InputError({ place: file, message: "exports no host. See docs/hosts.md." });
+    if (hosts.length === 0)
+      throw new InputError({ place: file, message: "exports no host. See docs/reference/hosts.md." });
     for (const host of hosts) if (!allHosts().includes(host)) registerHost(host);
   }
 }

@@ -10,7 +10,7 @@ import type { OrderVerdict, PairOutcome } from "./pairwise.ts";
 /** The format version of everything in a results folder. */
 export const FORMAT = 1;
 
-/** The answers to whether the skill under test was loaded in time. docs/verdicts.md defines each. */
+/** The answers to whether the skill under test was loaded in time. docs/reference/verdicts.md defines each. */
 export const VERDICTS = [
   "fired",
   "partial",

@@ -1,5 +1,5 @@
 // The design and the test of an ablation, which finds the parts of a skill that change whether its cases pass.
-// docs/ablate.md gives the reasons, and the simulated error rates.
+// docs/reference/ablation.md gives the reasons, and the simulated error rates.
 import { cached, sum } from "../util/lists.ts";
 import { convolve, hypergeometric, logChoose, Z } from "./distributions.ts";
 import { type Random, shuffle } from "./random.ts";

@@ -1,4 +1,4 @@
-// The limits on the size of inputs and outputs. docs/safety.md lists them.
+// The limits on the size of inputs and outputs. docs/reference/safety.md lists them.
 
 const MB = 1024 * 1024;
 

@@ -14,7 +14,7 @@ const edited = (name) => `${skillFile(name)}Be brief.\n`;
 
 test("every input reaches the script through env, and the docs show them all and the linted workflows", () => {
   const { inputs, outputs, runs } = parse(read("action.yml"));
-  const docs = read("docs/ci.md");
+  const docs = read("docs/reference/ci.md");
   expect(runs.steps.filter(({ run }) => run?.includes("${{"))).toEqual([]);
   for (const name of Object.keys(inputs).filter((one) => one !== "artifact-name")) {
     expect(runs.steps[1].env[`INPUT_${name.toUpperCase().replaceAll("-", "_")}`]).toContain(`inputs.${name} `);

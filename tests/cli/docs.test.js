@@ -61,12 +61,14 @@ test.each(PAGES)("the commands that %s mentions exist, with their flags", (page)
     expect(() => commandFor(words, { partial: true }), words.join(" ")).not.toThrow();
 });
 
-test.each(COMMANDS)("docs/cli.md has `%s`, and leads to each of its flags", (path, command) => {
-  const rows = read("docs/cli.md").split("\n");
+test.each(COMMANDS)("docs/reference/commands.md has `%s`, and leads to each of its flags", (path, command) => {
+  const rows = read("docs/reference/commands.md").split("\n");
   const row = rows.find((line) => new RegExp(`^\\|[^|]*\`${path}[ \`]`).test(line));
   expect(row).toBeDefined();
-  const homes = [...row.matchAll(/\]\(([^)#]*)/g)].map(([, page]) => read(join("docs", page || "cli.md")));
-  const [forAll] = read("docs/cli.md").split("\n|");
+  const homes = [...row.matchAll(/\]\(([^)#]*)/g)].map(([, page]) =>
+    read(join("docs/reference", page || "commands.md")),
+  );
+  const [forAll] = read("docs/reference/commands.md").split("\n|");
   const known = new Set([forAll, ...homes].join("\n").match(/--[a-z-]+/g));
   expect(command.options.map(({ long }) => long).filter((flag) => !known.has(flag))).toEqual([]);
 });
@@ -93,7 +95,7 @@ test.each(FRAGMENTS)("%s is a workflow, a role, labels, or a part of a trial", (
   if (value.jobs) return expect(WORKFLOWS).toContain(source);
   if (value.writes) return expect(parseRole(source, place).writes).toEqual(value.writes);
   // tests/hosts/getting-started.test.js gives these to `rescore`.
-  if (keys.every((key) => RUN.test(key))) return expect(place).toMatch(/^docs\/judge\.md/);
+  if (keys.every((key) => RUN.test(key))) return expect(place).toMatch(/^docs\/reference\/judge\.md/);
   const isTopLevel = keys.every((key) => key in trialSchema.shape);
   const part = Array.isArray(value) ? { cases: value } : isTopLevel ? value : null;
   const { error } = part ? trialSchema.partial().safeParse(part) : caseDefaults.safeParse(value);
@@ -104,10 +106,14 @@ test("the samples of other tools' files and of counts are read as the docs say",
   const sample = (page, wanted) => blocksOf(page).find(({ language }) => language === wanted).body;
   const skill = { "release-brief/SKILL.md": read("examples/release-brief/skills/release-brief/SKILL.md") };
   for (const ending of ["json", "csv"]) {
-    const plan = planned(`release-brief/evals/set.${ending}`, sample("docs/other-formats.md", ending), skill);
+    const plan = planned(
+      `release-brief/evals/set.${ending}`,
+      sample("docs/reference/other-eval-formats.md", ending),
+      skill,
+    );
     expect(outlineOf(plan).cases.map(({ should_trigger }) => should_trigger)).toEqual([true, false]);
   }
-  const { dir } = project({ "counts.csv": sample("docs/statistics.md", "csv") });
+  const { dir } = project({ "counts.csv": sample("docs/reference/statistics.md", "csv") });
   expect((await compareInputs([join(dir, "counts.csv")], {})).comparisons).toMatchObject([{ better: 1 }]);
 });
 

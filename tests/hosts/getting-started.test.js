@@ -22,7 +22,7 @@ test("getting started leads from one SKILL.md to a report", async () => {
   const p = machine({ "skills/house-style/SKILL.md": skillFile("house-style") });
   const model = await provider(({ prompt }) => (prompt.includes("HTTP 409") ? [] : [[{ load: "house-style" }]]));
   const printed = {};
-  for (const { language, body } of blocksOf("docs/getting-started.md")) {
+  for (const { language, body } of blocksOf("docs/guide/does-it-load.md")) {
     if (language === "yaml") p.write({ "trial.yaml": body });
     for (const words of language === "sh" ? callsIn(body) : []) {
       const line = words.join(" ");
@@ -54,8 +54,8 @@ test("getting started leads from one SKILL.md to a report", async () => {
   expect([code, stderr]).toEqual([2, expect.stringMatching(/as in: skilltrial show [\w-]+\.skill\.claude\.\d/)]);
 });
 
-test("the labels in docs/judge.md answer the review in its trial", async () => {
-  const blocks = blocksOf("docs/judge.md").filter(({ language }) => language === "yaml");
+test("the labels in docs/reference/judge.md answer the review in its trial", async () => {
+  const blocks = blocksOf("docs/reference/judge.md").filter(({ language }) => language === "yaml");
   const [trial, labels] = [blocks[0], blocks.find(({ body }) => body.includes("review: yes"))];
   const p = machine();
   cpSync(join(ROOT, "examples/router"), p.dir, { recursive: true });

@@ -1,4 +1,4 @@
-// Runs the commands of docs/recipes.md as they are written, with a mock in the place of each service.
+// Runs the commands of docs/reference/providers-and-proxies.md as they are written, with a mock in the place of each service.
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
@@ -9,7 +9,7 @@ import { ROOT } from "../support/project.js";
 import { KEY, LOAD, provider } from "../support/provider.js";
 import { positive, trial } from "../support/trial.js";
 
-const PAGE = readFileSync(join(ROOT, "docs/recipes.md"), "utf8");
+const PAGE = readFileSync(join(ROOT, "docs/reference/providers-and-proxies.md"), "utf8");
 const BLOCKS = [...PAGE.matchAll(/^```sh\n(.*?)^```/gms)].map(([, block]) => block);
 
 /** By a word that only its block has: where the request must arrive, and whether it has the key. */

@@ -9,7 +9,10 @@ const pagesIn = (folder) =>
   readdirSync(join(ROOT, folder))
     .filter((name) => name.endsWith(".md"))
     .map((name) => join(folder, name));
-export const PAGES = [...pagesIn("."), ...pagesIn("docs"), "skills/improve-library-skill/SKILL.md"];
+export const PAGES = [
+  ...[".", "docs", "docs/guide", "docs/reference", "bench"].flatMap(pagesIn),
+  ...readdirSync(join(ROOT, "skills")).map((name) => `skills/${name}/SKILL.md`),
+];
 
 export const prose = (page) => read(page).replace(FENCED, "");
 export const blocksOf = (page) => [...read(page).matchAll(FENCED)].map(([, language, body]) => ({ language, body }));

@@ -1,4 +1,4 @@
-// `skilltrial ablate`: finds which parts of a skill matter, and tests the skill without the rest. docs/ablate.md
+// `skilltrial ablate`: finds which parts of a skill matter, and tests the skill without the rest. docs/reference/ablation.md
 // describes the stages.
 import { join } from "node:path";
 import { Budget } from "../../batch/budget.ts";

@@ -51,7 +51,7 @@ export function selectSubject(plan: Plan, wanted: string | undefined): AblateSub
   const canShow = (one: Case): boolean => one.checks.length > 0 && one.expectation?.should_trigger !== false;
   const checked = asked.filter(canShow);
   if (checked.length === 0) {
-    const message = `has no task with "checks", so no run could show whether a part matters. Give "checks" to cases that ought to load the skill; docs/checks.md lists the kinds.`;
+    const message = `has no task with "checks", so no run could show whether a part matters. Give "checks" to cases that ought to load the skill; docs/reference/case-checks.md lists the kinds.`;
     throw new InputError({ place: "the trial", message });
   }
   const versions = trial.arms

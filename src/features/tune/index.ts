@@ -1,4 +1,4 @@
-// `skilltrial tune`: improves a skill's description by measurement. docs/tune.md describes the stages.
+// `skilltrial tune`: improves a skill's description by measurement. docs/reference/tuning.md describes the stages.
 import { randomUUID } from "node:crypto";
 import type { Stop } from "../../batch/progress.ts";
 import type { RunOptions } from "../../batch/run.ts";

@@ -19,8 +19,8 @@ test("a key of a check has one meaning", () => {
     for (const [key, schema] of Object.entries(options)) expect(schema, `${key} of ${kind}`).toBe(OPTIONS[key]);
 });
 
-test("docs/checks.md names every kind", () => {
-  const page = readFileSync(new URL("../../../docs/checks.md", import.meta.url), "utf8");
+test("docs/reference/case-checks.md names every kind", () => {
+  const page = readFileSync(new URL("../../../docs/reference/case-checks.md", import.meta.url), "utf8");
   const names = Object.keys(KINDS).map((key) => key.replace(/^never_/, ""));
   expect(names.filter((name) => !new RegExp(`\`${name}[\`:]`).test(page))).toEqual([]);
 });

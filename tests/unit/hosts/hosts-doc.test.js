@@ -25,7 +25,7 @@ const ROWS = {
   "New instructions go to": ({ instructions }) => `\`${instructions.at(-1)}\``,
 };
 
-test("the table in docs/hosts.md is what the adapters declare", () => {
+test("the table in docs/reference/hosts.md is what the adapters declare", () => {
   const line = (cells) => `| ${cells.join(" | ")} |`;
   const hosts = allHosts();
   const table = [
@@ -33,6 +33,6 @@ test("the table in docs/hosts.md is what the adapters declare", () => {
     line(Array(hosts.length + 1).fill("---")),
     ...Object.entries(ROWS).map(([name, cell]) => line([name, ...hosts.map(cell)])),
   ].join("\n");
-  const page = readFileSync(new URL("../../../docs/hosts.md", import.meta.url), "utf8");
+  const page = readFileSync(new URL("../../../docs/reference/hosts.md", import.meta.url), "utf8");
   expect(/^\| Host \|.*?(?=\n\n)/ms.exec(page)?.[0]).toBe(table);
 });

@@ -127,8 +127,8 @@ test("files in memory are explained for one host", () => {
   expect(explainPlugin(read, "claude")).toEqual([]);
 });
 
-test("docs/check.md lists each rule as it is", () => {
-  const page = readFileSync(new URL("../../../docs/check.md", import.meta.url), "utf8");
+test("docs/reference/checking-skills.md lists each rule as it is", () => {
+  const page = readFileSync(new URL("../../../docs/reference/checking-skills.md", import.meta.url), "utf8");
   const rows = page
     .split(/^## Rules$/m)[1]
     .split(/^## /m)[0]

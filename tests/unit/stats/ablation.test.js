@@ -1,4 +1,4 @@
-// Seeded simulations of an ablation's design and test. docs/ablate.md quotes their figures, which REPORT=1 prints.
+// Seeded simulations of an ablation's design and test. docs/reference/ablation.md quotes their figures, which REPORT=1 prints.
 import { describe, expect, test } from "vitest";
 import { chooseSubsets, drawSubsets, testParts } from "../../../src/stats/ablation.ts";
 import { makeRandom } from "../../../src/stats/random.ts";
