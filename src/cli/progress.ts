@@ -1,6 +1,6 @@
 // Shows the progress of a batch on stderr.
 import type { Progress } from "../index.ts";
-import { clip, escapeControls, joinSome, plural } from "../util/text.ts";
+import { clip, escapeControls, formatDuration, joinSome, plural } from "../util/text.ts";
 import { printMessage } from "./output.ts";
 
 type LogUpdate = typeof import("log-update").default;
@@ -74,6 +74,12 @@ export class ProgressView {
     }
   }
 
+  /** Ends the bar of the batch before, and prints a paragraph that says what comes next. */
+  showStage(message: string): void {
+    this.close();
+    this.#printLine(`${this.hasShown ? "\n" : ""}${message}`);
+  }
+
   close(): void {
     clearInterval(this.#timer);
     this.#live?.clear();
@@ -128,9 +134,4 @@ export class ProgressView {
       ].join("\n"),
     );
   }
-}
-
-function formatDuration(seconds: number): string {
-  if (seconds < 90) return `${Math.ceil(seconds)} s`;
-  return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
 }

@@ -48,6 +48,11 @@ export function stripFence(source: string): string {
 /** Groups the digits as in `12,345`, whatever the user's locale. */
 export const withCommas = (amount: number): string => amount.toLocaleString("en-US");
 
+export function formatDuration(seconds: number): string {
+  if (seconds < 90) return `${Math.ceil(seconds)} s`;
+  return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
+}
+
 export function escapeRegExp(source: string): string {
   return source.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 }

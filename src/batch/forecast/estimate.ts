@@ -8,7 +8,7 @@ import { sumSpends } from "../../trace/cost.ts";
 import type { Cell } from "../../trial/cells.ts";
 import { distinct, sum } from "../../util/lists.ts";
 import { shortPath } from "../../util/paths.ts";
-import { joinSome, plural } from "../../util/text.ts";
+import { formatDuration, joinSome, plural } from "../../util/text.ts";
 import type { EarlierRuns } from "./earlier.ts";
 
 /** What the runs will use, the judge's share included. */
@@ -82,14 +82,9 @@ export function describeSpendEstimate(estimate: Estimate | null): string {
   const parts = [
     cost_usd === null ? "cost not known" : `${about} ${formatDollars(cost_usd)}`,
     tokens === null ? "tokens not known" : `${about} ${formatCompact(tokens)} tokens`,
-    `about ${formatDuration(seconds)} at ${jobs} at once`,
+    `about ${formatDuration(seconds)} with ${plural(jobs, "run")} at a time`,
   ];
   const source = `${plural(estimate.source_runs, "run")} in ${estimate.source}`;
   const rest = ` No earlier run is like the other ${unknown_runs}, on ${joinSome(unknown_hosts)}.`;
   return `Estimate for ${plural(runs, "run")}: ${parts.join(", ")} (from ${source}).${unknown_runs > 0 ? rest : ""}`;
-}
-
-function formatDuration(seconds: number): string {
-  if (seconds < 90) return `${Math.ceil(seconds)} s`;
-  return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
 }

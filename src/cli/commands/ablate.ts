@@ -7,13 +7,10 @@ import { InputError } from "../../util/errors.ts";
 import { shortPath } from "../../util/paths.ts";
 import { plural } from "../../util/text.ts";
 import { ADAPTER_FLAG } from "../adapters.ts";
-import { offerTokenCap } from "../command-line.ts";
-import { confirmSpend, requirePlanConsent } from "../confirm.ts";
 import { collect, formatExamples, JSON_FLAG, parseCount, parseText } from "../flags.ts";
-import { catchInterrupt, listenForInterrupt } from "../interrupt.ts";
 import { EXIT, formatJson, hasColour, printMessage, printResult } from "../output.ts";
-import { ProgressView } from "../progress.ts";
 import { chooseRunFunction, QUEUE_FLAG, QUEUE_LOCK_FLAG, QUEUE_WAIT_FLAG } from "../queue-flags.ts";
+import { openRunSession } from "../run-session.ts";
 import { addRunFlags, formatResumeCommand, planFromFlags, SEQUENTIAL_FLAG } from "../trial-flags.ts";
 
 export function addAblateCommand(program: Command): void {
@@ -39,29 +36,18 @@ export function addAblateCommand(program: Command): void {
       const { renderAblated } = await import("../../features/ablate/terminal.ts");
       const run = await chooseRunFunction(flags.queue, flags.queueWait, flags.queueLock);
       const plan = await planFromFlags(path, flags);
-      const interruption = listenForInterrupt();
-      const { signal } = interruption;
-      const view = await ProgressView.open(plan.rehearsal);
-      const { jobs, maxCost, maxTokens, sandbox, retryCapped, only: skill, subsets, repeats, apply } = flags;
+      const session = await openRunSession(plan, flags);
+      const { view } = session;
+      const { signal } = session.options;
+      const { retryCapped, only: skill, subsets, repeats, apply } = flags;
       const options: AblateOptions = {
-        ...{ jobs, maxCost, maxTokens, sandbox, retryCapped, skill, subsets, repeats, apply, signal, run },
-        onProgress(progress) {
-          if (progress.type !== "stage") return view.show(progress);
-          view.close();
-          printMessage(`${view.hasShown ? "\n" : ""}${progress.message}`);
-        },
+        ...session.options,
+        ...{ retryCapped, skill, subsets, repeats, apply, run },
+        onProgress: (progress) => (progress.type === "stage" ? view.showStage(progress.message) : view.show(progress)),
         confirm: ({ runs, hosts }) =>
-          confirmSpend(
-            runs > 0 ? `Up to ${plural(runs, "run")} on ${hosts.join(", ")}` : "Judging stored runs",
-            flags,
-            interruption,
-          ),
+          session.confirm(runs > 0 ? `Up to ${plural(runs, "run")} on ${hosts.join(", ")}` : "Judging stored runs"),
       };
-      const running = requirePlanConsent(plan, flags, interruption)
-        .then(() => ablate(plan, options))
-        .catch((error) => offerTokenCap(error, flags))
-        .finally(() => view.close());
-      const ablated = await catchInterrupt(running, signal, flags);
+      const ablated = await session.run(() => ablate(plan, options));
       if (!ablated) return;
       printMessage("");
       printResult(flags.json ? formatJson(ablated) : renderAblated(ablated, { colour: hasColour() }));

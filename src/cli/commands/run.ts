@@ -3,10 +3,8 @@ import type { Command } from "commander";
 import type { Plan, RunOptions } from "../../index.ts";
 import { shortPath } from "../../util/paths.ts";
 import { ADAPTER_FLAG } from "../adapters.ts";
-import { offerTokenCap } from "../command-line.ts";
-import { confirmSpend, describeSpending, requirePlanConsent } from "../confirm.ts";
+import { describeSpending } from "../confirm.ts";
 import { formatExamples, JSON_FLAG } from "../flags.ts";
-import { catchInterrupt, listenForInterrupt } from "../interrupt.ts";
 import {
   EXIT,
   formatJson,
@@ -17,8 +15,8 @@ import {
   printReportPath,
   printResult,
 } from "../output.ts";
-import { ProgressView } from "../progress.ts";
 import { chooseRunFunction, QUEUE_FLAG, QUEUE_LOCK_FLAG, QUEUE_WAIT_FLAG } from "../queue-flags.ts";
+import { openRunSession } from "../run-session.ts";
 import {
   addRunFlags,
   formatResumeCommand,
@@ -57,20 +55,16 @@ export function addRunCommand(program: Command): void {
       const { since } = plan.trial;
       if (since) await printAffected(plan, flags.json);
       if (plan.runs === 0) return;
-      const interruption = listenForInterrupt();
-      const { signal } = interruption;
-      const view = await ProgressView.open(plan.rehearsal);
-      const { jobs, maxCost, maxTokens, sandbox, retryCapped } = flags;
+      const session = await openRunSession(plan, flags);
+      const { view } = session;
+      const { signal } = session.options;
       const options: RunOptions = {
-        ...{ jobs, maxCost, maxTokens, sandbox, retryCapped, signal },
+        ...session.options,
+        retryCapped: flags.retryCapped,
         onProgress: (progress) => view.show(progress),
-        confirm: (spending) => confirmSpend(describeSpending(spending), flags, interruption),
+        confirm: (spending) => session.confirm(describeSpending(spending)),
       };
-      const running = requirePlanConsent(plan, flags, interruption)
-        .then(() => runBatch(plan, options))
-        .catch((error) => offerTokenCap(error, flags))
-        .finally(() => view.close());
-      const result = await catchInterrupt(running, signal, flags);
+      const result = await session.run(() => runBatch(plan, options));
       if (!result) return;
 
       const { summary, folder, report, stops, complete } = result;

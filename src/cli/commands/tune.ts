@@ -5,11 +5,10 @@ import type { Tuned, TuneOptions } from "../../index.ts";
 import { shortPath } from "../../util/paths.ts";
 import { plural } from "../../util/text.ts";
 import { ADAPTER_FLAG } from "../adapters.ts";
-import { confirmSpend, requireConsent, requirePlanConsent } from "../confirm.ts";
+import { requireConsent } from "../confirm.ts";
 import { collect, formatExamples, JSON_FLAG, parseCount, parseShare, parseText } from "../flags.ts";
-import { catchInterrupt, listenForInterrupt } from "../interrupt.ts";
-import { EXIT, formatJson, hasColour, printMessage, printResult } from "../output.ts";
-import { ProgressView } from "../progress.ts";
+import { EXIT, formatJson, getWidth, hasColour, printMessage, printResult } from "../output.ts";
+import { openRunSession } from "../run-session.ts";
 import { addRunFlags, formatResumeCommand, planFromFlags, REUSE_FLAG } from "../trial-flags.ts";
 
 export function addTuneCommand(program: Command): void {
@@ -38,37 +37,31 @@ export function addTuneCommand(program: Command): void {
       const { listResultsFolders } = await import("../../features/tune/result.ts");
       const { formatOverview, renderTuned } = await import("../../features/tune/terminal.ts");
       const plan = await planFromFlags(path, flags);
-      const interruption = listenForInterrupt();
-      const { signal } = interruption;
-      const view = await ProgressView.open(plan.rehearsal);
-      const { jobs, maxCost, maxTokens, sandbox, only: skill, candidates, candidate: own, heldOut, proposer } = flags;
+      const session = await openRunSession(plan, flags);
+      const { view, interruption } = session;
+      const { only: skill, candidates, candidate: own, heldOut, proposer, apply } = flags;
       const options: TuneOptions = {
-        ...{ jobs, maxCost, maxTokens, sandbox, skill, candidates, own, heldOut, proposer, apply: flags.apply, signal },
+        ...session.options,
+        ...{ skill, candidates, own, heldOut, proposer, apply },
         onProgress(progress) {
-          if (progress.type === "overview") for (const line of formatOverview(progress.overview)) printMessage(line);
-          else if (progress.type === "stage") {
-            view.close();
-            printMessage(`\n${progress.message}`);
-          } else view.show(progress);
+          if (progress.type === "overview") view.showStage(formatOverview(progress.overview).join("\n"));
+          else if (progress.type === "stage") view.showStage(progress.message);
+          else view.show(progress);
         },
         confirm: ({ most_runs, hosts }) =>
-          confirmSpend(`Up to ${plural(most_runs.total, "run")} on ${hosts.join(", ")}`, flags, interruption),
+          session.confirm(`Up to ${plural(most_runs.total, "run")} on ${hosts.join(", ")}`),
       };
-      const search = async (): Promise<Tuned> => {
-        await requirePlanConsent(plan, flags, interruption);
+      const tuned = await session.run(async () => {
         if (plan.file !== null)
           await requireConsent(listProposerGrants(plan, proposer), plan.file, flags, interruption);
         return tune(plan, options);
-      };
-      const searching = search().finally(() => view.close());
-      const tuned = await catchInterrupt(searching, signal, flags);
+      });
       if (!tuned) return;
       if (view.hasShown) printMessage("");
-      printResult(flags.json ? formatJson(tuned) : renderTuned(tuned, { colour: hasColour() }));
+      printResult(flags.json ? formatJson(tuned) : renderTuned(tuned, { colour: hasColour(), width: getWidth() }));
       if (tuned.result) printMessage(`\nResults: ${listResultsFolders(tuned.folder).map(shortPath).join(", ")}`);
-      for (const line of describeNextStep(tuned, formatResumeCommand(tuned.folder, flags), flags.apply))
-        printMessage(line);
-      process.exitCode = signal.aborted ? EXIT.interrupted : getTuneExitCode(tuned);
+      for (const line of describeNextStep(tuned, formatResumeCommand(tuned.folder, flags), apply)) printMessage(line);
+      process.exitCode = interruption.signal.aborted ? EXIT.interrupted : getTuneExitCode(tuned);
     });
 }
 
