@@ -143,7 +143,7 @@ async function runBatch(
   if (confirmation.stop) return finishBatch(plan, manifest, scorer, [confirmation.stop]);
   if (setAside > 0) {
     const cause = "their prompt, workspace, skill or host entry has changed";
-    note(`${plural(setAside, "earlier run")} set aside: ${cause}. They stay on disk, in no report.`);
+    note(`${plural(setAside, "earlier run")} set aside: ${cause}. They stay on disk, and reports leave them out.`);
   }
   if (work.withOtherNetwork > 0)
     note(`sandbox.network has changed, so ${plural(work.withOtherNetwork, "finished run")} must be made again.`);

@@ -41,7 +41,7 @@ export function readPlanRecords({ cells }: Plan, folder: string): RunRecord[] {
 export function describeErrors(records: readonly RunRecord[], outcome: "miss" | "failure"): Stop {
   const failed = records.filter(isRetriedError);
   const cause = `${joinSome(failed.map(formatRunName), 3)}: ${clip(failed[0]?.error?.message ?? "", 300)}`;
-  const next = `An error is no ${outcome}, so nothing is decided until these runs are made.`;
+  const next = `An error does not count as a ${outcome}, so nothing is decided until these runs are made.`;
   return { kind: "down", message: `${plural(failed.length, "run")} ended in an error (${cause}).\n${next}` };
 }
 

@@ -7,6 +7,7 @@ import { InputError } from "../util/errors.ts";
 export const JSON_FLAG = ["--json", "print one JSON document"] as const;
 export const YES_FLAG = ["-y, --yes", "ask nothing: allow what the trial file asks for, and the spend"] as const;
 export const RESULTS_ARGUMENT = ["[results]", "a results folder (default: the newest under .skilltrial)"] as const;
+export const HOME_HELP = "own: run each host with your real login and settings, not in a fresh home";
 export const DEFAULT_JOBS = "(default: 2 a core, as free memory allows, up to 8)";
 
 export const formatExamples = (...lines: string[]): string =>

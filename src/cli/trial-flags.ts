@@ -7,6 +7,7 @@ import { formatCommand } from "./command-line.ts";
 import {
   collect,
   DEFAULT_JOBS,
+  HOME_HELP,
   parseCount,
   parseDollars,
   parseList,
@@ -55,11 +56,15 @@ export function addTrialFlags(command: Command) {
     .option("--model <name>", "the model for every host, or host=model,host=model", parseModel)
     .option("--base-url <url>", "the address of the model's provider, such as a local server", parseText)
     .option("--api-key-env <name>", "the variable that holds its key", parseText)
-    .option("--against <ref>", "compare the skill with itself at this branch, tag or commit: the arm base", parseText)
+    .option(
+      "--against <ref>",
+      'add the arm "base", which has the skill as it was at this branch, tag or commit',
+      parseText,
+    )
     .option("--repeats <n>", "runs of each case, arm and host", parseCount)
-    .option("--sample <n>", "only so many cases: a seeded, stratified draw", parseCount)
-    .addOption(new Option("--home <which>", "own: use your real login and set-up").choices(["fresh", "own"]))
-    .option("--rehearse", "play against a scripted stand-in: free, with no key and no network");
+    .option("--sample <n>", "only this many cases, drawn at random with the trial's seed", parseCount)
+    .addOption(new Option("--home <which>", HOME_HELP).choices(["fresh", "own"]))
+    .option("--rehearse", "use a scripted stand-in for the model: free, with no key and no network");
 }
 
 /** Adds the trial's flags, and those that say how to run it. */

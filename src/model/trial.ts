@@ -109,6 +109,7 @@ export interface Skill {
 export interface AmbientSkill extends Skill {
   /** The variables that it uses, each with its line in SKILL.md. */
   uses: { name: string; line: number }[];
+  altered?: ArmSkill["altered"];
 }
 
 /** Where a skill or plugin goes: the run's home, the workspace, or (`none`) a folder that the host does not search. */

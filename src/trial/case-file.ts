@@ -70,7 +70,7 @@ function readCaseTable(path: string, map: CaseSource["map"], { notes }: Sources)
   const required = distinct(["prompt", ...Object.keys(map ?? {})]).filter((key) => KEYS.includes(key));
   const rows = readTable(path, name, { headings, required });
   const unused = distinct(rows.flatMap(({ others }) => Object.keys(others)));
-  if (!map && unused.length > 0) notes.push(`${name} has columns that are no keys of a case: ${joinSome(unused)}.`);
+  if (!map && unused.length > 0) notes.push(`${name} has columns that are not keys of a case: ${joinSome(unused)}.`);
   const parseCell = (key: string, cell: string): unknown => {
     if (cell === "") return null;
     if (key === "should_trigger" || key === "claim") return parseBoolean(cell) ?? cell;

@@ -19,7 +19,16 @@ export function hasSkill({ skills }: Arm, cases: readonly Case[]): boolean {
 }
 
 /** Whether an arm has a skill that `without` or `placebo` has changed. */
-export const isAltered = ({ skills }: Arm): boolean => skills.some(({ altered }) => altered);
+export const isAltered = (arm: Arm): boolean => listAlterations(arm).length > 0;
+
+const listAlterations = ({ skills, ambient = [] }: Arm): string[] =>
+  [...skills, ...ambient].flatMap(({ altered }) => altered ?? []);
+
+/** Whether an arm has the real text of an ambient skill of which another arm has a placebo. */
+function hasAmbientOriginal({ ambient = [] }: Arm, arms: readonly Arm[]): boolean {
+  const placebos = arms.flatMap((arm) => arm.ambient ?? []).filter(({ altered }) => altered === "placebo");
+  return ambient.some(({ name, altered }) => altered !== "placebo" && placebos.some((one) => one.name === name));
+}
 
 /** Lists the trial's `compare` (by default, each arm against the first), and the test behind each `better` gate. */
 export function listHypotheses(design: Design): Hypothesis[] {
@@ -92,10 +101,9 @@ function listDefaultHypotheses({ trial, cells }: Design): Hypothesis[] {
   );
   if (!first) return [];
   // A placebo is there to be compared with the whole skill, whichever arm comes first.
-  const wholes = others.filter((arm) => !isAltered(arm) && hasSkill(arm, trial.cases));
-  const placebos = hasSkill(first, trial.cases)
-    ? []
-    : others.filter(({ skills }) => skills.some(({ altered }) => altered === "placebo"));
+  const hasOriginal = (arm: Arm): boolean => hasSkill(arm, trial.cases) || hasAmbientOriginal(arm, trial.arms);
+  const wholes = others.filter((arm) => !isAltered(arm) && hasOriginal(arm));
+  const placebos = hasOriginal(first) ? [] : others.filter((arm) => listAlterations(arm).includes("placebo"));
   const pairs = [
     ...others.map((arm) => ({ arm, over: first })),
     ...placebos.flatMap((over) => wholes.map((arm) => ({ arm, over }))),

@@ -52,7 +52,7 @@ export function resolveSkill(
   const isPath = existsSync(sources.resolve(given));
   if (!name || !library) {
     if (!name || isPath || name === given) return sources.snapshotSkill(given, ref, at);
-    report(at, `${given} is no folder. For a library's skill, add "library: DIR or URL" at the top.`);
+    report(at, `${given} is not a folder. For a library's skill, add "library: DIR or URL" at the top.`);
     return null;
   }
   if (library === "unreadable") return null;

@@ -132,16 +132,25 @@ export function planTrial(source: TrialSource = ".", options: PlanOptions = {}):
   if (cells.length === 0 && skipped)
     throw new InputError({ place: skipped.place, message: `${skipped.what} No run is left: choose another --host.` });
   if (cells.length === 0 && !(since && wanted.length > 0 && ids.length < wanted.length))
-    throw new InputError({
-      place: "the trial",
-      message: 'no run is left by --host, --arm, --case, --tag and the arms\' "only" together. Drop one of them.',
-    });
+    throw new InputError({ place: "the trial", message: explainNoRun(trial, options) });
   const refused = listHostRefusals(trial, cells, loaded.sources);
   if (refused.length > 0) throw new InputError(...refused);
   for (const { job } of cells) job.early_stop &&= earlyStop;
   const runs = sum(cells.map(({ repeats }) => repeats));
   const given = { skill, workspace, judge, home: options.home, baseUrl, apiKeyEnv };
   return { ...loaded, written, given, trial, rehearsal, earlyStop, cells, pool: ids, runs, out, reuse, user };
+}
+
+/** Names only the filters that are in use. */
+function explainNoRun({ arms }: Trial, options: PlanOptions): string {
+  const flags = (["host", "arm", "case", "tag"] as const)
+    .filter((flag) => options[`${flag}s`])
+    .map((flag) => `--${flag}`);
+  const hasOnly = arms.some(({ only }) => only.hosts ?? only.cases ?? only.tags);
+  const filters = [...flags, ...(hasOnly ? ['the arms\' "only"'] : [])];
+  return filters.length > 0
+    ? `no run is left by ${filters.join(" and ")}. Widen ${filters.length > 1 ? "one of them" : "that"}, or leave it out.`
+    : "no run is left, since every prompt calls a skill by name that no arm installs for it. Add the skill to an arm.";
 }
 
 function findHostEntries(name: string, listed: readonly HostEntry[]): HostEntry[] {

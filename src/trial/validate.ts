@@ -5,7 +5,7 @@
 // - blame the wrong form of a union: for a mistake inside `hooks: { hooks: ... }`, it calls the inner key unknown.
 import { z } from "zod";
 import { isFields } from "../util/json.ts";
-import { suggestName } from "../util/suggest.ts";
+import { isTypoOf, suggestName } from "../util/suggest.ts";
 import { clip } from "../util/text.ts";
 import type { Path, Report } from "./yaml.ts";
 import { MOST_PROBLEMS, Numeral } from "./yaml-values.ts";
@@ -83,7 +83,7 @@ function walkObject(schema: z.ZodObject, value: Record<string, unknown>, path: P
       advice.push(
         isRestOfText
           ? "If it is part of the text before it, put that whole text in quotes."
-          : suggestName(key, keys, "keys here"),
+          : adviseOnKey(key, keys, schema),
       );
       report([...path, key], `unknown key "${clip(key, 60)}". ${advice.at(-1)}`);
     } else if (item === null) report([...path, key], `"${key}" has no value. Give it ${describeSchema(field)}.`);
@@ -98,6 +98,23 @@ function walkObject(schema: z.ZodObject, value: Record<string, unknown>, path: P
     report(path, `${describePath(path)} must have exactly one of: ${keys.join(", ")}.`);
   }
   return result;
+}
+
+/** A key that is valid one level down is more likely misplaced than a distant misspelling of a key here. */
+function adviseOnKey(key: string, keys: readonly string[], { shape }: z.ZodObject): string {
+  const parents = keys.some((one) => isTypoOf(key, one)) ? [] : keys.filter((one) => takesKey(shape[one], key));
+  return parents.length > 0
+    ? `It belongs under ${parents.map((one) => `"${one}"`).join(" or ")}.`
+    : suggestName(key, keys, "keys here");
+}
+
+/** Whether the map that a schema describes has this key. For a list or a map of names, its items count. */
+function takesKey(schema: z.core.$ZodType, key: string): boolean {
+  if (schema instanceof z.ZodOptional) return takesKey(schema.unwrap(), key);
+  if (schema instanceof z.ZodUnion) return schema.options.some((option) => takesKey(option, key));
+  if (schema instanceof z.ZodArray) return takesKey(schema.element, key);
+  if (schema instanceof z.ZodRecord) return takesKey(schema.valueType, key);
+  return schema instanceof z.ZodObject && Object.hasOwn(schema.shape, key);
 }
 
 function walkScalar(schema: z.core.$ZodType, value: unknown, path: Path, report: Report): unknown {

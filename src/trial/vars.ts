@@ -13,9 +13,12 @@ import type { Sources } from "./sources.ts";
 import type { Path, Report } from "./yaml.ts";
 
 /** Returns null for a skill that is not ambient. */
-export function toAmbientSkill({ name, input }: Skill, inputs: Inputs): AmbientSkill | null {
+export function toAmbientSkill(
+  { name, input, altered }: Skill & Pick<AmbientSkill, "altered">,
+  inputs: Inputs,
+): AmbientSkill | null {
   const source = readTreeText(inputs.get(input), SKILL_FILE) ?? "";
-  return isAmbient(source) ? { name, input, uses: listSkillVariables(source) } : null;
+  return isAmbient(source) ? { name, input, uses: listSkillVariables(source), ...(altered && { altered }) } : null;
 }
 
 /** A prompt is a template only in a case that has `vars`. */

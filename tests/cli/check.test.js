@@ -8,6 +8,7 @@ test("a sound skill passes, and the next step is named", async () => {
   const { code, stdout } = await project({ "SKILL.md": skillFile("project") }).run(["check", "--static"]);
   expect(code).toBe(0);
   expect(stdout).toMatch(/^project +~ok +~name-only +(~ok +){4}~ok$/m);
+  expect(stdout).toMatch(/^No error was found in "project", by static rules alone/);
   expect(stdout).toContain("skilltrial init .");
 });
 
@@ -15,6 +16,7 @@ test("an error exits 1 with its place and fix, and --fix mends only that", async
   const { run, read } = project({ "colon/SKILL.md": COLON });
   const { code, stdout } = await run(["check", "--static"]);
   expect(code).toBe(1);
+  expect(stdout.split("\n")[0]).toMatch(/^1 error affects .*"colon"/);
   expect(stdout).toMatch(/^colon\/SKILL.md:3 error invalid-yaml on copilot, pi \(predicted\)\n.*\n {2}Fix: .*--fix/m);
   expect((await run(["check", "--static", "--fix"])).code).toBe(0);
   expect(read("colon/SKILL.md")).toBe(COLON.replace(/(description: )(.*to\.)/, '$1"$2"'));

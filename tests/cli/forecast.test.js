@@ -45,17 +45,33 @@ function trial(settings) {
   };
 }
 
-test("with no earlier results, cost is not known and power is a range that is labelled as assumed", async () => {
+test("with no earlier results, cost is not known and power is a range that is labelled as a guess", async () => {
   const { plan } = trial({ repeats: 5 });
   const [text, { estimate, warnings, power }] = await Promise.all([plan(), plan("--json")]);
   expect(text).toContain("Cost and time are not known");
   expect(text).toMatch(
-    /skill over none, pass on claude: 3\d to \d\d points \(assumed\)\n +with 20 cases: .*; with 10 repeats: /,
+    /"skill" against "none" on claude:\n +as planned: 3\d to \d\d points\n +with 20 cases: .*\n +with 10 repeats: .*guesses/s,
   );
   expect([estimate, warnings]).toEqual([null, []]);
   const least = ({ effects }) => effects[0].effect;
   expect(least(power[0].more_cases)).toBeLessThan(least(power[0].detectable));
   expect(least(power[0].more_repeats)).toBeLessThan(least(power[0].detectable));
+});
+
+test.each([
+  [{}, "This trial can show a difference"],
+  [{ cases: tasks(5) }, "This trial is too small"],
+  [{ cases: [{ prompt: "Greet.", should_trigger: true }] }, "This trial compares no two arms"],
+])("it opens with what the trial can show (%#)", async (settings, answer) => {
+  expect((await trial(settings).plan()).slice(0, answer.length)).toBe(answer);
+});
+
+test("an ambient skill is compared with its placebo, as any other is", async () => {
+  const arms = { none: {}, whole: { skills: "./tone" }, placebo: { skills: { path: "./tone", placebo: true } } };
+  const { plan, write } = trial({ skill: undefined, arms });
+  write({ "tone/SKILL.md": skillFile("tone", "metadata:\n  mode: ambient\n") });
+  const { power } = await plan("--json");
+  expect(power.map(({ arm, over }) => `${arm}/${over}`)).toEqual(["whole/none", "placebo/none", "whole/placebo"]);
 });
 
 test("the newest real results that fit give the estimate and the baseline's rates", async () => {
@@ -93,11 +109,14 @@ test.each([
   [{ cases: tasks(5) }, /it has 5 cases and needs 6/],
   [{ cases: tasks(6) }, null],
   [{ cases: tasks(5), compare: [{ arm: "skill", alternative: "greater" }] }, null],
-  [{ cases: tasks(6), hosts: ["claude", "codex"] }, /on claude, codex: it has 6 cases and needs 7, as one of 2/],
+  [
+    { cases: tasks(6), hosts: ["claude", "codex"] },
+    /on claude, codex: it has 6 cases and needs 7, since 2 comparisons/,
+  ],
   [{ cases: tasks(1) }, /its one case has 3 repeats and needs 4/],
   [{ cases: tasks(1), repeats: 4 }, null],
   [{ cases: tasks(4), gates: [{ better: true }] }, /The gate .* cannot pass on claude: it has 4 cases/],
-  [{ cases: tasks(25), gates: [{ no_worse_than: 0.1 }] }, /cannot pass .* 26 tied cases. Only if skill does better/],
+  [{ cases: tasks(25), gates: [{ no_worse_than: 0.1 }] }, /cannot pass .* needs 26 .* only if "skill" does better/],
   [{ cases: tasks(26), gates: [{ no_worse_than: 0.1 }] }, null],
 ])("it warns of a design that cannot answer, and of no other (%#)", async (settings, warning) => {
   const { warnings } = await trial(settings).plan("--json");

@@ -31,6 +31,21 @@ test("it writes a trial for the one skill and the hosts that are ready, and neve
   expect(p.read("trial.yaml")).toBe(text);
 });
 
+test.each([
+  ["usual", skillFile(), [{ load: "greet" }]],
+  ["ambient", skillFile("greet", "metadata:\n  mode: ambient\n"), []],
+])("the tasks in the comments for a %s skill run in both arms, each with its script", async (_, source, loads) => {
+  const p = project({ "SKILL.md": source });
+  expect((await p.run(["init", "--host", "claude,codex"])).stdout).toContain("add at least 7 tasks");
+  const [head, example] = p.read("trial.yaml").split("  #\n");
+  p.write({ "trial.yaml": head + example.replace(/^ {2}# /gm, "  ") });
+  const { cells } = planOf(p, "trial.yaml", { rehearse: true, hosts: ["claude"], cases: ["task-2"] });
+  expect(Object.fromEntries(cells.map(({ arm, job }) => [arm, job.script.flat()]))).toEqual({
+    none: [{ say: "An answer without it." }],
+    skill: [...loads, { say: expect.stringContaining("a phrase that a good answer has") }],
+  });
+});
+
 test("any name, description and prompt survive, and --out - writes nothing", async () => {
   const folder = "it's #1: {a}, ü";
   const description = JSON.stringify("Line one\nskill: evil\r\u2028\u001b[2J # and: more");

@@ -44,7 +44,7 @@ test("it prints the grid, needs no host and writes nothing", async () => {
   const { run, dir, home } = project({ ...FILES, "trial.yaml": TRIAL });
   const { code, stdout } = await run(["plan"], { PATH: "" });
   expect(code).toBe(0);
-  expect(stdout).toMatch(/^29 runs: 3 cases × 3 arms × 2 hosts × 1 to 4 repeats/);
+  expect(stdout).toMatch(/^29 runs: 3 cases × 3 arms × 2 hosts × 1 to 4 repeats/m);
   expect([readdirSync(dir).sort(), readdirSync(home)]).toEqual([["greet", "rival", "trial.yaml"], []]);
 });
 
@@ -118,7 +118,7 @@ test("defaults, {case} and { file } keep a trial short", async () => {
 
 test.each([
   [["plan", "--arm", "skil"], '--arm: there is no arm "skil". Did you mean "skill"?'],
-  [["plan", "--case", "easy", "--tag", "hard"], "no run is left"],
+  [["plan", "--case", "easy", "--tag", "hard"], "no run is left by --case and --tag"],
   [["plan", "--repeats", "0"], "whole number"],
   [["plan", "greet"], "is a skill, and a trial needs prompts too"],
   [["plan", "other.yaml"], "other.yaml: does not exist"],

@@ -12,7 +12,7 @@ test("sequential stopping is part of a registered design, and its plan gives the
   const { run, write } = project({ "greet/SKILL.md": skillFile(), "trial.yaml": TRIAL });
   expect((await run(["plan", "--register"])).stdout).toMatch(/^12 runs/);
   const flagged = await run(["plan", "--sequential"]);
-  expect(flagged.stdout).toMatch(/^At most 12 runs.*These flags depart from it: sequential stopping: on, not off/s);
+  expect(flagged.stdout).toMatch(/^At most 12 runs.*These flags depart from it: sequential stopping: on, not off/ms);
   write({ "trial.yaml": `${TRIAL}sequential: true\n` });
   expect(await run(["run", "--rehearse"])).toMatchObject({
     code: 2,

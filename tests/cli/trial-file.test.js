@@ -156,3 +156,10 @@ describe("a file as people save it gives the same plan", () => {
     ]);
   });
 });
+
+test("a key at the wrong level is told where it belongs, and is not taken for a misspelling", async () => {
+  const trial = "skill: ./greet\nreplies: [Yes]\ncases: [{ prompt: Hello., answer: { contains: Hi } }]\n";
+  const { stderr } = await project({ "greet/SKILL.md": skillFile(), "trial.yaml": trial }).run(["plan"]);
+  expect(stderr).toContain('trial.yaml:2: unknown key "replies". It belongs under "defaults" or "cases".');
+  expect(stderr).toContain('trial.yaml:3: unknown key "answer". It belongs under "checks"');
+});

@@ -80,7 +80,7 @@ test("a rule on a document's text is tried on the template and on the solution",
 test("an arm whose files solve the task is named", async () => {
   const arms = { plain: {}, helped: { skills: "./greet", files: { "app.txt": "fixed\n" } } };
   const { code, stdout } = await trial({ fix: { checks: TEST } }, { arms, defaults: {} }).run(["plan", "--validate"]);
-  expect([code, stdout]).toEqual([1, expect.stringContaining("fix (arm helped): the untouched workspace passes")]);
+  expect([code, stdout]).toEqual([1, expect.stringContaining('fix (arm "helped"): the untouched workspace passes')]);
 });
 
 test("a solution that no case has, or that is no patch, is a mistake", async () => {

@@ -44,7 +44,7 @@ test("getting started leads from one SKILL.md to a report", async () => {
     doctor: expect.stringContaining("also needs a login"),
     check: expect.stringMatching(/house-style +ok /),
     init: expect.stringContaining("Wrote trial.yaml"),
-    plan: expect.stringMatching(/^9 runs(?!.*Warning)/s),
+    plan: expect.stringMatching(/^This trial compares no two arms.*\n9 runs(?!.*Warning)/s),
     "run --rehearse": expect.stringContaining("REHEARSAL"),
     run: expect.stringMatching(/^(?!.*REHEARSAL).*✓ yes +✓ 6\/6/s),
     report: printed.run.trimStart(),

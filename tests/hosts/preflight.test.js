@@ -118,7 +118,7 @@ test("the user's own copy of the skill never stands in for the arm's", async () 
   const files = { "~/.claude/skills/greet/SKILL.md": theirs, "~/.codex/skills/greet/SKILL.md": theirs };
   const p = trial({ hosts: [model.entry("claude"), model.entry("codex")], home: "own" }, files);
   const { stderr } = await p.run(3);
-  for (const host of ["claude", "codex"]) expect(stderr).toContain(`${host}, arm skill: "greet" is listed twice`);
+  for (const host of ["claude", "codex"]) expect(stderr).toContain(`${host}, arm "skill": "greet" is listed twice`);
   expect(model.requests).toEqual([]);
 });
 

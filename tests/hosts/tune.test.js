@@ -45,7 +45,7 @@ test("it finds a planted wording under one cap, asks nothing twice, and writes o
   expect(capped.stderr).toMatch(/At most 18 runs.*Only 5 held-out positives.*--max-tokens 10 is reached.*To go on/s);
   expect(model.requests.filter(isProposer)).toEqual([]);
   // The lone negative is held out, so the training half has none.
-  expect(capped.stderr).not.toContain("No case is negative");
+  expect(capped.stderr).not.toContain('no case with "should_trigger: false"');
 
   const tuned = JSON.parse((await tune(0, "--out", "out", "--json")).stdout);
   expect(tuned.candidates.map(({ unfit }) => unfit)).toEqual([null, "cut on claude", null]);
@@ -83,7 +83,7 @@ test("it finds a planted wording under one cap, asks nothing twice, and writes o
 
   const next = await tune(0);
   expect(next.stderr).toContain("6 held-out cases used before");
-  expect(next.stdout).toContain("no training miss");
+  expect(next.stdout).toContain("There is nothing to tune");
   expect(model.openings()).toHaveLength(16 + 1);
 });
 
@@ -110,7 +110,7 @@ test("a wording that takes a sibling's prompt is not better, and is not written"
   };
   const p = trial(design, { "greet/SKILL.md": skillFile(), "part/SKILL.md": skillFile("part") });
   const { stdout, stderr } = await tuning(p)(1, "--only", "greet", "--candidate", PLANTED, "--apply");
-  expect(stdout).toContain("is not better: it takes prompts from part.");
+  expect(stdout).toContain('is not better: it takes prompts from "part".');
   expect(stderr).toMatch(/At most 5 runs.*Nothing was written: the winner takes/s);
   expect([model.openings().length, p.read("greet/SKILL.md")]).toEqual([5, skillFile()]);
 });

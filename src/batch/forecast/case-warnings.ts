@@ -1,7 +1,9 @@
 // Warns of cases that would give a number, but would not measure what their author wants.
+import { quoteNames } from "../../analysis/reuse.ts";
 import type { Case, Skill } from "../../model/trial.ts";
 import { parseSkillFile, SKILL_FILE } from "../../skill/skill-file.ts";
 import { readTreeText } from "../../snapshot/tree.ts";
+import { hasSkill } from "../../trial/hypotheses.ts";
 import { parseInvocation } from "../../trial/job.ts";
 import type { Plan } from "../../trial/plan.ts";
 import { echoesDescription, findNearCopies, namesSkill, normalizePrompt, PLACEHOLDER } from "../../trial/wording.ts";
@@ -30,6 +32,7 @@ export function warnOfWeakCases(plan: Plan): string[] {
     ...warnOfGiveaways(written, plan),
     ...warnOfDuplicates(written),
     ...warnOfUnknownCalls(written, plan),
+    ...(plan.rehearsal ? warnOfUnscriptedTasks(cases, plan) : []),
   ];
 }
 
@@ -39,8 +42,29 @@ function warnOfNoNegatives(cases: readonly Case[], { trial, written }: Plan): st
   const withNegatives = new Set(negatives.map(({ skill }) => skill?.name));
   const positives = cases.filter((one) => one.expectation?.should_trigger && !parseInvocation(one.prompt, trial));
   const skills = distinct(positives.map(({ skill }) => skill?.name)).filter((name) => !withNegatives.has(name));
-  const advice = 'A skill that loads on every prompt would score 100%. Add near misses, with "should_trigger: false".';
-  return withNegatives.has(undefined) ? [] : warn("No case is negative", skills, advice);
+  if (skills.length === 0 || withNegatives.has(undefined)) return [];
+  const names = quoteNames(skills.map((name) => clip(name, 90)));
+  const who = skills.length > 1 ? `${skills.length} skills (${names}) have` : `The skill ${names} has`;
+  const advice =
+    "A skill that loads on every prompt would score 100%. Add prompts on the same subject that do not need it.";
+  return [`${who} no case with "should_trigger: false". ${advice}`];
+}
+
+/** The stand-in's default script loads the skill and answers. It does no task, so it passes few checks. */
+function warnOfUnscriptedTasks(cases: readonly Case[], { trial }: Plan): string[] {
+  const unscripted = cases.filter(({ checks, scripts }) => checks.length > 0 && Object.keys(scripts).length === 0);
+  const scripts = trial.arms.slice(0, 3).map((arm) => {
+    const load = hasSkill(arm, unscripted) ? "{ load: true }, " : "";
+    return `${arm.name}: [${load}{ say: an answer }]`;
+  });
+  const next = trial.imported
+    ? "Only a real run tries them."
+    : `To rehearse a pass, give each one steps that meet its checks, such as \`script: { ${scripts.join(", ")} }\`. A real run needs no script.`;
+  return warn(
+    `${plural(unscripted.length, "case")} ${unscripted.length === 1 ? "has" : "have"} checks and no "script"`,
+    listIds(unscripted),
+    `The stand-in does not attempt those tasks, so a check that does not hold in this rehearsal says nothing about the skill. ${next}`,
+  );
 }
 
 /** Warns of prompts that give the skill away, by naming it or by echoing its description. */
@@ -65,7 +89,7 @@ function warnOfGiveaways(cases: readonly Case[], { trial, sources }: Plan): stri
     ...warn(
       `The skill's description is echoed in ${plural(echoing.length, "prompt")}`,
       listIds(echoing),
-      "That flatters the rate. Use the words of someone who has not read it.",
+      "That makes the skill load more often than it would for a user. Use the words of someone who has not read it.",
     ),
   ];
 }
@@ -97,14 +121,14 @@ function warnOfDuplicates(cases: readonly Case[]): string[] {
   const joinIds = (groups: Case[][], sign: string): string[] => groups.map((own) => listIds(own).join(sign));
   return [
     ...warn(
-      "One prompt is expected both ways",
+      "One prompt is expected both to load the skill and not to",
       joinIds(same.filter(isContradictory), " and "),
-      "One case must fail. Keep the other.",
+      "One of those cases must fail, so remove one.",
     ),
     ...warn(
       "Prompts are duplicates, or nearly",
       [...joinIds(duplicates, " = "), ...joinIds(near, " ≈ ")],
-      'They count as separate evidence, and are not. Vary them, or keep one and raise "repeats".',
+      'They would be counted as separate evidence, which they are not. Vary them, or keep one and raise "repeats".',
     ),
   ];
 }
@@ -113,7 +137,7 @@ function warnOfDuplicates(cases: readonly Case[]): string[] {
 function warnOfUnknownCalls(cases: readonly Case[], { trial, sources }: Plan): string[] {
   const texts = [
     ...cases.map(({ id, prompt }) => ({ where: id, prompt })),
-    ...trial.arms.map(({ name, prompt_prefix }) => ({ where: `arm ${name}`, prompt: prompt_prefix ?? "" })),
+    ...trial.arms.map(({ name, prompt_prefix }) => ({ where: `the arm "${name}"`, prompt: prompt_prefix ?? "" })),
   ];
   const calls = texts.flatMap(({ where, prompt }) => {
     const [, name] = /^\s*\/(?:[\w-]+:)?([\p{L}\p{N}][\p{L}\p{N}_-]*)[,.:]?(?:\s|$)/u.exec(prompt) ?? [];
@@ -125,7 +149,7 @@ function warnOfUnknownCalls(cases: readonly Case[], { trial, sources }: Plan): s
   const strays = calls.filter(({ name }) => !brought.has(name));
   const skills = distinct(trial.arms.flatMap((arm) => arm.skills.map(({ name }) => name)));
   return warn(
-    "A /name is no skill of this trial",
+    "A prompt begins with a /name that is not a skill of this trial",
     strays.map(({ where, name }) => `/${name} in ${where}`),
     `A host may take it for a command of its own. ${suggestName(strays[0]?.name ?? "", skills, "skills")}`,
   );

@@ -2,8 +2,8 @@
 import { formatGateTitle, listAbsentHosts } from "../../analysis/gates.ts";
 import { canStopEarly, countRounds } from "../../analysis/looks.ts";
 import { countRunsNeeded } from "../../analysis/measures.ts";
+import { quoteNames } from "../../analysis/reuse.ts";
 import { AMOUNTS, type Gate, type Hypothesis } from "../../model/measure.ts";
-import { formatComparisonTitle } from "../../report/sections/lead.ts";
 import type { PlannedCell } from "../../results/manifest.ts";
 import { compareRates, type Pair, testFisher } from "../../stats/effect.ts";
 import { ALPHA, adjustByHolm } from "../../stats/sign-flip.ts";
@@ -11,7 +11,7 @@ import { bisect, countFewestCases } from "../../stats/simulate-power.ts";
 import { type Design, isGateHypothesis, listHypotheses, selectCells } from "../../trial/hypotheses.ts";
 import type { Plan } from "../../trial/plan.ts";
 import { distinct, groupBy, sum } from "../../util/lists.ts";
-import { joinSome, plural } from "../../util/text.ts";
+import { clip, joinSome, plural } from "../../util/text.ts";
 
 /** The test of one hypothesis on one host, assuming that every run gives a measurement. */
 export interface PlannedTest {
@@ -86,7 +86,7 @@ function findSmallestP(test: PlannedTest): number {
 function describeShortfall(test: PlannedTest): string {
   const { runs, sides, tests, hypothesis } = test;
   const [only] = runs;
-  const shared = tests > 1 ? `, as one of ${tests} tests in its family` : "";
+  const shared = tests > 1 ? `, since ${tests} comparisons are tested together` : "";
   if (!only) return `no case has ${plural(countRunsNeeded(hypothesis.measure), "run")} in both arms. Raise "repeats"`;
   if (!usesFisher(test))
     return `it has ${plural(runs.length, "case")} and needs ${countFewestCases(ALPHA / tests, sides)}${shared}. Add cases: repeats do not help`;
@@ -104,11 +104,11 @@ export function warnOfHopelessTests(design: Design, tests: readonly PlannedTest[
   const perTest = [...groupBy(impossible, (test) => [test.hypothesis, describeShortfall(test)]).values()].map(
     (own) => ({
       ...own[0].hypothesis,
-      rest: `(${own[0].hypothesis.measure})${formatHosts(own)}: ${describeShortfall(own[0])}`,
+      rest: `${formatHosts(own)}: ${describeShortfall(own[0])}`,
     }),
   );
-  const hopeless = [...groupBy(perTest, ({ rest }) => rest).values()].map(
-    (own) => `No result can be significant for ${formatJointTitle(own)} ${own[0].rest}.`,
+  const hopeless = [...groupBy(perTest, ({ measure, rest }) => [measure, rest]).values()].map(
+    (own) => `No result can be significant for ${formatJointTitle(own)}${own[0].rest}.`,
   );
   const gates = design.trial.gates.flatMap((gate) => {
     const [what, groups] = [`The gate "${formatGateTitle(gate)}" cannot pass`, selectCells(gate, design)];
@@ -139,12 +139,20 @@ export function warnOfEarlyStops(plan: Plan): string[] {
   });
 }
 
-/** Names several comparisons in one phrase, such as `a, b over none`. */
-export function formatJointTitle(hypotheses: readonly Hypothesis[]): string {
-  const alike = [...groupBy(hypotheses, (one) => formatComparisonTitle({ ...one, arm: "" })).values()];
-  return alike
-    .map((own) => formatComparisonTitle({ ...own[0], arm: joinSome(distinct(own.map(({ arm }) => arm))) }))
-    .join("; ");
+const MEASURE_NAMES = new Map([
+  ["pass", "the pass rate"],
+  ["trigger", "the trigger rate"],
+]);
+
+/** Names comparisons on one measure in one phrase, such as `the pass rate of "a", "b" against "none"`. */
+export function formatJointTitle(hypotheses: readonly [Hypothesis, ...Hypothesis[]]): string {
+  const [{ measure }] = hypotheses;
+  const pairs = [...groupBy(hypotheses, ({ over, cases, tags }) => [over, cases, tags]).values()].map((own) => {
+    const [{ over, cases, tags }] = own;
+    const scope = joinSome([...(cases ?? []), ...(tags ?? []).map((tag) => `tag ${tag}`)], 3);
+    return `${quoteNames(own.map(({ arm }) => arm))} against "${over}"${scope && ` (${clip(scope, 40)})`}`;
+  });
+  return `${MEASURE_NAMES.get(measure) ?? `the measure "${measure}"`} of ${pairs.join(", and of ")}`;
 }
 
 /** With this many tied cases, any margin that a report can print can be shown, so the search ends there. */
@@ -168,7 +176,9 @@ function findGateObstacle(gate: Gate, cells: readonly PlannedCell[]): string | n
   };
   if (passes(runs.slice(0, MOST_TIES), 1)) return null;
   const ties = bisect(MOST_TIES, (cases) => cases > 1 && passes(new Array(cases).fill({ arm: 1, over: 1 }), 1));
-  const otherwise = passes(runs.slice(0, 64), 0) ? ` Only if ${gate.arm} does better could it pass.` : "";
-  const need = ties ? `this margin needs ${ties} tied cases` : "ties cannot show so small a margin";
+  const otherwise = passes(runs.slice(0, 64), 0) ? ` It could pass only if "${gate.arm}" does better.` : "";
+  const need = ties
+    ? `needs ${ties} to show this margin if the arms do equally well`
+    : "no number of cases shows so small a margin if the arms do equally well";
   return `${has}, and ${need}.${otherwise} Add cases, or widen the margin`;
 }

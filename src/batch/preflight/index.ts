@@ -74,8 +74,8 @@ export async function runPreflight(
   const faults = new Set(
     [...proofByCell].flatMap(([cell, proof]) =>
       // A fault of the base proof also breaks the proof of hooks and servers, so only the first is reported.
-      ((proof?.faults.length ? proof : toolsProofByCell.get(cell))?.faults ?? []).map(
-        (fault) => `  ${cell.host}, arm ${cell.arm}: ${fault}`,
+      ((proof?.faults.length ? proof : toolsProofByCell.get(cell))?.faults ?? []).map((fault) =>
+        formatFault(cell, fault),
       ),
     ),
   );
@@ -86,7 +86,7 @@ export async function runPreflight(
     const listing = listings.find((one) => one.host === host && one.arm === arm);
     const hasOthers = distinct(own.map((cell) => cell.job.subject?.name)).length > found.length;
     if (!listing || !hasOthers || !hasCollection(job))
-      for (const fault of found) faults.add(`  ${host}, arm ${arm}: ${fault}`);
+      for (const fault of found) faults.add(formatFault({ host, arm }, fault));
     else if (found.length > 0) listing.notes = [...(listing.notes ?? []), ...found];
   }
   if (faults.size === 0) {
@@ -98,6 +98,10 @@ export async function runPreflight(
     throw new BlockedError(["Preflight failed. Nothing was spent.", ...faults].join("\n"));
   const getFacts = await gatherFacts(bases, proofs, machine, options);
   return { listings, getFacts };
+}
+
+function formatFault({ host, arm }: Pick<Cell, "host" | "arm">, fault: string): string {
+  return `  ${host}, arm "${arm}": ${fault}`;
 }
 
 /** Finds positive cases that must miss, because their skill is hidden from the model and is not called by name. */
@@ -116,7 +120,7 @@ function findUncalledHiddenSkills(cells: readonly Cell[], machine: Machine): str
   }
   return [...uncalled].map(
     ([where, ids]) =>
-      `${where}, so it cannot load in: ${joinSome(ids)}. Begin those prompts with /NAME, or let the model invoke it.`,
+      `${where}, so it cannot load in these cases: ${joinSome(ids)}. Begin those prompts with /NAME, or let the model invoke it.`,
   );
 }
 
@@ -168,7 +172,7 @@ function buildListings(
     const nameOnly = [...own, ...unplayed].filter(({ description }) => description === null).map((entry) => entry.name);
     const settings = job.home === "own" ? (findOwnHome(getHost(job.host.host), machine.user)?.settings ?? []) : [];
     for (const [name, [{ host, arm }]] of groupBy(group.cells, (cell) => [cell.host, cell.arm])) {
-      for (const fault of siblings.faults) faults.add(`  ${host}, arm ${arm}: ${fault}`);
+      for (const fault of siblings.faults) faults.add(formatFault({ host, arm }, fault));
       const join = (key: "name_only" | "others" | "unlisted" | "notes", more: string[]): string[] =>
         distinct([...(listings.get(name)?.[key] ?? []), ...more]);
       const [unlisted, notes] = [join("unlisted", siblings.unlisted), join("notes", siblings.notes)];

@@ -51,7 +51,7 @@ export function addCalibrateCommand(program: Command): void {
       printResult(flags.json ? formatJson(report) : renderCalibration(report, { colour: hasColour() }));
       if (report.control_passed)
         printMessage(
-          "\nThe judge passed a control. Ask for something that the work must hold, not for an absence, or pin a stronger model.",
+          "\nThe judge passed work that was made to fail (a control). Ask what the work must contain, not what it must lack, or choose a stronger model as the judge.",
         );
       if (report.stopped) printMessage(`\n${report.stopped}\nA question that was not finished is left out.`);
       const exitCode = report.stopped ? EXIT.incomplete : report.control_passed ? EXIT.failed : EXIT.ok;

@@ -6,7 +6,7 @@ import { shortPath } from "../../util/paths.ts";
 import { clip, escapeControls, plural } from "../../util/text.ts";
 import { ADAPTER_FLAG } from "../adapters.ts";
 import { confirmSpend, hasTerminal } from "../confirm.ts";
-import { collect, formatExamples, JSON_FLAG, parseCount, parseList, parseText } from "../flags.ts";
+import { collect, formatExamples, HOME_HELP, JSON_FLAG, parseCount, parseList, parseText } from "../flags.ts";
 import { catchInterrupt, listenForInterrupt } from "../interrupt.ts";
 import { formatJson, printMessage, printResult } from "../output.ts";
 
@@ -34,7 +34,7 @@ export function addInitCommand(program: Command): void {
     .option("--model <name>", "the first host's model", parseText)
     .option("--base-url <url>", "the address of its provider", parseText)
     .option("--api-key-env <name>", "the variable that holds its key", parseText)
-    .addOption(new Option("--home <which>", "own: use your real login and set-up").choices(["fresh", "own"]))
+    .addOption(new Option("--home <which>", HOME_HELP).choices(["fresh", "own"]))
     .option("--no-sandbox", "start the host unconfined")
     .option("-y, --yes", "ask nothing")
     .option(...JSON_FLAG)
@@ -74,9 +74,14 @@ async function confirmDraft(model: string, flags: { yes?: boolean }, interruptio
 }
 
 /** What each of the suggested next commands is for, in their order. */
-const PURPOSES = ["the runs, and any weakness in the design", "a free dry run of the set-up", "the real one"];
+const PURPOSES = [
+  "lists the runs, and any weakness in the trial",
+  "free: the real hosts, with a scripted stand-in for the model",
+  "the real trial, on your own subscription or key",
+];
 
-function renderInitialized({ cases, placeholders, format, draft, next }: Initialized, lead: string): string {
+function renderInitialized(result: Initialized, lead: string): string {
+  const { cases, placeholders, tasks_needed, format, draft, next } = result;
   const width = Math.max(...next.map(({ length }) => length));
   const { tokens = null, cost_usd: usd = null, partial } = draft?.spent ?? {};
   const used = [tokens !== null && plural(tokens, "token"), usd !== null && `$${usd.toFixed(usd < 0.01 ? 4 : 2)}`];
@@ -88,6 +93,8 @@ function renderInitialized({ cases, placeholders, format, draft, next }: Initial
     draft &&
       `A model (${draft.by}) wrote ${draft.cases}${draft.tasks > 0 ? `, including ${plural(draft.tasks, "task")} with checks` : ""}. Review them before you trust a result.`,
     spent && `That used ${partial ? "at least " : ""}${spent}.`,
+    tasks_needed &&
+      `To learn whether the skill helps, add at least ${tasks_needed} tasks with checks. The end of the file shows how.`,
     "\nNext:",
     ...next.map((command, index) => `  ${command.padEnd(width)}  # ${PURPOSES[index]}`),
   ];

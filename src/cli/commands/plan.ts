@@ -21,8 +21,8 @@ export function addPlanCommand(program: Command): void {
     .option("--out <dir>", "a results folder: show what is left to run, and estimate from its runs", parseText)
     .option(...REUSE_FLAG)
     .option("--no-early-stop", "estimate for whole runs")
-    .addOption(createCapOption("--max-cost <usd>", "for this cost").argParser(parseDollars))
-    .addOption(createCapOption("--max-tokens <n>", "for this many tokens").argParser(parseCount))
+    .addOption(createCapOption("--max-cost <usd>", "this cost").argParser(parseDollars))
+    .addOption(createCapOption("--max-tokens <n>", "this many tokens").argParser(parseCount))
     .addOption(new Option("--register", "freeze the design in trial.lock.json, before any run").conflicts("amend"))
     .option("--amend <reason>", "log a change to a registered design", parseText)
     .option("--validate", "try each task for free: its checks must fail untouched, and pass with its solution")
@@ -73,7 +73,7 @@ export function addPlanCommand(program: Command): void {
 }
 
 function createCapOption<Usage extends string>(usage: Usage, amount: string): Option<Usage> {
-  const option = new Option(usage, `propose the part of the trial that can show most ${amount}`);
+  const option = new Option(usage, `propose the most useful part of the trial that fits ${amount}`);
   return option.conflicts(["register", "amend", "validate", "rehearse"]);
 }
 

@@ -13,7 +13,7 @@ import { groupBy, sum } from "../../util/lists.ts";
 import { clip, joinSome, plural, withCommas } from "../../util/text.ts";
 import { formatGrants } from "../confirm.ts";
 import { getWidth } from "../output.ts";
-import { renderPower } from "./power.ts";
+import { describePower, renderPower } from "./power.ts";
 
 const MAX_CASES = 50;
 const MAX_SKILLS = 6;
@@ -43,10 +43,11 @@ export function renderProposal(overview: ProposalOverview, paint: Paint): string
   const cost =
     overview.left === 0 ? describeCost(overview) : [...describeQuote(quote), ...describeLikelyReuse(overview)];
   const isWhole = overview.runs === whole_runs;
-  const part = `The whole trial has ${plural(whole_runs, "run")}. This part of it fits the cap, at the top of the estimate:`;
+  const part = `The whole trial has ${plural(whole_runs, "run")}. This part of it fits the cap, even at the high end of the estimate.`;
   const whole = "The whole trial fits the cap. With more cases, or else more --repeats, it could show more.";
   if (!fits) {
-    const lead = "Not even one case is sure to fit the cap. Raise it, or choose a cheaper --model. The least would be:";
+    const lead =
+      "Not even one case is sure to fit the cap. Raise it, or choose a cheaper --model. The smallest trial would be:";
     return formatParagraphs(
       [[paint(lead, "yellow"), renderHeadline(overview, paint), ...cost.map((line) => paint(line))]],
       getWidth(),
@@ -69,6 +70,7 @@ export function renderProposal(overview: ProposalOverview, paint: Paint): string
 function listParagraphs(overview: PlanOverview, cost: readonly string[], paint: Paint): string[][] {
   return [
     [
+      paint(describePower(overview), "bold"),
       renderHeadline(overview, paint),
       ...[...cost, ...describeImport(overview), ...describeUsers(overview)].map((line) => paint(line)),
     ],
@@ -93,8 +95,8 @@ function renderHeadline({ runs, sequential, rehearsal, hosts, arms, cases, cells
   const times = repeats.length > 1 ? `${repeats[0]} to ${repeats.at(-1)} repeats` : plural(repeats[0] ?? 0, "repeat");
   const isFull = cells.length === cases.length * arms.length * hosts.length;
   const grid = [plural(cases.length, "case"), plural(arms.length, "arm"), plural(hosts.length, "host"), times];
-  const total = paint(`${sequential ? "At most " : ""}${plural(runs, rehearsal ? "rehearsal run" : "run")}`, "bold");
-  return `${total}: ${grid.join(" × ")}${isFull ? "" : ", less the cells that do not apply"}`;
+  const total = `${sequential ? "At most " : ""}${plural(runs, rehearsal ? "rehearsal run" : "run")}`;
+  return paint(`${total}: ${grid.join(" × ")}${isFull ? "" : ", but some cases skip an arm or a host"}.`);
 }
 
 function describeCost(overview: PlanOverview): string[] {

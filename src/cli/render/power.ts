@@ -1,4 +1,4 @@
-// Renders the part of `plan` that says how small an effect each comparison could detect.
+// Renders the parts of `plan` that say whether each comparison can show an effect, and how small a one.
 
 import { formatJointTitle } from "../../batch/forecast/tests.ts";
 import type { Detectable, Forecast, Reach } from "../../index.ts";
@@ -7,6 +7,16 @@ import { distinct, groupBy } from "../../util/lists.ts";
 import { joinSome, plural } from "../../util/text.ts";
 
 const MAX_COMPARISONS = 12;
+
+/** Says in one sentence whether the trial is large enough for its comparisons. */
+export function describePower({ power }: Forecast): string {
+  if (power.length === 0) return "This trial compares no two arms, so it cannot show whether a skill helps.";
+  const hopeless = power.filter(({ possible }) => !possible).length;
+  if (hopeless === power.length) return "This trial is too small to show any difference between its arms.";
+  if (hopeless > 0)
+    return `This trial is too small for ${hopeless} of its ${power.length} comparisons to show a difference.`;
+  return "This trial can show a difference between its arms, if the difference is large enough.";
+}
 
 /** Hosts and arms with the same figures share an entry. */
 export function renderPower({ power, power_source }: Forecast, paint: Paint): string[] {
@@ -18,13 +28,16 @@ export function renderPower({ power, power_source }: Forecast, paint: Paint): st
   const groups = [...groupBy(byArm, ({ arm, ...rest }) => rest).values()];
   const lines = groups.slice(0, MAX_COMPARISONS).flatMap((group) => {
     const [one] = group;
-    const title = `${formatJointTitle(group)}, ${one.measure} on ${one.host}${one.test === "fisher" ? ", this prompt only" : ""}`;
+    const title = `For ${formatJointTitle(group)} on ${one.host}:`;
     const { detectable, more_cases: moreCases, more_repeats: moreRepeats } = one;
-    if (!detectable || !moreCases || !moreRepeats) return [`${title}: no estimate`];
-    const basis = one.basis === "earlier" ? `from ${plural(one.source_runs, "earlier run")}` : "assumed";
+    if (!detectable || !moreCases || !moreRepeats) return [`${title} there is no estimate.`];
+    const basis = one.basis === "earlier" ? ` (from ${plural(one.source_runs, "earlier run")})` : "";
+    const scope = one.test === "fisher" ? ", for its one prompt only" : "";
     return [
-      `${title}: ${formatEffectRange(detectable, one)}${one.possible ? ` (${basis})` : ""}`,
-      `  with ${plural(moreCases.cases, "case")}: ${formatEffectRange(moreCases, one)}; with ${moreRepeats.repeats} repeats: ${formatEffectRange(moreRepeats, one)}`,
+      title,
+      `  as planned${scope}: ${formatEffectRange(detectable, one)}${one.possible ? basis : ""}`,
+      `  with ${plural(moreCases.cases, "case")}: ${formatEffectRange(moreCases, one)}`,
+      `  with ${moreRepeats.repeats} repeats: ${formatEffectRange(moreRepeats, one)}`,
     ];
   });
   const rest = groups.length > MAX_COMPARISONS ? [`and ${groups.length - MAX_COMPARISONS} more: see --json`] : [];
@@ -37,10 +50,10 @@ export function renderPower({ power, power_source }: Forecast, paint: Paint): st
 
 function formatEffectRange({ effects, approximate }: Detectable, { scale }: Reach): string {
   const found = effects.flatMap(({ effect }) => (effect === null ? [] : Math.ceil(effect * 100 - 1e-9)));
-  if (found.length === 0) return "none";
+  if (found.length === 0) return "not even the largest possible effect";
   const range = distinct([Math.min(...found), Math.max(...found)]).join(" to ");
   const unit = scale === "ratio" ? "%" : range === "1" ? " point" : " points";
-  return `${approximate ? "~" : ""}${range}${unit}${found.length < effects.length ? ", or none" : ""}`;
+  return `${approximate ? "~" : ""}${range}${unit}${found.length < effects.length ? " at best" : ""}`;
 }
 
 function renderLegend(power: readonly Reach[], source: string | null): string[] {
@@ -51,21 +64,24 @@ function renderLegend(power: readonly Reach[], source: string | null): string[] 
   const legend: [boolean, string][] = [
     [
       estimated.some(({ scale, basis }) => scale === "points" && basis === "assumed"),
-      "Assumed: cases alike, or split into hard and easy; the gain spread over them, or in a few.",
+      "A point is a percentage point. A range covers several guesses at how much the cases differ, and at how many of them gain.",
     ],
     [
       source !== null,
-      `Earlier runs: the baseline's rate in each case, from ${source}. Where the gain falls is assumed.`,
+      `The baseline's rate in each case is taken from ${source}. How many of the cases gain is a guess.`,
     ],
     [
       estimated.some(({ scale }) => scale === "ratio"),
-      "Assumed: an amount varies by 20% to 60% between runs of a case.",
+      "Tokens, cost, time and other amounts are assumed to vary by 20% to 60% between runs of a case.",
     ],
     [
-      designs.some(({ effects }) => effects.some(({ effect }) => effect === null)),
-      "None: even the largest effect that there is room for would be missed too often.",
+      designs.some(({ effects }) => distinct(effects.map(({ effect }) => effect === null)).length > 1),
+      '"At best" means that under some of the guesses, even the largest effect would be found less often.',
     ],
-    [designs.some(({ approximate }) => approximate), "~ is approximated, not simulated, to keep a large plan quick."],
+    [
+      designs.some(({ approximate }) => approximate),
+      "A figure with ~ is a rougher estimate, which keeps a large plan quick.",
+    ],
   ];
   return legend.flatMap(([applies, line]) => (applies ? [line] : []));
 }

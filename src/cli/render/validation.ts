@@ -31,7 +31,7 @@ export function renderValidation({ cases }: Validation, paint: Paint): string {
     next
       ? [
           "",
-          `${paint(arm ? `${id} (arm ${arm})` : id, "bold")}: ${paint(reason).replaceAll("\n", "\n    ")}`,
+          `${paint(arm ? `${id} (arm "${arm}")` : id, "bold")}: ${paint(reason).replaceAll("\n", "\n    ")}`,
           `  ${next}`,
         ]
       : [],

@@ -16,6 +16,7 @@ import { findNeighbours } from "./draft-neighbours.ts";
 import { buildDraftPrompt, cutOffTasks, type DraftCounts, type Dropped, readDraft } from "./draft-prompt.ts";
 import type { Drafted, Prompts } from "./starter.ts";
 import type { InitSubject } from "./subject.ts";
+import { countTasksNeeded } from "./task-example.ts";
 
 export interface DraftOptions extends Partial<DraftCounts> {
   home?: "fresh" | "own";
@@ -31,9 +32,6 @@ export type DraftResult = Drafted & { dropped: Dropped[]; spent: Spend; notes: s
 
 const DEFAULT_COUNTS: DraftCounts = { positives: 8, negatives: 8, tasks: 8 };
 const MOST_OF_A_KIND = 50;
-/** With fewer cases, a two-sided sign-flip test cannot reach 5%. */
-const FEWEST_FOR_A_FINDING = 6;
-const NEXT = "Nothing was written. Try another --host or --model, or leave out --draft and write the prompts yourself.";
 
 export async function draftCases(
   subject: InitSubject,
@@ -94,10 +92,10 @@ export async function draftCases(
 }
 
 function noteTooFewTasks(kept: number, asked: number): string[] {
-  if (asked === 0 || kept >= FEWEST_FOR_A_FINDING) return [];
+  if (asked === 0 || kept >= countTasksNeeded(1)) return [];
   const lack = kept === 0 ? "The model wrote no usable task" : `The trial has only ${plural(kept, "task")}`;
   const next = "Write cases with checks, or draft again into another --out.";
-  return [`${lack}, and it takes ${FEWEST_FOR_A_FINDING} to show that a skill helps. ${next}`];
+  return [`${lack}, and it takes ${countTasksNeeded(1)} to show that a skill helps. ${next}`];
 }
 
 function readCount(kind: keyof DraftCounts, options: DraftOptions): number {

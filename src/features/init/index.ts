@@ -21,6 +21,7 @@ import { chooseHosts, chooseImportedHosts, chooseJudge, type HostOptions, listHo
 import { buildStarter, type Prompts } from "./starter.ts";
 import { noteExistingEvals, readSubject } from "./subject.ts";
 import { COPIED_SCHEMA, findInstalledSchema, resolveTarget, writeTrial } from "./target.ts";
+import { countTasksNeeded } from "./task-example.ts";
 import { formatTrialFile, type TrialOutline } from "./text.ts";
 
 export interface InitOptions extends HostOptions, DraftOptions, Partial<Prompts> {
@@ -43,6 +44,8 @@ export interface Initialized {
   cases: number;
   /** How many of them have a prompt that the author must replace. */
   placeholders: number;
+  /** The fewest tasks with checks that can show that the skill helps. Set if the file's comments show how to add them. */
+  tasks_needed?: number;
   /** The format of the evals in `from`. */
   format: string | null;
   uncarried: Uncarried[];
@@ -53,7 +56,7 @@ export interface Initialized {
   next: string[];
 }
 
-interface Generated extends Pick<Initialized, "format" | "uncarried" | "draft" | "notes"> {
+interface Generated extends Pick<Initialized, "format" | "uncarried" | "draft" | "notes" | "tasks_needed"> {
   outline: TrialOutline;
   original?: Plan;
 }
@@ -107,6 +110,7 @@ async function fromSkill(folder: string, options: InitOptions): Promise<Generate
       : null;
   return {
     outline: buildStarter(subject, { hosts, home }, folder, given, drafted),
+    ...(!drafted?.tasks.length && { tasks_needed: countTasksNeeded(hosts.length) }),
     format: null,
     uncarried: [],
     draft: drafted && {

@@ -6,8 +6,10 @@ import { toRelativePath } from "../../trial/import/locate.ts";
 import type { CaseInput } from "../../trial/schema/case.ts";
 import type { TrialFile } from "../../trial/schema/trial.ts";
 import { PLACEHOLDER } from "../../trial/wording.ts";
+import { toList } from "../../util/schema-values.ts";
 import { clip } from "../../util/text.ts";
 import type { InitSubject } from "./subject.ts";
+import { explainTasks } from "./task-example.ts";
 import type { Commented, TrialOutline } from "./text.ts";
 
 export interface Prompts {
@@ -26,11 +28,6 @@ export interface DraftedTask {
 export type Drafted = Prompts & { tasks: DraftedTask[]; by: string };
 
 const DRAFT_TAG = "model-written";
-const CHECKS_HINT = [
-  "To learn whether the skill helps, give a case checks. It then runs without the skill too.",
-  "  checks:",
-  "    - answer: { contains: a phrase that a good answer has }",
-];
 const TASKS_HINT = [
   'These tasks have checks, so they also run without the skill, in the arm "none".',
   "The checks come from the skill's own text: they show that it changes the work, not that the work is better.",
@@ -45,20 +42,21 @@ export function buildStarter(
   given: Prompts,
   drafted: Drafted | null,
 ): TrialOutline {
+  const path = toRelativePath(folder, subject.folder);
   const own = buildCases(given, drafted);
   const about = subject.description ? [`${subject.name}: ${clip(subject.description, 160)}`] : [];
   const names = isAmbient(subject.source) ? listSkillVariables(subject.source).map(({ name }) => name) : [];
   const vars = Object.fromEntries(names.map((name) => [name, PLACEHOLDER]));
   return {
     settings: [
-      { comments: about, value: { skill: toRelativePath(folder, subject.folder) } },
+      { comments: about, value: { skill: path } },
       { comments: ["Each run starts in an empty folder. To give it a project's files:", "workspace: ./fixture"] },
-      { comments: ["Each case runs so many times on each host."], value: { repeats: 3, ...settings } },
+      { comments: ["How many times each case runs, and on which coding agents."], value: { repeats: 3, ...settings } },
       { value: { defaults: names.length > 0 ? { vars } : undefined } },
     ],
     cases: [
       ...(own.length > 0 ? own : buildPlaceholders(subject)),
-      { comments: drafted?.tasks.length ? [] : CHECKS_HINT },
+      { comments: drafted?.tasks.length ? [] : explainTasks(subject, path, toList(settings.hosts).length) },
     ],
   };
 }

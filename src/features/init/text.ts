@@ -33,7 +33,7 @@ function formatLines({ comments = [], value }: Commented<object>): string[] {
   const isEmpty = !value || Object.values(value).every((item) => item === undefined);
   const yaml = isEmpty ? "" : formatYaml(value);
   const commented = (comment: string): string =>
-    `# ${/^ */.exec(comment)?.[0]}${escapeControls(clip(comment, LONGEST_COMMENT))}`;
+    `# ${/^ */.exec(comment)?.[0]}${escapeControls(clip(comment, LONGEST_COMMENT))}`.trimEnd();
   return [...comments.map(commented), ...yaml.split("\n").slice(0, -1)];
 }
 

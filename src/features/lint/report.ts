@@ -42,7 +42,8 @@ export function buildLintReport(
   });
   const severities = listDistinctFindings(skills).map(({ severity }) => severity);
   const unloaded = names.filter((host) => listAnswers(host).some(({ entry, delivered }) => entry && !delivered));
-  const loadedOn = (host: string): string => `${host} ${listAnswers(host).filter(({ delivered }) => delivered).length}`;
+  const loadedOn = (host: string): string =>
+    `${listAnswers(host).filter(({ delivered }) => delivered).length} on ${host}`;
   const unfit = names.filter((host) => examined.some(({ installs }) => installs[host] === null));
   const hostNotes = [
     ...[...namesOnly].map(
@@ -54,7 +55,7 @@ export function buildLintReport(
     unfit.length > 0 &&
       `Where a plugin is not in a format that the host installs, its skills were checked as plain skills: ${unfit.join(", ")}.`,
     unloaded.length > 0 &&
-      `Not every body was loaded and compared. Of ${plural(skills.length, "skill")}: ${joinSome(unloaded.map(loadedOn), 6)}.`,
+      `Not every body was loaded and compared with its file. Of ${plural(skills.length, "skill")}, that was done for ${joinSome(unloaded.map(loadedOn), 7)}.`,
   ].filter((note) => note !== false);
   return {
     skills,

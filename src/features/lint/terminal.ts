@@ -1,10 +1,11 @@
-// Renders the report of `check` for a terminal: a grid of skills and hosts, then each finding.
+// Renders the report of `check` for a terminal: the answer, a grid of skills and hosts, then each finding.
+import { quoteNames } from "../../analysis/reuse.ts";
 import { formatTable, makePainter, type Paint, type Style, wrapLine } from "../../report/table.ts";
 import { groupBy } from "../../util/lists.ts";
-import { clip, joinSome, plural, shellQuote } from "../../util/text.ts";
+import { clip, joinSome, plural, shellQuote, withCommas } from "../../util/text.ts";
 import { renderCollection } from "./cost/terminal.ts";
 import { listDistinctFindings, listSharers } from "./findings.ts";
-import type { CheckReport, ReportedFinding, SkillResult } from "./result.ts";
+import type { CheckReport, HostResult, ReportedFinding, SkillResult } from "./result.ts";
 
 /** With more skills than this, those with no error are counted and not listed. */
 const MOST_ROWS = 40;
@@ -21,6 +22,7 @@ export function renderCheck(
   const sharers = listSharers(skills);
   const isReported = (finding: ReportedFinding): boolean => reported.has(finding);
   const sections = [
+    [paint(describeOutcome(report), "bold")],
     fixed.map(({ file, rules }) => paint(`Fixed ${file}: ${rules.join(", ")}`, "green")),
     renderGrid(report, paint, width),
     ...renderCollection(report, paint, width),
@@ -34,6 +36,33 @@ export function renderCheck(
   ];
   const fit = (lines: string[]): string => lines.flatMap((line) => wrapLine(line, width)).join("\n");
   return `${sections.flatMap((lines) => (lines.length > 0 ? [fit(lines)] : [])).join("\n\n")}\n`;
+}
+
+/** Answers whether the skills reach the model. */
+function describeOutcome({ skills, hosts, errors, warnings, against }: CheckReport): string {
+  const kind = against ? "new " : "";
+  const listNames = (some: readonly SkillResult[]): string => quoteNames(some.map(({ name }) => clip(name, 60)));
+  const isOne = skills.length === 1;
+  if (errors > 0) {
+    const faulty = skills.filter(({ findings }) =>
+      findings.some(({ severity, known }) => severity === "error" && !known),
+    );
+    const where = isOne
+      ? `the skill ${listNames(skills)}`
+      : `${faulty.length} of ${skills.length} skills: ${listNames(faulty)}`;
+    return `${plural(errors, `${kind}error`)} ${errors === 1 ? "affects" : "affect"} ${where}. The cause and the fix are below.`;
+  }
+  const subject = isOne ? `The skill ${listNames(skills)}` : `All ${withCommas(skills.length)} skills`;
+  const asked = hosts.filter((host) => host.asked).map(({ name }) => name);
+  const isShown = (result?: HostResult): boolean =>
+    !!result && !result.predicted && result.body !== "failed" && ["ok", "name-only"].includes(result.status);
+  const reaches = asked.length > 0 && skills.every((skill) => asked.every((host) => isShown(skill.hosts[host])));
+  const nameOnly = asked.filter((host) => skills.some((skill) => skill.hosts[host]?.status === "name-only"));
+  const byName = nameOnly.length > 0 ? ` (by name only on ${nameOnly.join(", ")})` : "";
+  const answer = reaches
+    ? `${subject} ${isOne ? "reaches" : "reach"} the model on ${asked.join(", ")}${byName}.`
+    : `No ${kind}error was found in ${isOne ? listNames(skills) : plural(skills.length, "skill")}${asked.length > 0 ? "" : ", by static rules alone: no host was asked"}.`;
+  return warnings > 0 ? `${answer} See the ${plural(warnings, `${kind}warning`)} below.` : answer;
 }
 
 /** A full listing may push out hundreds of skills, which its one finding counts. */

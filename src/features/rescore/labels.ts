@@ -72,7 +72,7 @@ export function readAllLabels(path: string, results: Results): (Label | PairLabe
     if (cells.attempt && Number(cells.attempt) !== about.attempt)
       return `this is about attempt ${cells.attempt} of the run, which now rests on attempt ${about.attempt}. Remove the row; \`skilltrial labels\` asks anew.`;
     const pass = parseBoolean(cells.verdict);
-    if (pass === null) return `"${clip(cells.verdict, 40)}" is no verdict. Write yes or no, or leave it empty.`;
+    if (pass === null) return `"${clip(cells.verdict, 40)}" is not a verdict. Write yes or no, or leave it empty.`;
     return { about, pass, note: cells.note };
   };
   const problems: Problem[] = [];
@@ -105,7 +105,7 @@ function parsePairLabel(
     return `these results have no pair "${run}". Its question or one of its runs may have changed. Remove the row; \`skilltrial labels\` asks anew.`;
   return better
     ? { about, better }
-    : `"${clip(verdict, 40)}" is no verdict on a pair. Write A, B or tie, or leave it empty.`;
+    : `"${clip(verdict, 40)}" is not a verdict on a pair. Write A, B or tie, or leave it empty.`;
 }
 
 /** Normalizes a question, since spreadsheets put a `'` before text that begins like a formula, and curl its quotes. */

@@ -75,5 +75,5 @@ export function createBackend(
 function describeStage({ side, wordings, round, look }: SearchStage): string {
   const when = look && look.rounds > 1 ? `, round ${look.round} of at most ${look.rounds}` : "";
   if (side === "held-out") return `Test${when}: ${wordings.join(" against ")}, on the held-out cases.`;
-  return round ? `Race, round ${round}: ${wordings.join(", ")}.` : "Baseline: the original, on the training cases.";
+  return round ? `Training, round ${round}: ${wordings.join(", ")}.` : "Baseline: the original, on the training cases.";
 }

@@ -110,7 +110,10 @@ function validateSettings({ own, candidates, heldOut, apply }: Settings, plan: P
   const problems: Problem[] = [];
   const all = own.length + candidates;
   if (!Number.isInteger(candidates) || candidates < 0 || all < 1 || all > MOST_CANDIDATES)
-    problems.push({ place: "--candidates", message: `must come to between 1 and ${MOST_CANDIDATES}, with your own.` });
+    problems.push({
+      place: "tune",
+      message: `takes 1 to ${MOST_CANDIDATES} wordings, counting the proposed ones and your own.`,
+    });
   if (own.some((wording) => wording.trim() === ""))
     problems.push({ place: "--candidate", message: "must not be empty." });
   if (!(heldOut > 0 && heldOut < 1))

@@ -50,14 +50,16 @@ export function listSplitWarnings(cases: readonly SplitCase[], share: number, us
   const warnings: string[] = [];
   if (positives < ENOUGH) {
     const cost =
-      positives < FEWEST ? `no wording can be shown better on fewer than ${FEWEST}` : "a real gain is often missed";
+      positives < FEWEST
+        ? `no wording can be shown better on fewer than ${FEWEST}`
+        : "with so few a real gain is often missed";
     warnings.push(
-      `Only ${plural(positives, "held-out positive")}, which is under ${ENOUGH}: ${cost}. Add prompts that ought to load the skill.`,
+      `Only ${plural(positives, "held-out positive")} will test the winner, and ${cost}. Add prompts that ought to load the skill, until ${ENOUGH} are held out.`,
     );
   }
   if (Math.abs(positives - share * (positives + countOnSide(cases, "training", true))) > 1) {
     warnings.push(
-      "The split is not as --held-out asks: a prompt keeps its side from an earlier tuning, and one that SKILL.md quotes is for training.",
+      `The held-out share is not the ${Math.round(share * 100)}% that was aimed at: a prompt keeps its side from an earlier tuning, and one that SKILL.md quotes is used for training.`,
     );
   }
   if (used.length > 0) {
@@ -68,7 +70,7 @@ export function listSplitWarnings(cases: readonly SplitCase[], share: number, us
   }
   if (countOnSide(cases, "held-out", false) === 0)
     warnings.push(
-      'No held-out negative, so a wording that loads everywhere would pass. Add "should_trigger: false" cases.',
+      'No held-out case is negative, so a wording that loads everywhere would pass. Add "should_trigger: false" cases.',
     );
   return warnings;
 }

@@ -14,6 +14,7 @@ import type { Plan } from "../../trial/plan.ts";
 import { InputError } from "../../util/errors.ts";
 import { distinct } from "../../util/lists.ts";
 import { isFile, realPath } from "../../util/paths.ts";
+import { suggestName } from "../../util/suggest.ts";
 import { joinSome, plural } from "../../util/text.ts";
 
 export interface TuneSubject {
@@ -51,7 +52,10 @@ export function selectSubject(plan: Plan, wanted: string | undefined): TuneSubje
     });
   const version = versions.find(({ file }) => file) ?? versions[0];
   if (!version)
-    throw new InputError({ place: "--arm", message: `no chosen arm installs "${name}". Choose one that does.` });
+    throw new InputError({
+      place: "the trial",
+      message: `no arm that would run installs "${name}". tune needs one that does.`,
+    });
   const { arm, skill, bytes } = version;
   const document = parseDocument(bytes);
   if (document.encoding !== "utf-8")
@@ -80,7 +84,7 @@ export function selectSubject(plan: Plan, wanted: string | undefined): TuneSubje
   const notes = [
     versions.length > 1 ? `Tuning in the arm "${arm.name}". --arm chooses another.` : null,
     others.length > 0
-      ? `${plural(others.length, "case")} left out, with no "should_trigger" for ${name} or calling a skill by name: ${joinSome(others)}.`
+      ? `${plural(others.length, "case")} left out (${joinSome(others)}). tune uses only cases that have a "should_trigger" for "${name}" and do not call a skill by name.`
       : null,
   ];
   const cells = plan.cells.filter((cell) => cell.arm === arm.name && ids.has(cell.case));
@@ -122,7 +126,11 @@ function chooseSkillName({ cells }: Plan, wanted: string | undefined): string {
     throw new InputError({ place: "the trial", message });
   }
   if (wanted === undefined ? names.length === 1 : names.includes(wanted)) return wanted ?? only;
-  const message = `tune takes one skill at a time. Name one that has positive cases: ${joinSome(names, 20)}.`;
+  if (wanted === undefined) {
+    const message = `tests ${names.length} skills, and tune takes one at a time. Add --only NAME, with one of: ${joinSome(names, 20)}.`;
+    throw new InputError({ place: "the trial", message });
+  }
+  const message = `no case with "should_trigger: true" is about "${wanted}". ${suggestName(wanted, names, "skills with such a case")}`;
   throw new InputError({ place: "--only", message });
 }
 

@@ -1,10 +1,11 @@
 // Formats a tuning's overview and its result for the terminal.
 import { formatCost, formatEffect, formatP, formatPercent, formatRange, formatTokens } from "../../analysis/format.ts";
+import { quoteNames } from "../../analysis/reuse.ts";
 import { formatTable, makeLinePainter, type Paint } from "../../report/table.ts";
 import { formatParagraphs } from "../../report/terminal.ts";
 import type { Effect } from "../../stats/effect.ts";
 import { shortPath } from "../../util/paths.ts";
-import { clip, joinSome, plural } from "../../util/text.ts";
+import { clip, plural } from "../../util/text.ts";
 import type { TuneOverview } from "./overview.ts";
 import type { Tuned } from "./result.ts";
 import type { SearchResult } from "./search.ts";
@@ -16,19 +17,22 @@ export function formatOverview(overview: TuneOverview): string[] {
     `${plural(positives, "positive")}, ${plural(negatives, "negative")}` +
     (cases.length > positives + negatives ? ` (${cases.length} cases; near-duplicates count once)` : "");
   return [
-    `Tuning the description of ${skill}, on ${hosts.join(", ")}.`,
+    `Tuning the description of "${skill}", on ${hosts.join(", ")}.`,
     ...skipped_hosts.map(({ host, reason }) => `Skipping ${host}: ${reason}.`),
     `Training: ${part(split.training)}. Held out: ${part(split.held_out)}.`,
     ...(sibling_cases
       ? [`A wording must not take the ${plural(sibling_cases.length, "prompt")} of other skills.`]
       : []),
-    `At most ${plural(most.total, "run")}: ${most.baseline} for the baseline, ${most.race} in the race, ${most.held_out} in the test.`,
+    `At most ${plural(most.total, "run")}: ${most.baseline} of the original, ${most.race} to choose a new wording, and ${most.held_out} to test it on the held-out cases.`,
     ...warnings.map((warning) => `Warning: ${warning}`),
   ];
 }
 
 /** Returns "" if the search was stopped. */
-export function renderTuned(tuned: Tuned, { colour = false }: { colour?: boolean } = {}): string {
+export function renderTuned(
+  tuned: Tuned,
+  { colour = false, width }: { colour?: boolean; width?: number } = {},
+): string {
   const { result, rehearsal, spent } = tuned;
   if (!result) return "";
   const paint = makeLinePainter(colour);
@@ -39,64 +43,84 @@ export function renderTuned(tuned: Tuned, { colour = false }: { colour?: boolean
     paint(`+ description: ${winner.description}`, "green"),
   ];
   const isGood = result.outcome === "better" && !result.misfires_rose && !result.undecided;
-  return formatParagraphs([
-    rehearsal
-      ? [paint("REHEARSAL: a scripted stand-in played the model, so this says nothing about a wording.", "yellow")]
-      : [],
-    formatTraining(tuned, result, paint),
-    formatTest(result, paint),
-    diff ?? [],
+  return formatParagraphs(
     [
-      paint(formatVerdict(result), isGood ? "green" : "bold"),
-      ...(winner ? tuned.warnings.map((warning) => paint(`Warning: ${warning}`, "yellow")) : []),
-      ...(rehearsal ? [] : [paint(`Spent in all: ${formatTokens(spent)} tokens, cost ${formatCost(spent)}.`, "dim")]),
+      rehearsal
+        ? [paint("REHEARSAL: a scripted stand-in played the model, so this says nothing about a wording.", "yellow")]
+        : [],
+      [paint(formatVerdict(result), isGood ? "green" : "bold")],
+      diff ?? [],
+      formatTraining(tuned, result, paint, width),
+      formatTest(result, paint, width),
+      [
+        ...(winner ? tuned.warnings.map((warning) => paint(`Warning: ${warning}`, "yellow")) : []),
+        ...(rehearsal ? [] : [paint(`Spent in all: ${formatTokens(spent)} tokens, cost ${formatCost(spent)}.`, "dim")]),
+      ],
     ],
-  ]);
+    width,
+  );
 }
 
 const rate = (share: number | null | undefined): string => (typeof share === "number" ? formatPercent(share) : "-");
 
-function formatTraining({ original, candidates }: Tuned, result: SearchResult, paint: Paint): string[] {
+function formatTraining({ original, candidates }: Tuned, result: SearchResult, paint: Paint, width?: number): string[] {
   const { baseline, race, winner } = result;
   const taken = (cell: string): string[] => (race.some((one) => one.taken !== undefined) ? [cell] : []);
   const rows = candidates.map(({ name, description, unfit }) => {
     const raced = race.find(({ wording }) => wording === name);
-    const fate = unfit ? `not run: ${clip(unfit, 60)}` : name === winner ? "winner" : `out in round ${raced?.rounds}`;
+    const fate = unfit
+      ? `not run: ${clip(unfit, 60)}`
+      : name === winner
+        ? "winner"
+        : `dropped in round ${raced?.rounds}`;
     return [name, rate(raced?.fired), rate(raced?.misfired), ...taken(rate(raced?.taken)), fate, clip(description, 50)];
   });
   const all = [
     ["original", rate(baseline.fired), rate(baseline.misfired), ...taken("-"), "", clip(original, 50)],
     ...rows,
   ];
-  const heads = ["Training", "fired", "misfired", ...taken("took siblings'"), "", ""].map((head) =>
+  const heads = ["Training", "fired", "misfired", ...taken("took others' prompts"), "", ""].map((head) =>
     paint(head, "bold"),
   );
-  return formatTable([heads, ...all.map((row) => row.map((cell) => paint(cell)))], [1, 2, ...taken("").map(() => 3)]);
+  return formatTable(
+    [heads, ...all.map((row) => row.map((cell) => paint(cell)))],
+    [1, 2, ...taken("").map(() => 3)],
+    width,
+  );
 }
 
-function formatTest({ winner, trigger, misfires, siblings, unknown, look }: SearchResult, paint: Paint): string[] {
+function formatTest(
+  { winner, trigger, misfires, siblings, unknown, look }: SearchResult,
+  paint: Paint,
+  width?: number,
+): string[] {
   if (!winner) return [];
   const row = (name: string, effect: Effect | null): string[] => {
     if (!effect) return [name, "-", "-", "not measured", ""];
     const { values, difference, higher, same, lower } = effect;
-    const size = `${formatEffect(difference ?? 0, "points")} (${formatRange(effect)})`;
+    const [low, high] = effect.interval ?? [-1, 1];
+    // An interval that holds every possible difference says nothing.
+    const size = formatEffect(difference ?? 0, "points") + (low > -1 || high < 1 ? ` (${formatRange(effect)})` : "");
     return [name, rate(values.over), rate(values.arm), size, `${higher} up, ${same} the same, ${lower} down`];
   };
   const heads = ["Held out", "original", winner, "difference (95%)", "cases"].map((head) => paint(head, "bold"));
-  const unknowns = `Unknown, and in no rate: ${plural(unknown.original, "run")} of the original, ${unknown.winner} of ${winner}.`;
+  const unknowns = `${plural(unknown.original, "run")} of the original and ${unknown.winner} of "${winner}" measured nothing, and are in no rate.`;
   return [
     ...formatTable(
       [
         heads,
         row("fired", trigger),
         row("misfired", misfires),
-        ...(siblings ? [row("took siblings'", siblings.taken)] : []),
+        ...(siblings ? [row("took others' prompts", siblings.taken)] : []),
       ],
       [1, 2],
+      width,
     ),
     ...(unknown.original + unknown.winner > 0 ? [unknowns] : []),
     ...(look
-      ? [`The test ended after round ${look.round} of ${look.rounds}. Its p and interval allow for a look after each.`]
+      ? [
+          `The test ended after round ${look.round} of ${look.rounds}. Its p and interval allow for testing after each round.`,
+        ]
       : []),
   ];
 }
@@ -104,10 +128,11 @@ function formatTest({ winner, trigger, misfires, siblings, unknown, look }: Sear
 const UNKNOWN_ADVICE = '`skilltrial show` says why; a longer "timeout" may mend it.';
 
 function formatVerdict(result: SearchResult): string {
-  const { outcome, baseline, winner, trigger, misfires, misfires_rose, undecided, training_unknown = 0 } = result;
+  const { outcome, baseline, trigger, misfires, misfires_rose, undecided, training_unknown = 0 } = result;
+  const wording = `wording "${result.winner}"`;
   const test = trigger ? `(p ${formatP(trigger.p)}, one-sided, on the held-out positives)` : "";
   if (result.siblings?.taken_from.length)
-    return `${winner} is not better: it takes prompts from ${joinSome(result.siblings.taken_from)}. Keep the original, or say in the wording what the skill is not for, and try that with --candidate.`;
+    return `The ${wording} is not better: it takes prompts from ${quoteNames(result.siblings.taken_from)}. Keep the original, or say in the wording what the skill is not for, and try that with --candidate.`;
   switch (outcome) {
     case "better":
       if (undecided && !misfires_rose) {
@@ -117,20 +142,20 @@ function formatVerdict(result: SearchResult): string {
           siblings: "it would take other skills' prompts",
         }[undecided];
         const unknown = plural(result.unknown.original + result.unknown.winner, "unknown run");
-        return `Inconclusive: ${winner} fires more often in the measured runs ${test}, but had the ${unknown} gone against it, ${doubt}. ${UNKNOWN_ADVICE}`;
+        return `Inconclusive: the ${wording} loads the skill more often in the measured runs ${test}, but had the ${unknown} gone against it, ${doubt}. ${UNKNOWN_ADVICE}`;
       }
       return misfires_rose
-        ? `${winner} fires more often ${test}, but misfires rose. Say in it what the skill is not for, and try that with --candidate.`
-        : `${winner} is better ${test}.${misfires ? "" : " Whether it misfires more was not measured."}`;
+        ? `The ${wording} loads the skill more often ${test}, but also on more prompts that do not need it. Say in it what the skill is not for, and try that with --candidate.`
+        : `The ${wording} is better: it loads the skill more often ${test}.${misfires ? "" : " Prompts that do not need the skill were not measured."}`;
     case "not-better":
-      return `No gain was shown ${test}${misfires_rose ? ", and misfires rose" : ""}. Keep the original. A smaller gain takes more positive cases, or --repeats, to show.`;
+      return `Keep the original: the ${wording} was not shown to load the skill more often ${test}${misfires_rose ? ", and it loads it on more prompts that do not need it" : ""}. To show a small gain, add prompts that ought to load the skill.`;
     case "no-miss":
       if (training_unknown > 0)
-        return `The original has no training miss in its measured runs, but ${plural(training_unknown, "positive run")} measured nothing, and may have missed. ${UNKNOWN_ADVICE}`;
-      return `The original has no training miss, so there is nothing to tune. ${baseline.misfired ? "It does misfire: narrow it, and compare the two as arms with `skilltrial run`." : "To go further, add harder prompts."}`;
+        return `The original loaded the skill in every measured training run that needed it, but ${plural(training_unknown, "positive run")} measured nothing, and may have missed. ${UNKNOWN_ADVICE}`;
+      return `There is nothing to tune: the original loaded the skill in every training run that needed it. ${baseline.misfired ? "It also loads where it should not: narrow it, and compare the two as arms with `skilltrial run`." : "To go further, add harder prompts."}`;
     case "no-candidate":
       return "No candidate was fit to run. Try a wording of your own with --candidate, and a new --out.";
     case "unmeasured":
-      return `${trigger ? `${winner} fires more often ${test}, but the negative runs were unknown, so it may load everywhere` : "The positive runs were unknown, so nothing can be said"}. ${UNKNOWN_ADVICE}`;
+      return `${trigger ? `The ${wording} loads the skill more often ${test}, but the runs that should not load it measured nothing, so it may load everywhere` : "The runs that ought to load the skill measured nothing, so no wording can be judged"}. ${UNKNOWN_ADVICE}`;
   }
 }

@@ -51,7 +51,7 @@ const NEXT: Partial<Record<TaskValidation["status"], string>> = {
   "solution-fails": "Mend the solution, or the check if it asks for more than the prompt does.",
   "patch-fails":
     'Make it again with "git diff --binary", in the workspace as runs get it: at its "ref", with its "files".',
-  undecided: "Change the check as it says. As it is, runs would be unknown, and in no rate.",
+  undecided: "Change the check as it says. As it is, no run could pass or fail it.",
   "grader-broke": "Mend the check. As it is, runs would be errors.",
 };
 const SCRIPT_FAILED = "Mend the solution. It runs in the workspace, with a run's sandbox and network, and must exit 0.";

@@ -81,6 +81,8 @@ function pickArmParts({ name, skills, plugins, hooks, mcp, scripts, env, setting
   return {
     ...parts,
     skills: sortByName(skills, (one) => one.name),
+    // The snapshot's hash shows an alteration already, and stored registrations do not have this key.
+    ambient: parts.ambient?.map(({ altered, ...skill }) => skill),
     plugins: sortByName(plugins, (one) => one.name),
     hooks: dropPorts(sortByName(hooks, (one) => one.event)),
     mcp: dropPorts(servers),

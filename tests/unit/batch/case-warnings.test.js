@@ -24,7 +24,10 @@ test.each([
   [[yes("c", "REPLACE ME"), no("d", "REPLACE ME")], /^"REPLACE ME" is still in 2 prompts \(c, d\)/],
   [[yes("c", "Use the release notes skill on this.")], /^The skill is named in 1 prompt \(c\)/],
   [[yes("c", "I am writing release notes or a changelog.")], /^The skill's description is echoed in 1 prompt \(c\)/],
-  [[no("c", "tell customers  what changed in 2.1")], /^One prompt is expected both ways \(a and c\)/],
+  [
+    [no("c", "tell customers  what changed in 2.1")],
+    /^One prompt is expected both to load the skill and not to \(a and c\)/,
+  ],
   [[yes("c", "Tell customers what changed in 2.1!")], /^Prompts are duplicates, or nearly \(a = c\)/],
   [[yes("c", `${LONG} sales.`), yes("d", `${LONG} support.`)], /^Prompts are duplicates, or nearly \(c ≈ d\)/],
   [[yes("c", "/release-note for 3.0")], /^A \/name is no skill .*\/release-note in c.*Did you mean "release-notes"/],
@@ -46,9 +49,22 @@ test("sound designs get none", () => {
   expect([warnings(cases), warnings(cases, { cases: ["a"] })]).toEqual([[], []]);
 });
 
+test("a rehearsal says how to script a case that has checks, and a real trial does not", () => {
+  const checks = [{ answer: { contains: "2.1" } }];
+  const cases = [
+    ...SOUND,
+    yes("c", "Sum up May.", { checks }),
+    yes("d", "What is new?", { checks, script: [{ say: "2.1" }] }),
+  ];
+  expect([warnings(cases), warnings(cases, { rehearse: true })]).toEqual([
+    [],
+    [expect.stringMatching(/^1 case has checks and no "script" \(c\).*none: \[\{ say.*skill: \[\{ load: true/)],
+  ]);
+});
+
 test("no negatives is said once, and many cases are counted", () => {
   expect(warnings(Array.from({ length: 40 }, (_, n) => yes(`c${n}`, `release-notes ${n}`)))).toEqual([
-    expect.stringMatching(/^No case is negative \(release-notes\)/),
+    expect.stringMatching(/^The skill "release-notes" has no case with "should_trigger: false"/),
     expect.stringContaining("40 prompts (c0, c1, c2, c3, c4 and 35 more)"),
   ]);
 });

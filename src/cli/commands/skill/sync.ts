@@ -27,6 +27,8 @@ function renderSyncResult(result: SyncResult): string {
   const rows = kinds
     .filter((kind) => result[kind].length > 0)
     .map((kind) => `  ${kind.padEnd(10)} ${joinSome(result[kind], kind === "unchanged" ? 5 : 20)}\n`);
-  const title = result.dry_run ? `Dry run. A sync would leave ${result.folder} so:` : `Synced ${result.folder}`;
+  const title = result.dry_run
+    ? `Dry run. After a sync, ${result.folder} would be as follows:`
+    : `Synced ${result.folder}`;
   return `${title}\n${rows.join("") || "  No triggered skills.\n"}`;
 }

@@ -174,7 +174,7 @@ function renderPairs(pairs: readonly SimilarPair[], paint: Paint): string[] {
     ];
   });
   const rest = pairs.length - shown.length;
-  const title = `${plural(pairs.length, "pair")} may collide. This is a hint from the words that they share, and no finding.`;
+  const title = `${plural(pairs.length, "pair")} may collide: the two skills share words, so one may take the other's prompts. This is only a hint.`;
   const next = `${rest > 0 ? `--json has the other ${withCommas(rest)}. ` : ""}Only a trial can tell. To draft prompts for such a pair: skilltrial init SKILL --draft`;
   return [paint(title, "bold"), ...lines, paint(next, "dim")];
 }

@@ -48,7 +48,7 @@ test.each([
   ["abc,knid,yes,", /:2: run "abc" has no question "knid". Did you mean "kind"/],
   ["abc,,yes,", /:2: run "abc" has several questions/],
   ["def,,yes,", /:2: run "def" is an error/],
-  ["abc,kind,maybe,", /:2: "maybe" is no verdict/],
+  ["abc,kind,maybe,", /:2: "maybe" is not a verdict/],
   ["abc,kind,yes,2", /:2: this is about attempt 2/],
   ["abc,kind,yes,\ntwo.a.h.1,Is it kind?,no,", /:3: .*:2 gives the opposite verdict/],
   ["abc,kind,,", /holds no "verdict"/],

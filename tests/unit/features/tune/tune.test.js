@@ -212,7 +212,7 @@ describe("the search", () => {
       const result = await withUnknowns(positives, changed);
       expect(result).toMatchObject({ outcome: "better", undecided, misfires_rose });
       const said = renderTuned({ result, candidates: [], original: "", spent: { tokens: null, cost_usd: null } });
-      expect(said.includes("a is better")).toBe(!undecided && !misfires_rose);
+      expect(said.startsWith('The wording "a" is better')).toBe(!undecided && !misfires_rose);
       expect(/Inconclusive: .*unknown runs? gone against it/.test(said)).toBe(undecided !== null);
     },
   );
