@@ -10,7 +10,7 @@ cases:
 
 test("sequential stopping is part of a registered design, and its plan gives the most runs", async () => {
   const { run, write } = project({ "greet/SKILL.md": skillFile(), "trial.yaml": TRIAL });
-  expect((await run(["plan", "--register"])).stdout).toMatch(/^12 runs/);
+  expect((await run(["plan", "--register"])).stdout).toMatch(/^12 runs/m);
   const flagged = await run(["plan", "--sequential"]);
   expect(flagged.stdout).toMatch(/^At most 12 runs.*These flags depart from it: sequential stopping: on, not off/ms);
   write({ "trial.yaml": `${TRIAL}sequential: true\n` });

@@ -4,7 +4,7 @@ import type { Case, Skill } from "../../model/trial.ts";
 import { parseSkillFile, SKILL_FILE } from "../../skill/skill-file.ts";
 import { readTreeText } from "../../snapshot/tree.ts";
 import { hasSkill } from "../../trial/hypotheses.ts";
-import { parseInvocation } from "../../trial/job.ts";
+import { findInvocation, parseInvocation } from "../../trial/job.ts";
 import type { Plan } from "../../trial/plan.ts";
 import { echoesDescription, findNearCopies, namesSkill, normalizePrompt, PLACEHOLDER } from "../../trial/wording.ts";
 import { text } from "../../util/json.ts";
@@ -40,7 +40,14 @@ export function warnOfWeakCases(plan: Plan): string[] {
 function warnOfNoNegatives(cases: readonly Case[], { trial, written }: Plan): string[] {
   const negatives = written.trial.cases.filter(({ expectation }) => expectation?.should_trigger === false);
   const withNegatives = new Set(negatives.map(({ skill }) => skill?.name));
-  const positives = cases.filter((one) => one.expectation?.should_trigger && !parseInvocation(one.prompt, trial));
+  // An arm's prefix may call the skill by name, and then the model has no choice to get wrong.
+  const isAlwaysCalled = (one: Case): boolean => {
+    const arms = trial.arms.filter((arm) => hasSkill(arm, [one]));
+    return arms.length > 0 && arms.every((arm) => findInvocation(one, arm, trial));
+  };
+  const positives = cases.filter(
+    (one) => one.expectation?.should_trigger && !parseInvocation(one.prompt, trial) && !isAlwaysCalled(one),
+  );
   const skills = distinct(positives.map(({ skill }) => skill?.name)).filter((name) => !withNegatives.has(name));
   if (skills.length === 0 || withNegatives.has(undefined)) return [];
   const names = quoteNames(skills.map((name) => clip(name, 90)));
@@ -59,11 +66,11 @@ function warnOfUnscriptedTasks(cases: readonly Case[], { trial }: Plan): string[
   });
   const next = trial.imported
     ? "Only a real run tries them."
-    : `To rehearse a pass, give each one steps that meet its checks, such as \`script: { ${scripts.join(", ")} }\`. A real run needs no script.`;
+    : `To rehearse a pass, add steps that meet the checks to the case, such as \`script: { ${scripts.join(", ")} }\`. A real run needs no script.`;
   return warn(
     `${plural(unscripted.length, "case")} ${unscripted.length === 1 ? "has" : "have"} checks and no "script"`,
     listIds(unscripted),
-    `The stand-in does not attempt those tasks, so a check that does not hold in this rehearsal says nothing about the skill. ${next}`,
+    `Without one the stand-in does not attempt the task, so a check that does not hold says nothing about the skill. ${next}`,
   );
 }
 

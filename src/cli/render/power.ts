@@ -10,7 +10,8 @@ const MAX_COMPARISONS = 12;
 
 /** Says in one sentence whether the trial is large enough for its comparisons. */
 export function describePower({ power }: Forecast): string {
-  if (power.length === 0) return "This trial compares no two arms, so it cannot show whether a skill helps.";
+  if (power.length === 0)
+    return 'This trial compares no two arms, so it cannot show whether a skill helps. That takes cases with "checks", run with the skill and without it.';
   const hopeless = power.filter(({ possible }) => !possible).length;
   if (hopeless === power.length) return "This trial is too small to show any difference between its arms.";
   if (hopeless > 0)

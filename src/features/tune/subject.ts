@@ -127,7 +127,7 @@ function chooseSkillName({ cells }: Plan, wanted: string | undefined): string {
   }
   if (wanted === undefined ? names.length === 1 : names.includes(wanted)) return wanted ?? only;
   if (wanted === undefined) {
-    const message = `tests ${names.length} skills, and tune takes one at a time. Add --only NAME, with one of: ${joinSome(names, 20)}.`;
+    const message = `tests ${names.length} skills, and tune takes one at a time. Add --only NAME, with one of: ${joinSome(names, 10)}.`;
     throw new InputError({ place: "the trial", message });
   }
   const message = `no case with "should_trigger: true" is about "${wanted}". ${suggestName(wanted, names, "skills with such a case")}`;

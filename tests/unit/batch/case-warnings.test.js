@@ -10,11 +10,11 @@ const yes = (id, prompt, more) => ({ id, prompt, should_trigger: true, ...more }
 const no = (id, prompt) => ({ id, prompt, should_trigger: false });
 const SOUND = [yes("a", "Tell customers what changed in 2.1."), no("b", "What does semver mean?")];
 
-function warnings(cases, options) {
+function warnings(cases, options, settings) {
   const { dir, home } = project({
     "notes/SKILL.md": `---\nname: release-notes\ndescription: ${DESCRIPTION}\n---\nBe brief.\n`,
     "own/.claude/commands/ship.md": "Ship it.\n",
-    "trial.yaml": JSON.stringify({ skill: "./notes", hosts: "claude", cases }),
+    "trial.yaml": JSON.stringify({ skill: "./notes", hosts: "claude", cases, ...settings }),
   });
   return warnOfWeakCases(planTrial(join(dir, "trial.yaml"), { env: { HOME: home }, ...options }));
 }
@@ -30,7 +30,10 @@ test.each([
   ],
   [[yes("c", "Tell customers what changed in 2.1!")], /^Prompts are duplicates, or nearly \(a = c\)/],
   [[yes("c", `${LONG} sales.`), yes("d", `${LONG} support.`)], /^Prompts are duplicates, or nearly \(c ≈ d\)/],
-  [[yes("c", "/release-note for 3.0")], /^A \/name is no skill .*\/release-note in c.*Did you mean "release-notes"/],
+  [
+    [yes("c", "/release-note for 3.0")],
+    /^A prompt begins with a \/name that is not a skill .*\/release-note in c.*Did you mean "release-notes"/,
+  ],
 ])("a weakness gets one line (%#)", (more, line) => {
   expect(warnings([...SOUND, ...more])).toEqual([expect.stringMatching(line)]);
 });
@@ -60,6 +63,11 @@ test("a rehearsal says how to script a case that has checks, and a real trial do
     [],
     [expect.stringMatching(/^1 case has checks and no "script" \(c\).*none: \[\{ say.*skill: \[\{ load: true/)],
   ]);
+});
+
+test("a skill that the arm's prefix calls by name needs no negative case", () => {
+  const arms = { none: {}, called: { skills: "./notes", prompt_prefix: "/release-notes" } };
+  expect(warnings(SOUND.slice(0, 1), {}, { arms })).toEqual([]);
 });
 
 test("no negatives is said once, and many cases are counted", () => {
