@@ -32,6 +32,7 @@ export type DraftResult = Drafted & { dropped: Dropped[]; spent: Spend; notes: s
 
 const DEFAULT_COUNTS: DraftCounts = { positives: 8, negatives: 8, tasks: 8 };
 const MOST_OF_A_KIND = 50;
+const NEXT = "Nothing was written. Try another --host or --model, or leave out --draft and write the prompts yourself.";
 
 export async function draftCases(
   subject: InitSubject,
