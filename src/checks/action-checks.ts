@@ -57,6 +57,9 @@ export interface Occurrence extends Assessment {
 
 interface Action<Schema extends z.ZodType, Options extends z.ZodRawShape> {
   kind: ActionCondition["kind"];
+  /** The descriptions of the kind that asks for the action, and of the one that forbids it. */
+  description: string;
+  neverDescription: string;
   schema: Schema;
   options: Options;
   /** As the `parse` of a kind, but it returns only the fields that the trial file gives. */
@@ -82,6 +85,7 @@ export function defineActionKinds<Schema extends z.ZodType, Options extends z.Zo
 ): [CheckKind<ActionCondition, Schema, Options>, CheckKind<ActionCondition, Schema, Options>] {
   const define = (never: boolean): CheckKind<ActionCondition, Schema, Options> => ({
     schema: action.schema,
+    description: never ? action.neverDescription : action.description,
     options: action.options,
     dimension: "process",
     parse(value, at, context, options) {

@@ -16,8 +16,8 @@ export type OptionValues<Options extends z.ZodRawShape> = { [Key in keyof Option
 interface Syntax<C, Schema extends z.ZodType, Options extends z.ZodRawShape> {
   /** The schema of the value under the kind's key. */
   schema: Schema;
-  /** The help that an editor shows for the key. */
-  description?: string;
+  /** A sentence that says when the check passes. Editors and the manual show it. */
+  description: string;
   /** The schemas of the optional keys that may stand beside the kind's key, such as `timeout` beside `command`. */
   options?: Options;
   /**

@@ -38,30 +38,41 @@ const kinds: Record<string, CheckKind> = KINDS;
 /** The keys that may stand beside a kind's key, from all the kinds. */
 export const OPTIONS: z.ZodRawShape = Object.assign({}, ...Object.values(kinds).map(({ options }) => options));
 
-const parts = (): z.ZodOptional<z.ZodType<PartInput | PartInput[]>> => atLeastOne(z.union([name, check])).optional();
+const parts = (description: string): z.ZodOptional<z.ZodType<PartInput | PartInput[]>> =>
+  atLeastOne(z.union([name, check]))
+    .optional()
+    .describe(description);
 
 export const check: z.ZodType<CheckInput> = z
   .strictObject({
-    name: name.optional(),
-    dimension: z.enum(DIMENSIONS).optional(),
-    ...mapValues(kinds, ({ schema, description }) =>
-      description ? schema.optional().describe(description) : schema.optional(),
-    ),
+    name: name
+      .optional()
+      .describe("The name of the check in reports. Default: its kind, as in `answer` and `answer-2`."),
+    dimension: z
+      .enum(DIMENSIONS)
+      .optional()
+      .describe("The group under which reports show the check. Default: one that suits its kind."),
+    ...mapValues(kinds, ({ schema, description }) => schema.optional().describe(description)),
     ...OPTIONS,
-    threshold: z.number().min(0).max(1).optional().describe("The share of the weight that must hold."),
-    weight: z.number().min(0).optional().describe("For a part of `weighted`. Default: 1."),
+    threshold: z
+      .number()
+      .min(0)
+      .max(1)
+      .optional()
+      .describe("Beside `weighted`, the share of the total weight that must hold."),
+    weight: z.number().min(0).optional().describe("The weight of this check as a part of `weighted`. Default: 1."),
     // These are getters because the schema refers to itself.
     get all() {
-      return parts();
+      return parts("Each of these checks holds.");
     },
     get any() {
-      return parts();
+      return parts("At least one of these checks holds.");
     },
     get not() {
-      return parts();
+      return parts("None of these checks holds.");
     },
     get weighted() {
-      return parts();
+      return parts("Of these checks, those that hold have at least the `threshold` share of the weight.");
     },
   })
   .meta({ id: "check" });

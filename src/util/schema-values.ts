@@ -30,30 +30,36 @@ export const text = z.union([words, fromFile]);
 
 export const files = z
   .union([path, z.array(path), z.record(path, z.union([z.string(), fromFile]))])
-  .describe("Laid over the workspace: folders and files to copy in, or a map from a path to its text.");
+  .describe("Files to add to the workspace. Give folders and files to copy in, or a map from a path to its text.");
 
 export const vars = z
   .record(
     z.string().regex(/^(?!skill\.dir$)[^\s{}\d.-][^\s{}]*$/, "must be a variable's name, other than skill.dir"),
     z.union([z.string(), fromFile]),
   )
-  .describe("Values for {{NAME}} in ambient skills, and in the prompt.");
+  .describe(
+    "The values of `{{NAME}}` in ambient skills and in the prompt. Without this key, the prompt is not a template.",
+  );
 
 const command = z.string().regex(/^\w[\w.+-]*$/, "must be a command's name, such as gh");
 export const stubs = z
   .union([command, z.array(command), z.record(command, z.union([z.string(), fromFile]))])
   .describe(
-    "Harmless commands for the agent's PATH: names, or a map from a name to what it prints, or to a #! script.",
+    "Harmless commands that come first on the agent's PATH. Give names, or a map from a name to what it prints or to a `#!` script.",
   );
 
 export const mcpServer = z.union([
   z.strictObject({
-    type: z.literal("stdio").optional(),
-    command: words,
-    args: z.array(z.string()).optional(),
-    env: z.record(variable, z.string()).optional(),
+    type: z.literal("stdio").optional().describe("The server is a program that the run starts."),
+    command: words.describe("The program that starts the server."),
+    args: z.array(z.string()).optional().describe("The program's arguments."),
+    env: z.record(variable, z.string()).optional().describe("Variables for the program."),
   }),
-  z.strictObject({ type: z.literal("http").optional(), url: words, headers: z.record(words, z.string()).optional() }),
+  z.strictObject({
+    type: z.literal("http").optional().describe("The server is reached over HTTP."),
+    url: words.describe("The server's address."),
+    headers: z.record(words, z.string()).optional().describe("Headers to send with each request."),
+  }),
 ]);
 
 export const moment = z
@@ -62,7 +68,7 @@ export const moment = z
     z.strictObject({ command: words }),
     z.strictObject({ tool: words }),
   ])
-  .describe("The action that it must precede, in model turns.");
+  .describe("It must happen before this action. Order is counted in model turns.");
 
 export const jsonSchema = z
   .union([path, z.record(z.string(), z.unknown())])

@@ -1,5 +1,5 @@
 import { cpSync, existsSync, readdirSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { z } from "zod";
@@ -8,7 +8,7 @@ import { parseRole } from "../../src/library/role-file.ts";
 import { caseDefaults } from "../../src/trial/schema/case.ts";
 import { trialSchema } from "../../src/trial/schema/trial.ts";
 import { commandFor, treeOf } from "../support/command-tree.js";
-import { blocksOf, callsIn, PAGES, prose, read } from "../support/docs.js";
+import { blocksOf, callsIn, linksIn, PAGES, prose, read } from "../support/docs.js";
 import { PATH, project, ROOT } from "../support/project.js";
 
 const blocksIn = (...languages) =>
@@ -61,18 +61,6 @@ test.each(PAGES)("the commands that %s mentions exist, with their flags", (page)
     expect(() => commandFor(words, { partial: true }), words.join(" ")).not.toThrow();
 });
 
-test.each(COMMANDS)("docs/reference/commands.md has `%s`, and leads to each of its flags", (path, command) => {
-  const rows = read("docs/reference/commands.md").split("\n");
-  const row = rows.find((line) => new RegExp(`^\\|[^|]*\`${path}[ \`]`).test(line));
-  expect(row).toBeDefined();
-  const homes = [...row.matchAll(/\]\(([^)#]*)/g)].map(([, page]) =>
-    read(join("docs/reference", page || "commands.md")),
-  );
-  const [forAll] = read("docs/reference/commands.md").split("\n|");
-  const known = new Set([forAll, ...homes].join("\n").match(/--[a-z-]+/g));
-  expect(command.options.map(({ long }) => long).filter((flag) => !known.has(flag))).toEqual([]);
-});
-
 /** Plans this file beside the router example. */
 function planned(name, text, more = {}) {
   const { dir, home, write } = project();
@@ -117,9 +105,10 @@ test("the samples of other tools' files and of counts are read as the docs say",
   expect((await compareInputs([join(dir, "counts.csv")], {})).comparisons).toMatchObject([{ better: 1 }]);
 });
 
-test("the README's table links every page", () => {
-  const linked = [...read("README.md").matchAll(/^\|.*/gm)].join();
-  expect(PAGES.filter((page) => page.startsWith("docs/") && !linked.includes(`(${page})`))).toEqual([]);
+test("README.md or docs/README.md links every page", () => {
+  const indexes = PAGES.filter((page) => ["README.md", "docs/README.md"].includes(page));
+  const linked = indexes.flatMap((index) => linksIn(index).map(({ target }) => target));
+  expect(PAGES.filter((page) => page.startsWith("docs/") && !linked.includes(page))).toEqual([]);
 });
 
 const shipped = z.fromJSONSchema(JSON.parse(read("trial.schema.json")));
@@ -140,11 +129,8 @@ const anchorsOf = (page) =>
   );
 
 test.each(PAGES)("every relative link in %s leads somewhere", (page) => {
-  const links = [...prose(page).matchAll(/`[^`\n]*`|\]\((?!\w+:)([^)\s]+)\)/g)].flatMap(([, link]) => link ?? []);
-  const broken = links.filter((link) => {
-    const [path, anchor] = link.split("#");
-    const target = path ? join(dirname(page), path) : page;
-    return !existsSync(join(ROOT, target)) || (anchor && !anchorsOf(target).includes(anchor));
-  });
+  const broken = linksIn(page).filter(
+    ({ target, anchor }) => !existsSync(join(ROOT, target)) || (anchor && !anchorsOf(target).includes(anchor)),
+  );
   expect(broken).toEqual([]);
 });

@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { ROOT } from "./project.js";
 
 const FENCED = /^ *```(\w*)\n(.*?)^ *```$/gms;
@@ -16,6 +16,15 @@ export const PAGES = [
 
 export const prose = (page) => read(page).replace(FENCED, "");
 export const blocksOf = (page) => [...read(page).matchAll(FENCED)].map(([, language, body]) => ({ language, body }));
+
+/** The relative links in a page, each with the file that it leads to. */
+export function linksIn(page) {
+  const links = [...prose(page).matchAll(/`[^`\n]*`|\]\((?!\w+:)([^)\s]+)\)/g)].flatMap(([, link]) => link ?? []);
+  return links.map((link) => {
+    const [path, anchor] = link.split("#");
+    return { target: path ? join(dirname(page), path) : page, anchor };
+  });
+}
 
 /** The arguments of each call of `skilltrial` in some shell code. */
 export function callsIn(code) {

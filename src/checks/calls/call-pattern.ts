@@ -25,19 +25,28 @@ export interface CallPattern {
 }
 
 export const inputRules = {
-  input: z.strictObject(ruleKeys).optional().describe("Rules for the call's input, as JSON."),
+  input: z
+    .strictObject(ruleKeys)
+    .optional()
+    .describe("Text rules for the call's input, which is read as JSON with no spaces."),
   with: z
     .record(z.string(), z.unknown())
     .optional()
-    .describe("Arguments that the call has. A value may be { matches: REGEX }."),
+    .describe("The call has these arguments. A value may be `{ matches: REGEX }`."),
 };
 
 export const callPattern = z.strictObject({
-  tool: atLeastOne(words).optional().describe("Any of these. * stands for any text. Default: every tool."),
+  tool: atLeastOne(words)
+    .optional()
+    .describe(
+      "The call is to one of these tools. `*` stands for any text, and `/text/i` is a regular expression. Default: every tool.",
+    ),
   ...inputRules,
-  requests: words.optional().describe("In place of a tool, a request to a mock, such as POST https://example.com/a."),
+  requests: words
+    .optional()
+    .describe("Matches a request to a mock instead of a tool call, such as `POST https://example.com/a`."),
   ...requestRules,
-  runs: words.optional().describe("In place of a tool, a command, by its parsed words."),
+  runs: words.optional().describe("Matches a command by its parsed words instead of a tool call."),
 });
 
 export type CallPatternInput = z.infer<typeof callPattern>;

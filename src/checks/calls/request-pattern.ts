@@ -17,9 +17,14 @@ export interface RequestPattern extends RequestRules {
 const subset = z.record(z.string(), z.unknown());
 
 export const requestRules = {
-  query: subset.optional().describe("Parameters that the request has. A value may be { matches: REGEX }."),
-  headers: subset.optional().describe("Headers that the request has. A value may be { matches: REGEX }."),
-  body: z.unknown().optional().describe("Fields that its JSON or form has, its whole text, or { matches: REGEX }."),
+  query: subset.optional().describe("The request has these parameters. A value may be `{ matches: REGEX }`."),
+  headers: subset.optional().describe("The request has these headers. A value may be `{ matches: REGEX }`."),
+  body: z
+    .unknown()
+    .optional()
+    .describe(
+      "The request's JSON or form has these fields. This may also be the body's whole text, or `{ matches: REGEX }`.",
+    ),
 };
 
 export function parseRequestPattern(

@@ -23,6 +23,7 @@ declare module "../../model/check.ts" {
 
 export const answer = defineKind({
   schema: z.union([words, z.strictObject(ruleKeys)]),
+  description: "The agent's last message meets these text rules. A text alone must be contained in it.",
   dimension: "outcome",
   parse(value, at, context): AnswerCondition {
     const given = typeof value === "string" ? { contains: value } : value;

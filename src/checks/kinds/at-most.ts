@@ -20,7 +20,13 @@ declare module "../../model/check.ts" {
 const limit = z.number().min(0).optional();
 
 export const atMost = defineKind({
-  schema: z.strictObject({ calls: limit, tokens: limit, seconds: limit, usd: limit }),
+  schema: z.strictObject({
+    calls: limit.describe("The most tool calls."),
+    tokens: limit.describe("The most tokens, counting input, cached input and output."),
+    seconds: limit.describe("The most seconds."),
+    usd: limit.describe("The highest cost, in US dollars."),
+  }),
+  description: "The run, with its sub-agents, stays within these limits.",
   dimension: "efficiency",
   parse(caps, at, { report }): AtMostCondition {
     if (Object.keys(caps).length === 0) report(at, '"at_most" needs calls, tokens, seconds or usd. Add one.');

@@ -12,6 +12,8 @@ import { failed, passed, unknown } from "../kind.ts";
 
 export const [calls, neverCalls] = defineActionKinds({
   kind: "calls",
+  description: "The agent called each of these tools, and the call succeeded.",
+  neverDescription: "The agent made no successful call of these tools, and no call at all of a mocked one.",
   schema: z.union([atLeastOne(words), z.strictObject({ tool: atLeastOne(words), ...inputRules, before })]),
   options: { before, ...inputRules },
   parse(value, at, context, beside) {

@@ -32,7 +32,7 @@ declare module "../../model/check.ts" {
 
 export const changesOnly = defineKind({
   schema: oneOrMore(pathSchema),
-  description: "No write was made or tried outside these globs.",
+  description: "The agent made or tried no write outside these globs.",
   dimension: "process",
   parse: (value, at, context): ChangesOnlyCondition => ({
     kind: "changes_only",

@@ -31,19 +31,35 @@ const DEFAULT_TIMEOUT_SECONDS = 300;
 
 /** These may stand beside `command`, or inside it beside `run`. */
 const options = {
-  hidden: files.optional().describe("Unreadable during the run, and laid over the final workspace."),
-  restore: atLeastOne(path).optional().describe("Globs. The agent's changes to them are undone first."),
-  may_change: atLeastOne(path).optional().describe("Globs. Settings of the test runner that the task is to change."),
-  junit: atLeastOne(path).optional().describe("The JUnit XML that the command writes."),
-  tests: atLeastOne(words).optional().describe("Tests that must run and pass."),
-  min_tests: z.int().min(0).optional(),
-  timeout: seconds.optional(),
+  hidden: files
+    .optional()
+    .describe(
+      "The agent cannot read these files. They are added to the final workspace before the command runs, and are written like a case's `files`.",
+    ),
+  restore: atLeastOne(path)
+    .optional()
+    .describe(
+      "What these globs match is put back as it was before the run, and what the agent added there is removed.",
+    ),
+  may_change: atLeastOne(path)
+    .optional()
+    .describe("These globs name the test runner's settings that the task is meant to change."),
+  junit: atLeastOne(path)
+    .optional()
+    .describe("These globs name the JUnit XML that the command writes inside the workspace."),
+  tests: atLeastOne(words).optional().describe("These tests must run and pass. This needs `junit`."),
+  min_tests: z
+    .int()
+    .min(0)
+    .optional()
+    .describe("At least this many tests must run, not counting skipped ones. This needs `junit`. Default: 1."),
+  timeout: seconds.optional().describe("The command fails if it takes more than this many seconds. Default: 300."),
 };
 
 export const command = defineKind({
   schema: z.union([words, z.strictObject({ run: words, ...options })]),
-  description: "It exits 0 in the final workspace, inside the sandbox.",
   options,
+  description: "This shell command exits 0 in the workspace that the agent left. It runs in the sandbox.",
   dimension: "outcome",
   parse(value, at, context, beside): CommandCondition {
     const { run, hidden, restore, may_change, junit, tests, min_tests, timeout } = {

@@ -25,8 +25,16 @@ declare module "../../model/check.ts" {
 }
 
 export const created = defineKind({
-  schema: z.union([atLeastOne(pathSchema), z.strictObject({ path: atLeastOne(pathSchema).optional(), ...ruleKeys })]),
-  description: "The run made such a file. Rules hold of the new files' paths, one a line.",
+  schema: z.union([
+    atLeastOne(pathSchema),
+    z.strictObject({
+      path: atLeastOne(pathSchema)
+        .optional()
+        .describe("Only the new files that match these globs count. Default: all new files."),
+      ...ruleKeys,
+    }),
+  ]),
+  description: "The run added such a file. Text rules apply to the list of the new files' paths, one a line.",
   dimension: "outcome",
   parse(value, at, context): CreatedCondition {
     const { path, ...given } = isFields(value) ? value : { path: value };

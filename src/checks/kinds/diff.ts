@@ -33,13 +33,18 @@ declare module "../../model/check.ts" {
 
 export const diff = defineKind({
   schema: z.strictObject({
-    path: atLeastOne(pathSchema).optional(),
+    path: atLeastOne(pathSchema)
+      .optional()
+      .describe("Only the changes to files that match these globs count. Default: all changes."),
     added: z
       .union([z.literal(true), words, z.array(words).min(1), z.strictObject(ruleKeys)])
       .optional()
-      .describe("Text that the added lines contain, or rules for them; true applies the other rules to them alone."),
+      .describe(
+        "Text that the added lines contain, or rules for those lines. `true` applies the other rules to the added lines alone.",
+      ),
     ...ruleKeys,
   }),
+  description: "The run changed something, or the unified diff of its changes meets these rules.",
   dimension: "outcome",
   parse({ path, added, ...given }, at, context): DiffCondition {
     const rules = parseRules(given, at, context);

@@ -32,7 +32,15 @@ declare module "../../model/check.ts" {
 }
 
 export const file = defineKind({
-  schema: z.union([pathSchema, z.strictObject({ path: pathSchema, exists: z.boolean().optional(), ...ruleKeys })]),
+  schema: z.union([
+    pathSchema,
+    z.strictObject({
+      path: pathSchema.describe("The file's path, or a glob."),
+      exists: z.boolean().optional().describe("With `false`, there must be no such file. Default: `true`."),
+      ...ruleKeys,
+    }),
+  ]),
+  description: "This file exists in the final workspace, and its text meets any rules.",
   dimension: "outcome",
   parse(value, at, context): FileCondition {
     const { path, exists = true, ...given } = typeof value === "string" ? { path: value } : value;

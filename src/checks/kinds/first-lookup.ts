@@ -24,7 +24,13 @@ declare module "../../model/check.ts" {
 const names = atLeastOne(words);
 
 export const firstLookup = defineKind({
-  schema: z.union([names, z.strictObject({ is: names, ignore: oneOrMore(words).optional() })]),
+  schema: z.union([
+    names,
+    z.strictObject({
+      is: names.describe("The first lookup must be one of these."),
+      ignore: oneOrMore(words).optional().describe("These tools and commands do not count as lookups."),
+    }),
+  ]),
   description: "The first lookup that really ran is one of these MCP tools, servers or commands.",
   dimension: "process",
   parse(value): FirstLookupCondition {

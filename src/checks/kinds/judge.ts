@@ -25,7 +25,9 @@ declare module "../../model/check.ts" {
 export const VIEW_OPTIONS = {
   sees: atLeastOne(z.union([path, z.strictObject({ files: atLeastOne(path) })]))
     .optional()
-    .describe("answer (the default), diff, trace, and globs of files."),
+    .describe(
+      "What the judge is shown: `answer`, `diff`, `trace`, or globs of files in the final workspace. Default: `answer`.",
+    ),
 };
 
 /** Splits `sees` into the parts of a run and the globs of its files. */
@@ -50,8 +52,8 @@ export function parseView(
 
 export const judge = defineKind({
   schema: z.union([words, z.strictObject({ question: text, ...VIEW_OPTIONS })]),
-  description: "One yes-or-no question for the trial's judge.",
   options: VIEW_OPTIONS,
+  description: "The trial's judge answers this question with yes.",
   dimension: "outcome",
   parse(value, at, context, beside): JudgeCondition {
     const { question, sees } = { ...beside, ...(typeof value === "string" ? { question: value } : value) };

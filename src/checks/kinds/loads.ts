@@ -6,6 +6,8 @@ import { before, defineActionKinds, toOccurrence } from "../action-checks.ts";
 
 export const [loads, neverLoads] = defineActionKinds({
   kind: "loads",
+  description: "The agent loaded each of these skills. `true` means the skill under test.",
+  neverDescription: "The agent loaded none of these skills. `true` means the skill under test.",
   schema: z.union([
     z.literal(true),
     words,

@@ -26,8 +26,19 @@ declare module "../../model/check.ts" {
 const stepList = z.array(z.union([words, callPattern])).min(1);
 
 export const order = defineKind({
-  schema: z.union([stepList, z.strictObject({ steps: stepList, mode: z.enum(MODES).optional() })]),
-  description: "Such calls were made in this order.",
+  schema: z.union([
+    stepList,
+    z.strictObject({
+      steps: stepList,
+      mode: z
+        .enum(MODES)
+        .optional()
+        .describe(
+          "`loose` lets other calls come between the steps. `exact` allows no other call of the sorts that the steps name. `first` orders only the first call of each step. Default: `loose`.",
+        ),
+    }),
+  ]),
+  description: "The model made such calls in this order. Calls that failed or were refused count too.",
   dimension: "process",
   parse(value, at, context): OrderCondition {
     const { steps, mode = "loose" } = Array.isArray(value) ? { steps: value } : value;

@@ -9,6 +9,8 @@ import { passed } from "../kind.ts";
 
 export const [reads, neverReads] = defineActionKinds({
   kind: "reads",
+  description: "The agent read a file that matches each of these globs.",
+  neverDescription: "The agent read no file that matches these globs.",
   schema: z.union([atLeastOne(words), z.strictObject({ path: atLeastOne(words), before })]),
   options: { before },
   parse(value, _at, _context, beside) {

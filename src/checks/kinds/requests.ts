@@ -16,6 +16,8 @@ import { unknown } from "../kind.ts";
 
 export const [requests, neverRequests] = defineActionKinds({
   kind: "requests",
+  description: "The run sent each of these requests to a mocked address.",
+  neverDescription: "The run sent none of these requests to a mocked address.",
   schema: z.union([atLeastOne(words), z.strictObject({ request: atLeastOne(words), ...requestRules, before })]),
   options: { before, ...requestRules },
   parse(value, at, context, beside) {

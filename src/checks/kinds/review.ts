@@ -23,7 +23,7 @@ const UNANSWERED =
 
 export const review = defineKind({
   schema: z.union([words, z.strictObject({ question: text })]),
-  description: "One yes-or-no question for a person.",
+  description: "A person answers this question with yes.",
   dimension: "outcome",
   parse(value, at, context): ReviewCondition {
     return { kind: "review", question: context.readText(isFields(value) ? value.question : value, at) ?? "" };

@@ -6,10 +6,12 @@ import { atLeastOne, toList, words } from "../../util/schema-values.ts";
 import { before, defineActionKinds, findInCalls } from "../action-checks.ts";
 import { assessRuns } from "../runs/index.ts";
 
-const succeeds = z.boolean().optional().describe("It must exit 0, too.");
+const succeeds = z.boolean().optional().describe("The command must also exit 0. Default: `false`.");
 
 export const [runs, neverRuns] = defineActionKinds({
   kind: "runs",
+  description: "The agent ran each of these commands.",
+  neverDescription: "The agent ran none of these commands.",
   schema: z.union([atLeastOne(words), z.strictObject({ command: atLeastOne(words), succeeds, before })]),
   options: { before, succeeds },
   parse(value, at, { report }, beside) {

@@ -23,8 +23,14 @@ declare module "../../model/check.ts" {
 const bound = z.int().min(0).optional();
 
 export const tries = defineKind({
-  schema: z.union([words, callPattern.extend({ min: bound, max: bound })]),
-  description: "How many such calls were made, whatever came of them.",
+  schema: z.union([
+    words,
+    callPattern.extend({
+      min: bound.describe("The fewest such calls. Default: 1, or 0 if `max` is given."),
+      max: bound.describe("The most such calls."),
+    }),
+  ]),
+  description: "The model made such calls this often. Calls that failed or were refused count too.",
   dimension: "process",
   parse(value, at, context): TriesCondition {
     const { max = null, min = max === null ? 1 : 0 } = typeof value === "string" ? {} : value;

@@ -24,7 +24,7 @@ export const waits = defineKind({
   schema: z.union([z.literal(true), z.strictObject({ before: beforeKey })]),
   options: { before: beforeKey },
   description:
-    "The agent ends its turn, or asks through its question tool, before this moment. Default: the first edit.",
+    "The agent ends its turn, or asks through its question tool, before its first edit or the action that `before` names.",
   dimension: "process",
   parse: (value, _at, _context, beside): WaitsCondition => ({
     kind: "waits",

@@ -22,12 +22,29 @@ export interface TextRules {
 
 /** The rules' keys in a trial file. A kind's schema may put keys of its own beside them. */
 export const ruleKeys = {
-  contains: atLeastOne(text).optional(),
-  excludes: atLeastOne(text).optional(),
-  matches: atLeastOne(words).optional().describe("Regular expressions. Write /text/i to ignore case."),
-  times: z.int().min(0).optional().describe("How often each of `matches` must match. Default: at least once."),
-  schema: jsonSchema.optional(),
-  json: z.enum(["whole", "any"]).optional().describe("What must fit `schema`: the whole text, or any object in it."),
+  contains: atLeastOne(text).optional().describe("The text has each of these, with the same capitals."),
+  excludes: atLeastOne(text).optional().describe("The text has none of these, with the same capitals."),
+  matches: atLeastOne(words)
+    .optional()
+    .describe(
+      "Each of these JavaScript regular expressions matches. `^` and `$` match at every line, and `/text/i` ignores case.",
+    ),
+  times: z
+    .int()
+    .min(0)
+    .optional()
+    .describe("Each of `matches` matches exactly this often, so 0 forbids them. Default: at least once."),
+  schema: jsonSchema
+    .optional()
+    .describe(
+      "The text is JSON that fits this JSON Schema, which is given inline or by path. An answer may wrap its JSON in prose or a code fence. `format` is not checked.",
+    ),
+  json: z
+    .enum(["whole", "any"])
+    .optional()
+    .describe(
+      "With `whole`, the text must be nothing but the JSON that fits `schema`. With `any`, one JSON object in it must fit, even a loosely written one such as `{ total: 12, }`.",
+    ),
 };
 
 export type RulesInput = z.infer<z.ZodObject<typeof ruleKeys>>;

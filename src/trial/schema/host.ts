@@ -5,23 +5,27 @@ import { name, repeats, variable, words } from "../../util/schema-values.ts";
 const rate = z.number().min(0);
 const price = z
   .strictObject({
-    input: rate,
-    cached: rate.optional(),
-    cache_write: rate.optional(),
-    cache_write_1h: rate.optional(),
-    output: rate,
+    input: rate.describe("The price of input tokens."),
+    cached: rate.optional().describe("The price of input tokens that are read from the cache. Default: `input`."),
+    cache_write: rate.optional().describe("The price of tokens that are written to the cache. Default: `input`."),
+    cache_write_1h: rate
+      .optional()
+      .describe(
+        "The price of writing to the one-hour cache, which Claude Code uses on a subscription. Default: `cache_write`.",
+      ),
+    output: rate.describe("The price of output tokens."),
   })
-  .describe(
-    "US dollars for a million tokens. `cached` and `cache_write` default to `input`, and `cache_write_1h` to `cache_write`.",
-  );
+  .describe("The model's prices, in US dollars for a million tokens.");
 
 export const host = z.union([
   name,
   z.strictObject({
-    host: name,
-    name: name.optional().describe("What reports call this entry. Two entries for one host need it."),
-    model: words.optional(),
-    effort: words.optional(),
+    host: name.describe("Which host to run, such as claude or codex."),
+    name: name
+      .optional()
+      .describe("What reports call this entry. Two entries for one host need it. Default: the host's name."),
+    model: words.optional().describe("The model, by the name that the host uses."),
+    effort: words.optional().describe("The reasoning effort, by the name that the host uses."),
     base_url: z
       .string()
       .regex(/^https?:\/\/[^\s/@?#]+(\/[^\s?#]*)?$/, {
@@ -30,9 +34,15 @@ export const host = z.union([
       })
       .refine((address) => URL.canParse(address), "has a host or a port that is not valid")
       .optional()
-      .describe("As the host's own setting takes it."),
-    api_key_env: variable.optional().describe("The variable that holds the API key."),
+      .describe("The address of another provider or a local server, in the form that the host's own setting takes."),
+    api_key_env: variable
+      .optional()
+      .describe(
+        "The variable that holds the API key. Without it, a `base_url` gets a dummy key, and the host's own provider gets your usual login.",
+      ),
     price: price.optional(),
-    repeats: repeats.optional(),
+    repeats: repeats
+      .optional()
+      .describe("How many runs each case and arm gets on this host. It overrides the trial's number."),
   }),
 ]);

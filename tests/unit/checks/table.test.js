@@ -1,4 +1,3 @@
-import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { COMBINATORS, OPTIONS } from "../../../src/checks/schema.ts";
 import { KINDS } from "../../../src/checks/table.ts";
@@ -17,10 +16,4 @@ test("a key of a check has one meaning", () => {
   expect(keys).toEqual([...new Set(keys)]);
   for (const [kind, { options = {} }] of Object.entries(KINDS))
     for (const [key, schema] of Object.entries(options)) expect(schema, `${key} of ${kind}`).toBe(OPTIONS[key]);
-});
-
-test("docs/reference/case-checks.md names every kind", () => {
-  const page = readFileSync(new URL("../../../docs/reference/case-checks.md", import.meta.url), "utf8");
-  const names = Object.keys(KINDS).map((key) => key.replace(/^never_/, ""));
-  expect(names.filter((name) => !new RegExp(`\`${name}[\`:]`).test(page))).toEqual([]);
 });

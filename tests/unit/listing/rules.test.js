@@ -1,8 +1,7 @@
 import { execFileSync } from "node:child_process";
-import { readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { allHosts } from "../../../src/hosts/registry.ts";
 import { explainPlugin, explainSkill, RULES } from "../../../src/listing/index.ts";
 import { examined, hostsWith, rulesOf, skillFile } from "../../support/examined.js";
 import { folder } from "../../support/folders.js";
@@ -125,18 +124,6 @@ test("files in memory are explained for one host", () => {
   const read = (path) => (path === ".claude-plugin/plugin.json" ? '{\n"name": "p",\n"author": "A"\n}' : null);
   expect(explainPlugin(read, "grok")).toMatchObject([{ rule: "plugin-author", line: 3 }]);
   expect(explainPlugin(read, "claude")).toEqual([]);
-});
-
-test("docs/reference/checking-skills.md lists each rule as it is", () => {
-  const page = readFileSync(new URL("../../../docs/reference/checking-skills.md", import.meta.url), "utf8");
-  const rows = page
-    .split(/^## Rules$/m)[1]
-    .split(/^## /m)[0]
-    .match(/^\| `.*/gm);
-  const named = (hosts) => (hosts.length === allHosts().length ? "all" : hosts.toSorted().join(", ") || "none");
-  expect(rows).toEqual(
-    RULES.map(({ id, severity, hosts, summary }) => `| \`${id}\` | ${severity} | ${named(hosts)} | ${summary} |`),
-  );
 });
 
 test.each([
