@@ -70,7 +70,7 @@ export function isModelRequest({ path }) {
   return /\/(chat\/completions|responses|messages)(\?|$)/.test(path);
 }
 
-/** Grok Build asks for a session's title by forcing a tool. docs/reference/hosts.md says that its usage leaves that out. */
+/** Grok Build asks for a session's title by forcing a tool. Its usage leaves that request out. */
 export function isTitleRequest({ request }) {
   const tools = parseJson(request)?.tools ?? [];
   return tools.length === 1 && tools[0].function?.name === "session_title";
