@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { buildEmptyJob, type Job } from "../model/job.ts";
 import type { Spend } from "../model/record.ts";
 import type { HostEntry } from "../model/trial.ts";
-import { createScrubber } from "../results/scrub.ts";
+import { createTextScrubber } from "../results/scrub.ts";
 import { removeFolder } from "../snapshot/tree.ts";
 import { type Cost, computeCost, type ListPrices, sumSpends } from "../trace/cost.ts";
 import { findFinalAnswer, type Trace } from "../trace/trace.ts";
@@ -102,7 +102,7 @@ async function askOnce(request: ModelPrompt, { machine, signal, budget, listPric
     const cost = getCost(trace);
     meter(trace, cost);
     budget.requireMeasurable(trace, cost, !job.script);
-    const scrub = (words: string): string => createScrubber(secrets)(Buffer.from(words)).toString();
+    const scrub = createTextScrubber(secrets);
     const text = findFinalAnswer(trace);
     const unanswered: Failure =
       outcome.ending === "timeout"

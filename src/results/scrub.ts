@@ -18,6 +18,12 @@ export function createScrubber(secrets: readonly string[]): (bytes: Buffer) => B
   return (bytes) => [...spellings, ...findTokens(bytes)].reduce(replaceAll, bytes);
 }
 
+/** As `createScrubber`, for text. */
+export function createTextScrubber(secrets: readonly string[]): (text: string) => string {
+  const scrub = createScrubber(secrets);
+  return (text) => scrub(Buffer.from(text)).toString();
+}
+
 export function listSecretSpellings(secret: string): string[] {
   // Base64 spells a secret in one of three ways, by its offset. The edges depend on its neighbours, so they are cut.
   const base64 = [0, 1, 2].map((offset) => {

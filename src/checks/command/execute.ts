@@ -1,5 +1,6 @@
 // Runs a check's command in the sandbox, on the agent's workspace or, as a control, on the untouched one.
 
+import { stripVTControlCharacters } from "node:util";
 import { listLoginSecrets } from "../../attempt/login.ts";
 import type { Machine } from "../../attempt/machine.ts";
 import { LIMIT_VARIABLES } from "../../attempt/resource-limits.ts";
@@ -10,23 +11,24 @@ import { getHost } from "../../hosts/registry.ts";
 import type { ConditionOf } from "../../model/check.ts";
 import { type Job, listJobVariables } from "../../model/job.ts";
 import type { TestFailure } from "../../model/record.ts";
-import { createScrubber } from "../../results/scrub.ts";
+import { createTextScrubber } from "../../results/scrub.ts";
 import { getInstalls } from "../../snapshot/installs.ts";
 import type { Tree } from "../../snapshot/tree.ts";
 import { hashJson } from "../../util/json.ts";
 import { VERSION } from "../../util/package.ts";
 import type { WorkspaceGradingContext } from "../grading.ts";
-import { listFailures, tidyOutput } from "./failures.ts";
+import { listFailures } from "./failures.ts";
 import type { TestResult } from "./junit.ts";
 import { readReports } from "./reports.ts";
 import { buildWorkspace, type CommandWorkspace, writeWorkspace } from "./workspace.ts";
 
+/** How a command went. Its texts may be stored, since they hold no secret and name the workspace by relative paths. */
 export interface Execution extends ShellResult {
   /** The tests in the JUnit report, or null if there is no report. */
   tests: TestResult[] | null;
-  /** What the report says of the tests that failed, and the output as it may be stored. Absent if nothing failed. */
+  /** What the report says of the tests that failed. */
   failures?: TestFailure[];
-  printed?: string;
+
   /** Why there is no report, if the check asked for one. */
   fault: string | null;
 }
@@ -54,14 +56,18 @@ export async function execute(
       dirs,
       machine,
     );
-    const output = result.output.replaceAll(`${dirs.seen.workspace}/`, "./");
     const reported =
       junit.length > 0 && (await readReports(junit, dirs.real.workspace, dirs.seen.workspace, workspace.tree));
     const { tests, fault } = { tests: null, fault: null, ...reported };
-    const execution = { ...result, output, tests: tests?.map(({ name, status }) => ({ name, status })) ?? null, fault };
-    if (result.code === 0 && !tests?.some(({ status }) => status === "failed")) return execution;
     const redact = makeRedactor(job, machine, dirs.seen.workspace);
-    return { ...execution, failures: listFailures(tests ?? [], redact), printed: tidyOutput(result.output, redact) };
+    return {
+      ...result,
+      // Colour codes are removed first, since one may stand in the middle of a secret or a path.
+      output: redact(stripVTControlCharacters(result.output)),
+      tests: tests?.map(({ name, status }) => ({ name: redact(name), status })) ?? null,
+      failures: listFailures(tests ?? [], redact),
+      fault: fault && redact(fault),
+    };
   } finally {
     machine.scratch.discard(folder);
   }
@@ -70,13 +76,12 @@ export async function execute(
 /** A command is given no secret, but may read one through an opened path. Paths in its workspace become relative. */
 function makeRedactor(job: Job, { user }: Machine, workspace: string): (text: string) => string {
   const variables = listJobVariables(job).map((name) => [name, user.env[name] ?? ""]);
-  const scrub = createScrubber([
+  const scrub = createTextScrubber([
     ...listLoginSecrets(getHost(job.host.host).login.find(user), [], user),
     ...listSecretValues(Object.fromEntries(variables)),
     user.env[job.host.api_key_env ?? ""] ?? "",
   ]);
-  return (text) =>
-    scrub(Buffer.from(text)).toString().replaceAll(`file://${workspace}/`, "./").replaceAll(`${workspace}/`, "./");
+  return (text) => scrub(text).replaceAll(`file://${workspace}/`, "./").replaceAll(`${workspace}/`, "./");
 }
 
 /** Raise this when the rules for reading a report change, so that `rescore` keeps no grade that older rules gave. */

@@ -1,5 +1,3 @@
-// Turns what a failed command printed, and what its JUnit report says of its tests, into text to store and to read.
-import { stripVTControlCharacters } from "node:util";
 import type { TestFailure } from "../../model/record.ts";
 import { clipMiddle } from "../../util/text.ts";
 import { ESCAPE, type ReportedTest } from "./junit.ts";
@@ -27,13 +25,13 @@ export function listFailures(tests: readonly ReportedTest[], redact: (text: stri
     const message = clipMiddle(tidy(own[0]?.message ?? ""), room / 4);
     const bodies = own.map((fault, index) => dropNoise(tidy(fault.body)) || (index > 0 ? tidy(fault.message) : ""));
     const output = bodies.filter(Boolean).join("\n\n") || tidy(printed);
-    return { name, message, output: clipMiddle(output, room - message.length) };
+    return { name: redact(name), message, output: clipMiddle(output, room - message.length) };
   });
 }
 
-export function tidyOutput(output: string, redact: (text: string) => string): string {
-  const text = tidyLines(stripVTControlCharacters(output).replace(/\r\n?/g, "\n"));
-  return clipMiddle(dropNoise(redact(text)), MOST.each);
+/** Returns a command's output as a grade keeps it: without the test runner's stack frames, and shortened if it is long. */
+export function tidyOutput(output: string): string {
+  return clipMiddle(dropNoise(tidyLines(output.replace(/\r\n?/g, "\n"))), MOST.each);
 }
 
 /** Removes the blank lines around a text, the spaces after each line, and the indent that all its lines share. */

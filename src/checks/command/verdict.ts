@@ -1,4 +1,5 @@
 // Turns an execution of a command into a grade, with a detail that says why it failed.
+
 import { stripVTControlCharacters } from "node:util";
 import type { ConditionOf } from "../../model/check.ts";
 import type { Grade } from "../../model/record.ts";
@@ -6,6 +7,7 @@ import type { Tree } from "../../snapshot/tree.ts";
 import { distinct } from "../../util/lists.ts";
 import { clip, escapeControls, joinSome, plural } from "../../util/text.ts";
 import type { Execution } from "./execute.ts";
+import { tidyOutput } from "./failures.ts";
 import { matchesTestName, type TestResult } from "./junit.ts";
 import { findLostFailures, findLostPasses, findUnrunFiles } from "./missing-tests.ts";
 
@@ -33,13 +35,14 @@ export function gradeExecution(
   execution: Execution,
   expected: ExpectedTests,
 ): Grade {
-  const { tests, failures = [], printed = "" } = execution;
+  const { tests, failures = [] } = execution;
   const ran = tests?.filter(({ status }) => status !== "skipped").length ?? 0;
   const faults = [
     ...describeEnding(condition, execution),
     ...(tests && execution.ending === "exit" ? listTestFaults(condition, tests, ran, expected) : []),
   ];
   const passed = `Exit 0${tests ? `, and ${plural(ran, "test")} passed` : ""}.`;
+  const printed = faults.length > 0 ? tidyOutput(execution.output) : "";
   const lines = printed.split("\n").filter((line) => !NOISE.test(line.slice(0, 400)));
   const isCut = lines.length > TAIL_LINES || lines.some(({ length }) => length > LINE_WIDTH);
   return {

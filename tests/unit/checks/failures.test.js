@@ -98,3 +98,37 @@ test("a failed command keeps the output that its detail has no room for", async 
   expect(detail).not.toContain("got 1");
   expect(output).toMatch(/^got 1\n\[redacted\]\n1\n.*\n20$/s);
 }, 60_000);
+
+test.each([
+  ["fails", "false", []],
+  ["exits 0 and writes no report", "true", ["out.xml"]],
+])(
+  "the detail of a command that %s has neither the key nor the workspace's path",
+  async (_, end, junit) => {
+    const { after, condition, grading } = bench({ a: "" });
+    const command = `printf 'made-\\033[1mup-key\\n'; echo "file://$PWD/a $PWD/b"; ${end}`;
+    const { detail } = await gradeCommand(condition({ command, junit }), await after("true"), grading);
+    expect(detail.split("\n").slice(1)).toEqual(["[redacted]", "./a ./b"]);
+  },
+  60_000,
+);
+
+test("a test's name does not carry the key into a grade", async () => {
+  const { after, condition, grading } = bench({ a: "" });
+  const report = toReport("<failure/>").replace('"t"', '"t[made-up-key]"');
+  const check = condition({ command: `echo '${report}' > out.xml`, junit: ["out.xml"] });
+  expect(await gradeCommand(check, await after("echo new > a"), grading)).toMatchObject({
+    detail: "1 test failed: t[[redacted]].",
+    tests: [{ name: "t[[redacted]]" }],
+    failures: [{ name: "t[[redacted]]" }],
+  });
+}, 60_000);
+
+test("a command that exits 0 keeps its output only if its check fails", async () => {
+  const { after, condition, grading } = bench({ a: "" });
+  const change = await after("true");
+  const grade = (report) =>
+    gradeCommand(condition({ command: `seq 20; echo '${report}' > out.xml`, junit: ["out.xml"] }), change, grading);
+  expect(await grade(toReport("<skipped/>"))).toMatchObject({ pass: false, output: expect.stringMatching(/^1\n2\n/) });
+  expect(await grade(toReport(""))).not.toHaveProperty("output");
+}, 60_000);
