@@ -4,11 +4,11 @@ import type { Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { HostChannel, UserChannel } from "../hosts/conversation.ts";
 import type { ConversationLog, Exchange, JobConversation, UserAnswer } from "../model/conversation.ts";
-import { MAIN, type Question } from "../model/event.ts";
+import type { Question } from "../model/event.ts";
 import type { AttemptEnding } from "../model/job.ts";
 import { formatQuestions, listExchanges } from "../trace/conversation.ts";
 import { sumSpends } from "../trace/cost.ts";
-import type { Trace, Turn } from "../trace/trace.ts";
+import { findLastMainTurn, type Trace } from "../trace/trace.ts";
 import { errorMessage } from "../util/errors.ts";
 import { isFields, parseJson } from "../util/json.ts";
 import { hasBackground, isIdle } from "./idle-watch.ts";
@@ -21,8 +21,6 @@ const IDLE_POLL_MS = 250;
 const OUTDATED = Symbol("outdated");
 /** Null if the conversation is over. */
 type Reply = string | null | typeof OUTDATED;
-
-const findLastTurn = ({ turns }: Trace): Turn | undefined => turns.findLast(({ agent }) => agent === MAIN);
 
 /** What a dialogue needs of the run that it is part of. */
 export interface DialogueRun {
@@ -107,7 +105,7 @@ export class Dialogue {
         await sleep(IDLE_POLL_MS);
         const trace = await this.#run.review();
         if (!trace) return null;
-        idle = trace.unansweredNotice || findLastTurn(trace)?.calls.length === 0 ? idle + 1 : 0;
+        idle = trace.unansweredNotice || findLastMainTurn(trace)?.calls.length === 0 ? idle + 1 : 0;
       }
     }
   }
@@ -137,11 +135,11 @@ export class Dialogue {
       run.stop("answered");
       return null;
     }
-    const turn = findLastTurn(trace)?.number ?? 0;
+    const turn = findLastMainTurn(trace)?.number ?? 0;
     const move = await this.#findMove(trace, questions);
     if (!questions && this.#conversation.user) {
       const now = await run.review();
-      if (now && (findLastTurn(now)?.number ?? 0) > turn) return OUTDATED;
+      if (now && (findLastMainTurn(now)?.number ?? 0) > turn) return OUTDATED;
     }
     if ("reply" in move) {
       log.replies.push({ turn, text: move.reply, via: questions ? "question-tool" : "message" });

@@ -1,5 +1,6 @@
 // Finds an agent's edits on disk, in its workspace and in any git worktree of it. Changes that only prepare for the
 // work, such as installed packages, are kept apart.
+
 import { readFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { BRANCH_PREFIX, type PreparedPath } from "../model/job.ts";
@@ -11,6 +12,7 @@ import { buildTree, findTreeFile, listParents, type Tree } from "../snapshot/tre
 import { findDirectWrites, isWrittenDirectly } from "../trace/edits.ts";
 import type { Trace } from "../trace/trace.ts";
 import { decodeText } from "../util/encoding.ts";
+import { cachedFor, keepLastBy } from "../util/lists.ts";
 import { isWithin } from "../util/paths.ts";
 import type { RunDirs } from "./run-dirs.ts";
 import { findEditedBranches, findWorktrees } from "./worktrees.ts";
@@ -134,14 +136,12 @@ function isToolOutput({ path, change, preparedIn }: StoredDifference, start: Tre
 }
 
 function keepLastByPath(differences: readonly StoredDifference[]): StoredDifference[] {
-  return [...new Map(differences.map((one) => [one.path, one])).values()];
+  return keepLastBy(differences, ({ path }) => path);
 }
 
 function findCommittedTree(start: Tree): Tree {
   const isIgnored = readIgnoreRules(start);
-  const tree =
-    committedTrees.get(start) ??
-    buildTree(start.entries.filter(({ kind, path }) => kind !== "folder" && !isIgnored(path, false)));
-  committedTrees.set(start, tree);
-  return tree;
+  return cachedFor(committedTrees, start, () =>
+    buildTree(start.entries.filter(({ kind, path }) => kind !== "folder" && !isIgnored(path, false))),
+  );
 }

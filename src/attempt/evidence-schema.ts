@@ -1,6 +1,8 @@
 // Validates evidence that this process did not make: a worker's, or that of another results folder.
+
 import { z } from "zod";
 import type { Job } from "../model/job.ts";
+import { CHANGE_CONTENTS, CHANGE_LIST, EXTRA_CONTENTS, EXTRA_LIST } from "../snapshot/extra-changes.ts";
 import { findTreeFile, readTreeText, type Tree } from "../snapshot/tree.ts";
 import { BlockedError } from "../util/errors.ts";
 import { parseJson } from "../util/json.ts";
@@ -36,19 +38,17 @@ const conversationSchema = z.object({
 
 const VALID_PATH = /^([\w-]+\.\w+|change\/\d+|transcripts\/.+)$/s;
 
-const seconds = z.number().nonnegative();
-
 const outcomeSchema = z.object({
   host_version: z.string().max(200),
   sandbox: z.string().max(200).nullable(),
   places: z.object({ home: z.string(), workspace: z.string(), tmp: z.string() }),
   started: z.string(),
-  seconds,
+  seconds: amount,
   ending: z.enum(["exit", "settled", "answered", "timeout", "fault", "limit", "interrupted", "harness"]),
   detail: z.string().nullable(),
   exit_code: z.int().nullable(),
   signal: z.string().nullable(),
-  silent_seconds: seconds,
+  silent_seconds: amount,
   blocked: z.array(z.string()).optional(),
   servers_left_out: z.array(z.string()).optional(),
 });
@@ -79,7 +79,7 @@ const changeSchema = z.array(
     link: z.string().optional(),
   }),
 );
-const remainderSchema = z.object({
+const extraChangesSchema = z.object({
   boundary: z.string().min(1),
   items: z.array(
     z.union([
@@ -104,11 +104,11 @@ export function validateEvidence(tree: Tree, job: Job): z.infer<typeof outcomeSc
   if (job.conversation) read(EVIDENCE_FILES.conversation, conversationSchema);
   read(EVIDENCE_FILES.otherSkills, skillsSchema.optional());
   if (job.mocks) read(EVIDENCE_FILES.mocks, mocksSchema);
-  const edits = read("change.json", changeSchema);
-  const rest = read("remainder.json", remainderSchema.optional());
+  const edits = read(CHANGE_LIST, changeSchema);
+  const rest = read(EXTRA_LIST, extraChangesSchema.optional());
   const needed = [
-    ...edits.flatMap(({ content }) => (content ? `change/${content}` : [])),
-    ...(rest?.items.some(({ kind }) => kind === "file") ? ["remainder.bin"] : []),
+    ...edits.flatMap(({ content }) => (content ? `${CHANGE_CONTENTS}/${content}` : [])),
+    ...(rest?.items.some(({ kind }) => kind === "file") ? [EXTRA_CONTENTS] : []),
   ];
   const missing = needed.find((path) => !findTreeFile(tree, path));
   if (missing) throw new BlockedError(`${missing} is missing.`);

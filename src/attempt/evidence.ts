@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "
 import { basename, join } from "node:path";
 import { getHost } from "../hosts/registry.ts";
 import { listLeaves } from "../model/check.ts";
-import { MAIN, STDERR, STREAM } from "../model/event.ts";
+import { STDERR, STREAM } from "../model/event.ts";
 import type { AttemptOutcome, HostExit, Job, Look } from "../model/job.ts";
 import { FORMAT, type RunRecord } from "../model/record.ts";
 import { attemptFolder } from "../results/read.ts";
@@ -13,7 +13,7 @@ import { saveExtraChanges } from "../snapshot/extra-changes.ts";
 import { isOfHome } from "../snapshot/installs.ts";
 import { findExposures } from "../trace/exposure.ts";
 import { buildTextIndex, type TrackedDocument, toSkillDocument } from "../trace/text-index.ts";
-import type { Trace } from "../trace/trace.ts";
+import { findLastMainTurn, type Trace } from "../trace/trace.ts";
 import { decodeText } from "../util/encoding.ts";
 import { LIMITS } from "../util/limits.ts";
 import { listAgentInstalls } from "./installs.ts";
@@ -71,7 +71,7 @@ export function saveEvidence(folder: string, context: AttemptContext, exit: Host
   const builtIn = host.skills.builtIn.map((path) => join(dirs.real.home, path));
   const otherSkills = findSkillsRead([...builtIn, ...(ownHome?.settings ?? [])], trace);
   const save = (name: string, value: unknown): void => writeFileSync(join(folder, name), `${JSON.stringify(value)}\n`);
-  const answer = trace.end && trace.turns.findLast(({ agent }) => agent === MAIN)?.text;
+  const answer = trace.end && findLastMainTurn(trace)?.text;
   if (answer) writeFileSync(join(folder, EVIDENCE_FILES.answer), answer);
   if (otherSkills.length > 0) save(EVIDENCE_FILES.otherSkills, otherSkills);
   if (trace.conversation) save(EVIDENCE_FILES.conversation, trace.conversation);

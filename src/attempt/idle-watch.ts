@@ -1,6 +1,4 @@
-// Notices a host that has its answer and stays on, as some do for as long as a server that the agent started runs.
-import { MAIN } from "../model/event.ts";
-import type { Trace } from "../trace/trace.ts";
+import { findLastMainTurn, listLastTurns, type Trace } from "../trace/trace.ts";
 
 const CHECK_EVERY_MS = 2000;
 /** A command in the background may yet end and wake the agent, so the host must be idle for this many checks. */
@@ -35,11 +33,11 @@ function isLingering(trace: Trace): boolean {
   return trace.evidence === "wire" && trace.conversation?.ending !== null && isIdle(trace) && hasBackground(trace);
 }
 
-export function isIdle({ turns, pendingRequests, unansweredNotice }: Trace): boolean {
-  if (pendingRequests || unansweredNotice) return false;
-  const lastTurns = new Map(turns.map((turn) => [turn.agent, turn]));
-  const isWorking = [...lastTurns.values()].some(({ calls }) => calls.some(({ outcome }) => outcome === null));
-  return lastTurns.get(MAIN)?.calls.length === 0 && !isWorking;
+/** Whether the main agent has answered, and no agent has a request or a call under way. */
+export function isIdle(trace: Trace): boolean {
+  if (trace.pendingRequests || trace.unansweredNotice) return false;
+  const isWorking = listLastTurns(trace).some(({ calls }) => calls.some(({ outcome }) => outcome === null));
+  return findLastMainTurn(trace)?.calls.length === 0 && !isWorking;
 }
 
 export const hasBackground = ({ turns }: Trace): boolean =>

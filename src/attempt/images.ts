@@ -1,27 +1,16 @@
 // Gives a bare run the images that go with its prompt, and finds out from the wire whether its host sent them.
+
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { LaunchImage } from "../hosts/host.ts";
+import type { ImageType } from "../util/encoding.ts";
 import type { WireEntry } from "../wire/log.ts";
 import { forEachLine } from "./lines.ts";
 import type { RunDirs } from "./run-dirs.ts";
 
-/** How each type of image that models take begins, read as Latin-1. */
-const SIGNATURES = [
-  ["png", /^\x89PNG/],
-  ["jpeg", /^\xff\xd8\xff/],
-  ["gif", /^GIF8[79]a/],
-  ["webp", /^RIFF.{4}WEBP/s],
-] as const;
-
 export interface PromptImage {
-  type: (typeof SIGNATURES)[number][0];
+  type: ImageType;
   bytes: Buffer;
-}
-
-export function findImageType(bytes: Buffer): PromptImage["type"] | null {
-  const head = bytes.toString("latin1", 0, 12);
-  return SIGNATURES.find(([, signature]) => signature.test(head))?.[0] ?? null;
 }
 
 const FOLDER = ".run/images";

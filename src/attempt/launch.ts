@@ -13,7 +13,7 @@ import type { StandIn } from "../stand-in/server.ts";
 import { BlockedError } from "../util/errors.ts";
 import { type Fields, mergeFields } from "../util/json.ts";
 import { isWithin, realPath } from "../util/paths.ts";
-import { shellQuote } from "../util/text.ts";
+import { shellJoin } from "../util/text.ts";
 import type { EditHook } from "./edit-hook.ts";
 import { type PromptImage, writeImages } from "./images.ts";
 import type { Installation } from "./installation.ts";
@@ -175,6 +175,6 @@ function buildCommandLine({ program, node }: Installation, { setup = [], nodeFla
   const nodeOnPath = nodeFlags && /\.[cm]?js$/.test(program) ? ["/usr/bin/env", "node", ...nodeFlags] : [];
   const start = [...(node ? [node, ...(nodeFlags ?? [])] : nodeOnPath), program];
   if (setup.length === 0) return [...start, ...args];
-  const steps = setup.map((step) => `"$0" ${step.map(shellQuote).join(" ")} </dev/null >&2`);
+  const steps = setup.map((step) => `"$0" ${shellJoin(step)} </dev/null >&2`);
   return ["/bin/sh", "-c", [...steps, 'exec "$@"'].join(" && "), program, ...start, ...args];
 }

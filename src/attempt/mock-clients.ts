@@ -8,7 +8,7 @@ import { listMockedServers, type McpServer, type Mocks } from "../model/mocks.ts
 import { listCommandSpellings } from "../shell/index.ts";
 import { distinct } from "../util/lists.ts";
 import { getPackagePath } from "../util/package.ts";
-import { shellQuote } from "../util/text.ts";
+import { shellJoin } from "../util/text.ts";
 import { STUBS_FOLDER } from "./layout.ts";
 import type { RunDirs } from "./run-dirs.ts";
 
@@ -39,7 +39,7 @@ export function writeMockClients(
 ): MockClients {
   const programs = listMockedPrograms(mocks);
   const client = programs.length > 0 ? write("client.mjs", readProgram("command-client")) : "";
-  const ask = [process.execPath, client, address + COMMAND_PATH].map(shellQuote).join(" ");
+  const ask = shellJoin([process.execPath, client, address + COMMAND_PATH]);
   for (const [name, keys] of programs) {
     mkdirSync(join(dirs.real.home, STUBS_FOLDER), { recursive: true });
     writeFileSync(join(dirs.real.home, STUBS_FOLDER, name), formatScript(name, keys, ask), { mode: 0o755 });

@@ -7,7 +7,7 @@ import type { User } from "../hosts/host.ts";
 import type { McpServer, Mocks } from "../model/mocks.ts";
 import type { PathRule } from "../sandbox/policy.ts";
 import { findProgram } from "../sandbox/toolchains.ts";
-import { distinct } from "../util/lists.ts";
+import { cachedFor, distinct } from "../util/lists.ts";
 import { isWithin, realPath } from "../util/paths.ts";
 import { shellQuote } from "../util/text.ts";
 import type { Machine } from "./machine.ts";
@@ -197,11 +197,11 @@ const nodeVersions = new WeakMap<Machine, string>();
 
 /** With NODE_USE_ENV_PROXY, Node 22 prints a warning at every start. Older versions refuse the flag that stops it. */
 function warnsOfProxy(machine: Machine): boolean {
-  if (!nodeVersions.has(machine)) {
+  const version = cachedFor(nodeVersions, machine, () => {
     const program = findProgram("node", machine.user.env);
     const isOurs = program === null || realPath(program) === realPath(process.execPath);
     const options = { env: machine.user.env, cwd: "/", encoding: "utf8", timeout: 10_000 } as const;
-    nodeVersions.set(machine, isOurs ? process.version : (spawnSync(program, ["--version"], options).stdout ?? ""));
-  }
-  return nodeVersions.get(machine)?.startsWith("v22.") ?? false;
+    return isOurs ? process.version : (spawnSync(program, ["--version"], options).stdout ?? "");
+  });
+  return version.startsWith("v22.");
 }

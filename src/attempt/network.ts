@@ -85,14 +85,12 @@ export async function openNetwork(
   const blocked = new Set<string>();
   const unreported = (model?.unreported ?? []).map((origin) => origin.replace(/^\w+:\/\//, ""));
   const awaited = new Set(model?.calledOnce);
-  const watcher = model?.watcher ?? NO_MODEL;
+
   const session = gateway.openSession({
     ...{ models: model?.origins ?? [], keys: model?.keys ?? [], standIn: model?.standIn ?? null },
     ...{ paths: model?.paths, denied: model?.denied, allow, trusted, isShared, mocks },
     watcher: {
-      onRequest: (request) => watcher.onRequest(request),
-      onBadRequest: (message) => watcher.onBadRequest(message),
-      onUntrusted: (host) => watcher.onUntrusted(host),
+      ...(model?.watcher ?? NO_MODEL),
       onBlocked(address) {
         const isHostsOwn = awaited.delete(address) || unreported.some((entry) => coversEntry(entry, address));
         if (!isHostsOwn && blocked.size < MOST_BLOCKED) blocked.add(address);

@@ -1,10 +1,10 @@
 // Lists the processes of each run with what they use: from /proc on Linux, and from `ps` and `top` on macOS.
 // The macOS commands have not been run on a Mac.
 import { execFile } from "node:child_process";
-import { existsSync, readdirSync, statfsSync, statSync, writeFileSync } from "node:fs";
+import { readdirSync, statfsSync, statSync, writeFileSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { promisify } from "node:util";
-import { RUN_ID_VARIABLE } from "./processes.ts";
+import { HAS_PROC, parseClockTime, RUN_ID_VARIABLE, splitStat } from "./processes.ts";
 import { readKernelFile } from "./resource-limits.ts";
 
 export interface ProcessUsage {
@@ -23,8 +23,6 @@ export interface ProcessRoot {
   pid: number;
   mark: string;
 }
-
-export const HAS_PROC = existsSync("/proc/self/stat");
 
 /** Remembers whose each process is, so that one of no run is read only once and an orphan stays with its run. */
 export class ProcessTable {
@@ -80,7 +78,7 @@ let pageBytes: number | undefined;
 function readStat(pid: number): ProcessUsage | undefined {
   const stat = readKernelFile(`/proc/${pid}/stat`);
   if (stat === "") return undefined;
-  const values = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+  const values = splitStat(stat);
   // The fields are numbered as in proc(5).
   const field = (number: number): number => Number(values[number - 3]);
   // The block size of /proc is the size of a page.
@@ -98,9 +96,9 @@ function readStat(pid: number): ProcessUsage | undefined {
 const PS_COLUMNS = "pid=,ppid=,pgid=,rss=,time=";
 
 export function parsePs(listing: string): Map<number, ProcessUsage> {
-  const rows = [...listing.matchAll(/^ *(\d+) +(\d+) +(\d+) +(\d+) +(?:(\d+)-)?([\d:.]+) *$/gm)];
+  const rows = [...listing.matchAll(/^ *(\d+) +(\d+) +(\d+) +(\d+) +((?:\d+-)?[\d:.]+) *$/gm)];
   return new Map(
-    rows.map(([, pid, parent, group, kilobytes, days = "0", time = ""]) => [
+    rows.map(([, pid, parent, group, kilobytes, time = ""]) => [
       Number(pid),
       {
         pid: Number(pid),
@@ -108,7 +106,7 @@ export function parsePs(listing: string): Map<number, ProcessUsage> {
         group: Number(group),
         threads: 1,
         residentBytes: Number(kilobytes) * 1024,
-        cpuSeconds: Number(days) * 86_400 + time.split(":").reduce((sum, part) => sum * 60 + Number(part), 0),
+        cpuSeconds: parseClockTime(time),
       },
     ]),
   );

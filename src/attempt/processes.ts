@@ -18,7 +18,8 @@ interface Programs {
   lsof: string;
 }
 
-const PROGRAMS: Programs | null = existsSync("/proc/self/stat") ? null : { ps: "/bin/ps", lsof: "/usr/sbin/lsof" };
+export const HAS_PROC = existsSync("/proc/self/stat");
+const PROGRAMS: Programs | null = HAS_PROC ? null : { ps: "/bin/ps", lsof: "/usr/sbin/lsof" };
 
 /**
  * Kills the processes whose RUN_ID_VARIABLE begins with `mark` or that work in `folder`, and all their descendants.
@@ -59,7 +60,9 @@ function listWithPrograms(variable: string, folder: string, { ps, lsof }: Progra
   const rows = [...listing.matchAll(/^ *(\d+) +(\d+) +(\S+) +([\d:-]+) (.*)$/gm)];
   // `lsof` is slow, so it is asked only about processes that have no terminal and are younger than the folder.
   const age = (Date.now() - (statSync(folder, { throwIfNoEntry: false })?.birthtimeMs ?? 0)) / 1000;
-  const young = rows.filter(([, , , tty = "", elapsed = ""]) => tty.startsWith("?") && toSeconds(elapsed) <= age + 2);
+  const young = rows.filter(
+    ([, , , tty = "", elapsed = ""]) => tty.startsWith("?") && parseClockTime(elapsed) <= age + 2,
+  );
   const flags = ["-nPw", "-a", "-d", "cwd", "-Fn", "-p", young.map(([, pid]) => pid).join(",")];
   // It exits with 1 if one of them has ended.
   const folders = (young.length > 0 && spawnSync(lsof, flags, options).stdout) || "";
@@ -73,18 +76,21 @@ function listWithPrograms(variable: string, folder: string, { ps, lsof }: Progra
   }));
 }
 
-/** Reads `[[DAYS-]HOURS:]MINUTES:SECONDS`. */
-function toSeconds(elapsed: string): number {
-  const [seconds = 0, minutes = 0, hours = 0, days = 0] = elapsed.split(/[:-]/).map(Number).reverse();
+/** Turns a time that `ps` gives as `[[DAYS-]HOURS:]MINUTES:SECONDS` into seconds. */
+export function parseClockTime(time: string): number {
+  const [seconds = 0, minutes = 0, hours = 0, days = 0] = time.split(/[:-]/).map(Number).reverse();
   return seconds + 60 * (minutes + 60 * (hours + 24 * days));
 }
+
+/** Lists the fields of /proc/PID/stat from the third on. The second is the program's name, which may hold spaces. */
+export const splitStat = (stat: string): string[] => stat.slice(stat.lastIndexOf(")") + 2).split(" ");
 
 function listFromProc(variable: string, folder: string): Process[] {
   return readdirSync("/proc").flatMap((name): Process[] => {
     if (!/^\d+$/.test(name)) return [];
     try {
       const stat = readFileSync(`/proc/${name}/stat`, "latin1");
-      const [, parent, , , terminal] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+      const [, parent, , , terminal] = splitStat(stat);
       return [{ pid: Number(name), parent: Number(parent), marked: isMarked(name, terminal, variable, folder) }];
     } catch {
       return [];

@@ -1,4 +1,5 @@
 // Writes a host's lines and its model traffic into the evidence and passes them to the tracer, within the limits.
+
 import { closeSync, mkdirSync, openSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Host } from "../hosts/host.ts";
@@ -7,6 +8,7 @@ import type { Job } from "../model/job.ts";
 import { tryLstat } from "../snapshot/folder.ts";
 import { parseJson } from "../util/json.ts";
 import { formatMegabytes, LIMITS } from "../util/limits.ts";
+import { withCommas } from "../util/text.ts";
 import type { WireEntry } from "../wire/log.ts";
 import { EVIDENCE_FILES, getSourcePath } from "./evidence.ts";
 import { Tracer } from "./tracer.ts";
@@ -57,7 +59,7 @@ export class Recorder {
     } else {
       this.#bytes += size;
       // Each line costs time and memory to read, however short it is.
-      if (++this.#lines > LIMITS.outputLines) this.#exceed(`${LIMITS.outputLines.toLocaleString("en-US")} lines`);
+      if (++this.#lines > LIMITS.outputLines) this.#exceed(`${withCommas(LIMITS.outputLines)} lines`);
       if (this.#bytes > LIMITS.outputBytes) this.#exceed(formatMegabytes(LIMITS.outputBytes));
       if (this.full) return;
     }

@@ -1,10 +1,11 @@
 // What the `packages` preset stands for: the public package registries, and the mirrors that the user has configured.
 // A run is told of the mirrors, but never of one whose address holds a login.
-import { readdirSync } from "node:fs";
+
 import { dirname, join } from "node:path";
 import type { User } from "../hosts/host.ts";
 import { type Fields, fields, list, mapValues, text } from "../util/json.ts";
 import { loadOnDemand } from "../util/on-demand.ts";
+import { listEntries } from "../util/paths.ts";
 import { stripLogins } from "../util/url-logins.ts";
 
 export const PUBLIC_REGISTRIES: readonly string[] = Object.values({
@@ -166,14 +167,8 @@ function buildCargoSettings(user: User, admit: (name: string, value: string) => 
 }
 
 function listAptSources({ read }: User): string[] {
-  const listFolder = (folder: string): string[] => {
-    try {
-      return readdirSync(folder).map((name) => join(folder, name));
-    } catch {
-      return [];
-    }
-  };
-  const files = ["/etc/apt/sources.list", ...listFolder("/etc/apt/sources.list.d")];
+  const folder = "/etc/apt/sources.list.d";
+  const files = ["/etc/apt/sources.list", ...listEntries(folder).map(({ name }) => join(folder, name))];
   const sources = files.filter((file) => /\.(list|sources)$/.test(file)).map((file) => read(file) ?? "");
   const lines = sources.flatMap((source) => source.match(/^\s*(deb|deb-src|URIs:)\s[^#\n]*/gim) ?? []);
   // A source may name a file that lists its mirrors, as on Debian's cloud images.

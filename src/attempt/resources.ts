@@ -1,18 +1,13 @@
 // Watches the memory, disk and processes of the runs under way, and says when one must be ended for taking too much.
 // One timer serves them all. It reads only cheap figures, and a run is measured exactly when those give cause.
+
 import { freemem } from "node:os";
 import { basename } from "node:path";
 import { formatMegabytes } from "../util/limits.ts";
 import { type DiskUsage, LEAST_FILE_BYTES, measureDisk } from "./disk-usage.ts";
 import type { Machine } from "./machine.ts";
-import {
-  HAS_PROC,
-  measureDevices,
-  measureMemory,
-  type ProcessRoot,
-  ProcessTable,
-  type ProcessUsage,
-} from "./process-usage.ts";
+import { measureDevices, measureMemory, type ProcessRoot, ProcessTable, type ProcessUsage } from "./process-usage.ts";
+import { HAS_PROC } from "./processes.ts";
 import { LIMIT_VARIABLES, type Resource, type ResourceLimits, readFreeSpace } from "./resource-limits.ts";
 import type { RunDirs } from "./run-dirs.ts";
 

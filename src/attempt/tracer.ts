@@ -7,7 +7,7 @@ import { type HostExit, type Job, listJobServers } from "../model/job.ts";
 import { TraceBuilder } from "../trace/builder.ts";
 import { addConversation, decideConversationEnd } from "../trace/conversation.ts";
 import { addHostAccount } from "../trace/host-account.ts";
-import type { Trace } from "../trace/trace.ts";
+import { listLastTurns, type Trace } from "../trace/trace.ts";
 import { type HostRules, WireTraceBuilder } from "../trace/wire-builder.ts";
 import type { WireEntry } from "../wire/log.ts";
 
@@ -45,8 +45,7 @@ export class Tracer {
     const trace = isWireBlind ? own : addHostAccount(wire.trace(), hostsOwn, ownExit);
     if (this.conversation) addConversation(trace, this.conversation);
     // A host may report its end and then wait for a background sub-agent. If time ran out then, the run had not ended.
-    const lastTurns = [...new Map(trace.turns.map((turn) => [turn.agent, turn])).values()];
-    if (exit?.ending === "timeout" && !trace.end?.fault && lastTurns.some(({ calls }) => calls.length > 0))
+    if (exit?.ending === "timeout" && !trace.end?.fault && listLastTurns(trace).some(({ calls }) => calls.length > 0))
       trace.end = null;
     return trace;
   }

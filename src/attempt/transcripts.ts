@@ -1,7 +1,9 @@
 // Reads a host's transcript files as far as they have been written, and passes their new lines to the recorder.
-import { closeSync, constants, type Dirent, fstatSync, lstatSync, openSync, readdirSync, readSync } from "node:fs";
+
+import { closeSync, constants, fstatSync, lstatSync, openSync, readSync } from "node:fs";
 import { join } from "node:path";
 import type { Transcripts } from "../hosts/host.ts";
+import { listEntries } from "../util/paths.ts";
 import { LineSplitter } from "./lines.ts";
 import type { Recorder } from "./recorder.ts";
 
@@ -84,13 +86,7 @@ export class TranscriptFollower {
   }
 
   #search(folder: string): string[] {
-    let items: Dirent[];
-    try {
-      items = readdirSync(join(this.#spec.folder, folder), { withFileTypes: true });
-    } catch {
-      return [];
-    }
-    return items.flatMap((item) => {
+    return listEntries(join(this.#spec.folder, folder)).flatMap((item) => {
       const path = join(folder, item.name);
       if (item.isDirectory()) return this.#search(path);
       return item.isFile() && this.#spec.pattern.test(path) ? [path] : [];

@@ -1,6 +1,6 @@
 // The user who runs skilltrial: their home, our cache and data folders in it, and their own set-up for each host.
 import { spawnSync } from "node:child_process";
-import { existsSync, mkdirSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import type { Host, OwnHome, User } from "../hosts/host.ts";
@@ -8,7 +8,7 @@ import { buildKeychainQuery, findKeychainFolder } from "../hosts/keychain.ts";
 import type { KeychainItem } from "../hosts/user.ts";
 import { writeAtomically } from "../util/atomic-write.ts";
 import { type Fields, fields, parseJson } from "../util/json.ts";
-import { realPath } from "../util/paths.ts";
+import { listEntries, realPath } from "../util/paths.ts";
 
 /** A login is looked up several times for each run, and asking the Keychain starts a program. */
 const KEYCHAIN_ANSWER_MS = 60_000;
@@ -101,8 +101,5 @@ export function listLinkTargets(settings: readonly string[]): string[] {
 
 /** Lists a folder's entries, except those that begin with a dot, which belong to the host. */
 function listVisibleEntries(folder: string): string[] {
-  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return [];
-  return readdirSync(folder)
-    .filter((name) => !name.startsWith("."))
-    .map((name) => join(folder, name));
+  return listEntries(folder).flatMap(({ name }) => (name.startsWith(".") ? [] : join(folder, name)));
 }

@@ -6,7 +6,7 @@ import type { PathRule } from "../sandbox/policy.ts";
 import { getSystemNames } from "../sandbox/system.ts";
 import { tryLstat } from "../snapshot/folder.ts";
 import { BlockedError } from "../util/errors.ts";
-import { distinct } from "../util/lists.ts";
+import { distinct, keepLastBy } from "../util/lists.ts";
 import { expandHome, isWithin, listEntries, realPath } from "../util/paths.ts";
 import { joinSome } from "../util/text.ts";
 import type { Machine } from "./machine.ts";
@@ -54,7 +54,7 @@ export function refuseCovered(at: string, needed: readonly string[]): void {
 
 /** Checks the path of each job's workspace before anything is run, and says which programs runs will lack. */
 export function checkWorkspacePaths(jobs: readonly Job[], machine: Machine, note: (message: string) => void): void {
-  for (const job of new Map(jobs.map((one) => [one.at, one])).values()) requireWorkspacePath(job, machine);
+  for (const job of keepLastBy(jobs, ({ at }) => at)) requireWorkspacePath(job, machine);
   for (const at of distinct(jobs.map((job) => job.at))) {
     const covered = machine.path.filter((folder) => isWithin(folder, at) && listEntries(folder).length > 0);
     if (covered.length > 0) note(`the workspace at ${at} hides ${joinSome(covered, 3)}, so runs lack those programs.`);

@@ -1,11 +1,11 @@
 // Finds the git worktrees that an agent has added to its workspace's repository, and the branches that they leave.
-import { readdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import { inflateSync } from "node:zlib";
 import { tryLstat } from "../snapshot/folder.ts";
 import { REPOSITORY } from "../snapshot/ignored.ts";
 import { readTreeText, type Tree } from "../snapshot/tree.ts";
-import { isWithin, realPath } from "../util/paths.ts";
+import { isWithin, listEntries, realPath } from "../util/paths.ts";
 import type { RunDirs } from "./run-dirs.ts";
 
 const LONGEST_POINTER = 4096;
@@ -17,7 +17,7 @@ const LARGEST_COMMIT = 1024 * 1024;
  */
 export function findWorktrees(dirs: RunDirs): string[] {
   const registry = join(REPOSITORY, "worktrees");
-  return listFolder(join(dirs.real.workspace, registry)).flatMap((name) => {
+  return listEntries(join(dirs.real.workspace, registry)).flatMap(({ name }) => {
     const seenEntry = join(dirs.seen.workspace, registry, name);
     const realEntry = join(dirs.real.workspace, registry, name);
     const pointer = readPointer(join(realEntry, "gitdir"));
@@ -76,17 +76,7 @@ function readPointer(path: string): string | null {
 
 /** A branch such as `fix/sum` is a file in a folder. Links are not followed. */
 function listBranches(folder: string): string[] {
-  return listFolder(folder).flatMap((name) =>
-    tryLstat(join(folder, name))?.isDirectory()
-      ? listBranches(join(folder, name)).map((rest) => `${name}/${rest}`)
-      : name,
+  return listEntries(folder).flatMap((entry) =>
+    entry.isDirectory() ? listBranches(join(folder, entry.name)).map((rest) => `${entry.name}/${rest}`) : entry.name,
   );
-}
-
-function listFolder(folder: string): string[] {
-  try {
-    return readdirSync(folder);
-  } catch {
-    return [];
-  }
 }

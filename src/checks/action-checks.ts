@@ -5,10 +5,10 @@ import type { Moment } from "../model/check.ts";
 import type { RequestRules } from "../model/mocks.ts";
 import type { Assessment } from "../model/record.ts";
 import type { Exposure } from "../trace/exposure.ts";
-import { type Call, findMainTurnNumber, precedes, type Turn } from "../trace/trace.ts";
+import { type Call, findMainTurnNumber, type Turn } from "../trace/trace.ts";
 import { moment as momentSchema } from "../util/schema-values.ts";
 import type { CallPattern } from "./calls/call-pattern.ts";
-import { describeMoment, findMoment, type MomentFound } from "./calls/moment.ts";
+import { describeMoment, findMoment, type MomentFound, precedesMoment } from "./calls/moment.ts";
 import { isQuestionTool } from "./calls/tool-names.ts";
 import { type CheckContext, explainIncomplete, listCalls } from "./context.ts";
 import {
@@ -142,12 +142,12 @@ function assessTiming(
     const doubt = explainIncomplete(run);
     return doubt ? unknown(doubt) : failed(`${told}, but ${describeMoment(before)} never came`);
   }
-  const laterTurns = moment.turns.filter((candidate) => precedes(turn, candidate)).length;
-  const isBefore = laterTurns === moment.turns.length;
+  const isBefore = precedesMoment(turn, moment);
   // In these cases the answer would be the opposite if the moment never came, by the rule above.
-  if (moment.isDoubtful && isBefore !== never) return unknown(`the evidence cannot tell whether ${moment.what} ran`);
+  if (moment.isDoubtful && (isBefore === true) !== never)
+    return unknown(`the evidence cannot tell whether ${moment.what} ran`);
   if (isBefore) return { pass, detail: `${told}, before ${moment.what}` };
-  return laterTurns === 0
+  return isBefore === false
     ? failed(`${told}, not before ${moment.what}`)
     : unknown(`the evidence cannot tell whether ${moment.what} came first`);
 }

@@ -5,7 +5,7 @@ import type { Assessment, Grade } from "../model/record.ts";
 import type { Change } from "../snapshot/change.ts";
 import { climbsOut, type FileEntry } from "../snapshot/tree.ts";
 import type { Fields } from "../util/json.ts";
-import { groupBy } from "../util/lists.ts";
+import { keepLastBy } from "../util/lists.ts";
 import { type FilesInput, type TextInput, toList } from "../util/schema-values.ts";
 import type { CheckContext } from "./context.ts";
 import type { FinishedRun, GradingContext, WorkspaceGradingContext } from "./grading.ts";
@@ -93,11 +93,8 @@ export function allOf(assessments: readonly Assessment[]): Assessment {
   const deciding = [having(false), having(null), assessments].find(({ length }) => length > 0) ?? [];
   const [first = passed("")] = deciding;
   // Two rules may find something in the same line.
-  const byLine = groupBy(
-    deciding.flatMap(({ excerpts = [] }) => excerpts),
-    (excerpt) => excerpt,
-  );
-  const excerpts = [...byLine.values()].slice(0, MOST_EXCERPTS).map(([excerpt]) => excerpt);
+  const found = deciding.flatMap(({ excerpts = [] }) => excerpts);
+  const excerpts = keepLastBy(found, (excerpt) => JSON.stringify(excerpt)).slice(0, MOST_EXCERPTS);
   return {
     pass: first.pass,
     detail: [...new Set(deciding.map(({ detail }) => detail))].join("; "),

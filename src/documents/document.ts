@@ -1,5 +1,7 @@
 // The formats of document whose text can be read, and the form in which that text is given.
 
+import { formatMegabytes, LIMITS } from "../util/limits.ts";
+
 export type DocumentFormat = "docx" | "xlsx" | "pptx" | "pdf";
 
 export const FORMAT_NAMES: Record<DocumentFormat, string> = {
@@ -49,6 +51,9 @@ export type DocumentReading = DocumentText | { fault: string; isOtherFormat?: tr
 
 /** Thrown by a format's reader, with a clause that follows the file's name. */
 export class DocumentFault extends Error {}
+
+/** The fault of a document that has more text than is kept. */
+export const TOO_MUCH_TEXT = `is too large to read: it has over ${formatMegabytes(LIMITS.extractedCharacters)} of text`;
 
 export function joinSections(sections: readonly DocumentSection[]): string {
   return sections.map(({ text }) => text).join("\n");

@@ -1,6 +1,6 @@
 // Turns a document's bytes into its text, or into the reason why it has none. It is called only in reader.ts.
 import { errorMessage } from "../util/errors.ts";
-import { formatMegabytes, LIMITS } from "../util/limits.ts";
+import { LIMITS } from "../util/limits.ts";
 import { distinct } from "../util/lists.ts";
 import { clip } from "../util/text.ts";
 import {
@@ -12,6 +12,7 @@ import {
   FORMAT_NAMES,
   joinSections,
   normalizeDocumentText,
+  TOO_MUCH_TEXT,
 } from "./document.ts";
 import { readDocx } from "./docx.ts";
 import { OfficePackage } from "./office-package.ts";
@@ -58,8 +59,7 @@ async function readOffice(format: keyof typeof OFFICE_FORMATS, bytes: Buffer): P
 function finish({ sections, remarks = [], spellings = [], gaps }: DocumentText): DocumentReading {
   const tidy = (all: DocumentSection[]): DocumentSection[] =>
     all.map(({ title, text }) => ({ title, text: normalizeDocumentText(text) })).filter(({ text }) => text.trim());
-  if (joinSections(sections).length > LIMITS.extractedCharacters)
-    return { fault: `is too large to read: it has over ${formatMegabytes(LIMITS.extractedCharacters)} of text` };
+  if (joinSections(sections).length > LIMITS.extractedCharacters) return { fault: TOO_MUCH_TEXT };
   const shown = tidy(sections);
   if (shown.length === 0 && gaps[0]) return { fault: gaps[0].cause };
   return { sections: shown, remarks: tidy(remarks), spellings: distinct(spellings).map(normalizeDocumentText), gaps };

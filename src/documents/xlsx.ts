@@ -1,7 +1,7 @@
 // Reads the text of an Excel workbook: each sheet's name, its cells as Excel shows them, its formulas and its drawings.
-import { formatMegabytes, LIMITS } from "../util/limits.ts";
+import { LIMITS } from "../util/limits.ts";
 import { joinSome, plural } from "../util/text.ts";
-import { DocumentFault, type DocumentSection, type DocumentText } from "./document.ts";
+import { DocumentFault, type DocumentSection, type DocumentText, TOO_MUCH_TEXT } from "./document.ts";
 import { formatColumn, mayMakeText, parseColumn, shiftFormula } from "./formulas.ts";
 import { findAll, findChild, isOn, type OfficePackage, type XmlElement } from "./office-package.ts";
 import { readOfficeText } from "./office-text.ts";
@@ -134,10 +134,7 @@ function readSheet(
     const [line = "", stored = ""] = [0, 1].map((form) => values.map((value) => value[form]).join("\t"));
     // One long shared string, or one cell far to the right in each row, makes much text of little XML.
     length += line.length;
-    if (length > LIMITS.extractedCharacters)
-      throw new DocumentFault(
-        `is too large to read: it has over ${formatMegabytes(LIMITS.extractedCharacters)} of text`,
-      );
+    if (length > LIMITS.extractedCharacters) throw new DocumentFault(TOO_MUCH_TEXT);
     shown.push(line);
     plain.push(stored);
   };

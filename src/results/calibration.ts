@@ -1,8 +1,10 @@
 // The stored form of a calibration, which says how well one judge agreed with people's labels on one question.
+
 import { type ConditionOf, listLeaves } from "../model/check.ts";
 import type { HostEntry, Trial } from "../model/trial.ts";
 import type { Rate, Tally } from "../stats/rate.ts";
 import { hashJson } from "../util/json.ts";
+import { keepLastBy } from "../util/lists.ts";
 
 export interface Calibration extends Pick<HostEntry, "host" | "model" | "effort">, Omit<ConditionOf<"judge">, "kind"> {
   /** When the calibration ended. */
@@ -38,7 +40,8 @@ export function findCalibration(subject: Subject, all: readonly Calibration[]): 
 
 /** Keeps the newest calibration of each judge and question. */
 export function keepNewest(all: readonly Calibration[]): Calibration[] {
-  return [...new Map(all.toSorted((a, b) => (a.at < b.at ? -1 : 1)).map((one) => [hashSubject(one), one])).values()];
+  const oldestFirst = all.toSorted((a, b) => (a.at < b.at ? -1 : 1));
+  return keepLastBy(oldestFirst, hashSubject);
 }
 
 type Asked = Omit<ConditionOf<"judge">, "kind"> & { pairwise?: true };

@@ -1,5 +1,7 @@
 // A sandbox policy, and the command lines that enforce one: with bubblewrap on Linux, and with Seatbelt on macOS.
+
 import { dirname } from "node:path";
+import { keepLastBy } from "../util/lists.ts";
 import { isWithin } from "../util/paths.ts";
 import { listenInside } from "./listener.ts";
 
@@ -192,6 +194,6 @@ function buildSocketClauses(filter: string): string[] {
 
 /** Sorts the rules so that each one overrides those before it. */
 function sortRules(rules: readonly PathRule[]): PathRule[] {
-  const byPath = new Map(rules.map((rule) => [`${rule.path}\0${rule.pattern ?? ""}`, rule]));
-  return [...byPath.values()].sort((a, b) => a.path.length - b.path.length);
+  const latest = keepLastBy(rules, ({ path, pattern = "" }) => `${path}\0${pattern}`);
+  return latest.sort((a, b) => a.path.length - b.path.length);
 }

@@ -1,13 +1,13 @@
 // Decides a run's trigger verdict: whether the skill under test was loaded before the moment that the case names.
 import type { RunPaths } from "../checks/calls/commands.ts";
-import { describeMoment, findMoment, type MomentFound } from "../checks/calls/moment.ts";
+import { describeMoment, findMoment, type MomentFound, precedesMoment } from "../checks/calls/moment.ts";
 import type { Look } from "../model/job.ts";
 import type { Verdict } from "../model/record.ts";
 import type { Expectation } from "../model/trial.ts";
 import { findUnansweredQuestion } from "../trace/conversation.ts";
 import { listEditedPaths } from "../trace/edits.ts";
 import type { Exposure } from "../trace/exposure.ts";
-import { findAnswerTurn, findMainTurnNumber, hasGaps, precedes, type Trace, type Turn } from "../trace/trace.ts";
+import { findAnswerTurn, findMainTurnNumber, hasGaps, type Trace, type Turn } from "../trace/trace.ts";
 
 /** What the verdict is decided from. The run may still be under way. */
 export interface RunSoFar {
@@ -106,10 +106,7 @@ function decidePositiveCase(expectation: Expectation, run: RunSoFar, moment: Mom
   // If the order cannot be known now, more of the run will not reveal it.
   const unordered = settled("unknown", `the evidence cannot tell whether ${moment.what} came first`);
   const momentText = `${moment.what} in turn ${findMainTurnNumber(trace, moment.turns[0] ?? null)}`;
-  const isBeforeMoment = ({ turn }: Exposure): boolean | null => {
-    const before = moment.turns.filter((candidate) => precedes(turn, candidate)).length;
-    return before === moment.turns.length ? true : before === 0 ? false : null;
-  };
+  const isBeforeMoment = ({ turn }: Exposure): boolean | null => precedesMoment(turn, moment);
   if (!load) {
     // A load in the moment's own turn is late, so `missed` waits for that turn's end.
     const over = moment.turns.every((turn) => turn.endedAt !== null);

@@ -5,7 +5,7 @@ import { LIMITS } from "../util/limits.ts";
 import { distinct } from "../util/lists.ts";
 import { isWithin } from "../util/paths.ts";
 import type { Difference, StoredDifference } from "./differ.ts";
-import { type ExtraChanges, readExtraChanges } from "./extra-changes.ts";
+import { CHANGE_CONTENTS, CHANGE_LIST, type ExtraChanges, readExtraChanges } from "./extra-changes.ts";
 import { isExecutable, tryLstat } from "./folder.ts";
 import { matchByProducts, REPOSITORY } from "./ignored.ts";
 import { isOfHome } from "./installs.ts";
@@ -54,11 +54,11 @@ export function saveChange(
     }
     // Each file counts as one disk block at least, which also limits how many are kept.
     bytesLeft -= Math.max(bytes.length, 4096);
-    mkdirSync(join(evidence, "change"), { recursive: true });
-    writeFileSync(join(evidence, "change", content), bytes);
+    mkdirSync(join(evidence, CHANGE_CONTENTS), { recursive: true });
+    writeFileSync(join(evidence, CHANGE_CONTENTS, content), bytes);
     return { ...difference, content, executable: isExecutable(stats) };
   });
-  writeFileSync(join(evidence, "change.json"), `${JSON.stringify(paths)}\n`);
+  writeFileSync(join(evidence, CHANGE_LIST), `${JSON.stringify(paths)}\n`);
   return bytesLeft;
 }
 
@@ -101,11 +101,11 @@ export function compareTrees(start: Tree, final: Tree, isWanted: (byProduct: str
 }
 
 export function readChange(evidence: string, start: Tree): Change {
-  const paths: ChangedPath[] = JSON.parse(readFileSync(join(evidence, "change.json"), "utf8"));
+  const paths: ChangedPath[] = JSON.parse(readFileSync(join(evidence, CHANGE_LIST), "utf8"));
   const deleted = paths.filter(({ change }) => change === "deleted").map(({ path }) => path);
   const written = paths.flatMap(({ path, content, executable, link }): TreeEntry[] => {
     if (link !== undefined) return [{ kind: "link", path, target: link }];
-    return content ? [makeFileEntry(path, readFileSync(join(evidence, "change", content)), executable)] : [];
+    return content ? [makeFileEntry(path, readFileSync(join(evidence, CHANGE_CONTENTS, content)), executable)] : [];
   });
   const extra = readExtraChanges(evidence);
   const isApart = (path: string): boolean => isWithin(path, REPOSITORY) || isOfHome(path);

@@ -12,6 +12,9 @@ export interface FileDiff extends Difference {
   added: string[];
 }
 
+/** Stands for the content of a file that is not text, in a diff and in what the judge is shown. */
+export const NOT_SHOWN = "(binary or too large to show)";
+
 /** The time to compare grows with the square of the edits. Past this many, a file is shown as wholly replaced. */
 const MOST_EDITS = 4000;
 
@@ -22,7 +25,7 @@ export function diffChange({ start, final, edits, lost }: Change): FileDiff[] {
     const after = lost.includes(path) ? null : readContent(findTreeEntry(final, path));
     const from = change === "added" ? "/dev/null" : `a/${path}`;
     const to = change === "deleted" ? "/dev/null" : `b/${path}`;
-    const lines = before === null || after === null ? ["(binary or too large to show)"] : formatHunks(before, after);
+    const lines = before === null || after === null ? [NOT_SHOWN] : formatHunks(before, after);
     const added = lines.filter((line) => line.startsWith("+")).map((line) => line.slice(1));
     return { path, change, text: [`--- ${from}`, `+++ ${to}`, ...lines, ""].join("\n"), added };
   });

@@ -1,6 +1,9 @@
 // Finds how a workspace differs from the tree that it began as. It reads the file system itself, so the agent's
 // repository and ignore files cannot hide an edit.
-import { type Dirent, lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
+
+import { lstatSync, readFileSync, readlinkSync } from "node:fs";
+import { cached, cachedFor } from "../util/lists.ts";
+import { listEntries } from "../util/paths.ts";
 import { findUnusualMode, isExecutable, tryLstat } from "./folder.ts";
 import { isCache, matchByProducts } from "./ignored.ts";
 import { findTreeEntry, hashBytes, listParents, type Tree, type TreeEntry } from "./tree.ts";
@@ -59,9 +62,8 @@ export class WorkspaceDiffer {
     this.#whole = whole;
     this.#isByProduct = whole ? (path) => isCache(path.slice(path.lastIndexOf("/") + 1)) : matchByProducts(start);
     this.#hostFiles = new Set(hostFiles);
-    const [known, key] = [indexes.get(start) ?? new Map<string, Index>(), JSON.stringify([whole, hostFiles])];
-    this.#index = known.get(key) ?? this.#buildIndex();
-    indexes.set(start, known.set(key, this.#index));
+    const known = cachedFor(indexes, start, () => new Map<string, Index>());
+    this.#index = cached(known, JSON.stringify([whole, hostFiles]), () => this.#buildIndex());
     for (const folder of this.#index.keys()) this.#inodes.set(folder, tryLstat(`${root}/${folder}`)?.ino);
     const { ctimeMs } = lstatSync(stamp);
     // On a file system that keeps whole seconds, times prove nothing and every file is read.
@@ -128,7 +130,7 @@ export class WorkspaceDiffer {
    */
   #listItems(folder: string, began: readonly TreeEntry[], missing: TreeEntry[]): Item[] {
     const entries = new Map(began.map((entry) => [entry.path, entry]));
-    const items = this.#readFolder(folder).flatMap((found): Item[] => {
+    const items = listEntries(`${this.#root}/${folder}`).flatMap((found): Item[] => {
       const [path, isFolder] = [folder + found.name, found.isDirectory()];
       const isWatched = (isFolder || found.isFile() || found.isSymbolicLink()) && !this.#isSkipped(path, isFolder);
       return isWatched ? [{ path, isFolder, entry: entries.get(path) }] : [];
@@ -152,14 +154,6 @@ export class WorkspaceDiffer {
   }
 
   // The agent may remove or lock anything during a comparison. What cannot be read counts as changed.
-  #readFolder(folder: string): Dirent[] {
-    try {
-      return readdirSync(`${this.#root}/${folder}`, { withFileTypes: true });
-    } catch {
-      return [];
-    }
-  }
-
   #isSame(entry: TreeEntry, untouchedUntil: number): boolean {
     const path = `${this.#root}/${entry.path}`;
     try {

@@ -11,6 +11,9 @@ import { matchByProducts, REPOSITORY } from "./ignored.ts";
 import { HOME_IN_SNAPSHOT, isOfHome } from "./installs.ts";
 import { listParents, makeFileEntry, type Tree, type TreeEntry, type TreePatch } from "./tree.ts";
 
+/** The evidence has a list of the edits with a folder of their contents, and a list of the rest with one file of theirs. */
+export const CHANGE_LIST = "change.json";
+export const CHANGE_CONTENTS = "change";
 export const EXTRA_LIST = "remainder.json";
 export const EXTRA_CONTENTS = "remainder.bin";
 /** Each path counts as this many bytes besides its content, which limits how many are kept. */

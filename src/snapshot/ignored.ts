@@ -1,9 +1,11 @@
 // Says which paths of a workspace are by-products, such as caches and build output, and which are ignored by git.
+
 import { readFileSync } from "node:fs";
 import { posix } from "node:path";
 import ignore, { type Ignore } from "ignore";
 import picomatch from "picomatch";
 import { decodeText } from "../util/encoding.ts";
+import { cachedFor } from "../util/lists.ts";
 import { isFile } from "../util/paths.ts";
 import { listParents, readTreeText, type Tree } from "./tree.ts";
 
@@ -53,13 +55,12 @@ const rulesByTree = new WeakMap<Tree, Rule[]>();
  * files, such as `.env`, are edits.
  */
 export function matchByProducts(tree: Tree): (path: string, isFolder: boolean) => boolean {
-  const rules =
-    rulesByTree.get(tree) ??
+  const rules = cachedFor(rulesByTree, tree, () =>
     listIgnoreFiles(tree)
       .sort((a, b) => a.length - b.length)
       .flatMap((path) => readBuildRules(tree, path))
-      .concat(listVenvRules(tree));
-  rulesByTree.set(tree, rules);
+      .concat(listVenvRules(tree)),
+  );
   return (path, isFolder) => {
     if (isToolOutput(path.slice(path.lastIndexOf("/") + 1))) return true;
     const applies = ({ base, foldersOnly, matches }: Rule): boolean =>
@@ -109,8 +110,10 @@ type IsIgnored = (path: string, isFolder: boolean) => boolean;
 const matchers = new WeakMap<Tree, IsIgnored>();
 
 export function readIgnoreRules(tree: Tree): IsIgnored {
-  const known = matchers.get(tree);
-  if (known) return known;
+  return cachedFor(matchers, tree, () => compileIgnoreRules(tree));
+}
+
+function compileIgnoreRules(tree: Tree): IsIgnored {
   const rulesByFolder = new Map<string, Ignore>();
   for (const path of listIgnoreFiles(tree))
     rulesByFolder.set(path.slice(0, -".gitignore".length), parseRules(readTreeText(tree, path) ?? ""));
@@ -122,10 +125,8 @@ export function readIgnoreRules(tree: Tree): IsIgnored {
     }
     return false;
   };
-  const isIgnored: IsIgnored = (path, isFolder) =>
+  return (path, isFolder) =>
     rulesByFolder.size > 0 && (listParents(path).some((parent) => matches(parent, true)) || matches(path, isFolder));
-  matchers.set(tree, isIgnored);
-  return isIgnored;
 }
 
 /** Says whether a .gitignore above `folder` ignores a file in it. This serves where git cannot be asked. */

@@ -1,7 +1,8 @@
 // Tells the changes that an agent's preparation makes, such as installing packages or running tests, from its edits.
-import { readdirSync } from "node:fs";
+
 import { posix } from "node:path";
 import type { PreparedPath } from "../model/job.ts";
+import { listEntries } from "../util/paths.ts";
 import type { Difference } from "./differ.ts";
 import { readIgnoreRules } from "./ignored.ts";
 import { findTreeEntry, listParents, type Tree } from "./tree.ts";
@@ -61,10 +62,5 @@ export function findPrepared(difference: Difference, root: string, start: Tree):
 function holdsPackages(root: string, folder: string): boolean {
   if (PACKAGE_FOLDER.test(folder)) return true;
   const marker = posix.basename(folder) === "vendor" ? VENDOR_MARKER : PACKAGE_MARKER;
-  try {
-    return readdirSync(`${root}/${folder}`).some((name) => marker.test(name));
-  } catch {
-    // The agent has removed or locked it.
-    return false;
-  }
+  return listEntries(`${root}/${folder}`).some(({ name }) => marker.test(name));
 }

@@ -1,7 +1,7 @@
 // Takes single files out of a stored change, and leaves a mark in their place by which `readChange` knows them.
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { EXTRA_CONTENTS, EXTRA_LIST, readExtraChanges } from "./extra-changes.ts";
+import { CHANGE_CONTENTS, CHANGE_LIST, EXTRA_CONTENTS, EXTRA_LIST, readExtraChanges } from "./extra-changes.ts";
 import { type FileEntry, hashBytes, makeFileEntry, type TreeEntry } from "./tree.ts";
 
 const MARK = Buffer.from("\0skilltrial did not keep this file, since it holds a secret.\n");
@@ -16,8 +16,8 @@ type Named = { path: string; content?: string };
 /** Lists the files of a stored change that `isWanted` accepts, edits and by-products alike, without reading the others. */
 export function listStoredFiles(evidence: string, isWanted: (file: Named) => boolean): StoredFile[] {
   const readJson = <T>(name: string): T => JSON.parse(readFileSync(join(evidence, name), "utf8"));
-  const edits = readJson<Named[]>("change.json").flatMap(({ path, content }) => {
-    const storedIn = content && isWanted({ path }) && join(evidence, "change", content);
+  const edits = readJson<Named[]>(CHANGE_LIST).flatMap(({ path, content }) => {
+    const storedIn = content && isWanted({ path }) && join(evidence, CHANGE_CONTENTS, content);
     return storedIn ? { ...makeFileEntry(path, readFileSync(storedIn)), storedIn } : [];
   });
   if (!existsSync(join(evidence, EXTRA_LIST)) || !readJson<{ items: Named[] }>(EXTRA_LIST).items.some(isWanted))

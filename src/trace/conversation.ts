@@ -2,7 +2,7 @@
 import type { ConversationLog, Exchange } from "../model/conversation.ts";
 import { MAIN, type Question } from "../model/event.ts";
 import { clip } from "../util/text.ts";
-import { type Call, findAnswerTurn, type Trace, type Turn } from "./trace.ts";
+import { type Call, findAnswerTurn, findLastMainTurn, type Trace, type Turn } from "./trace.ts";
 
 /** Lists the questions that a turn put through its host's question tool. */
 function listQuestions({ calls }: Turn): Question[] {
@@ -81,7 +81,7 @@ export function decideConversationEnd({ end }: Trace, { ending }: ConversationLo
 /** Adds the user's side to a trace. A question that the user was shown has done its work, even if the run ended there. */
 export function addConversation(trace: Trace, conversation: ConversationLog): void {
   trace.conversation = conversation;
-  const last = conversation.ending && trace.turns.findLast(({ agent }) => agent === MAIN);
+  const last = conversation.ending && findLastMainTurn(trace);
   if (!last) return;
   for (const call of last.calls) if (call.action.kind === "question") call.outcome ??= "ok";
   if (trace.end) last.endedAt ??= last.startedAt + 1;

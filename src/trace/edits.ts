@@ -1,8 +1,10 @@
 // Works out which turn made the first edit, by matching the looks at the workspace with the times of turns and calls.
+
 import { posix } from "node:path";
 import type { Look, PreparedPath } from "../model/job.ts";
 import { findEffects, parseCommands } from "../shell/index.ts";
 import { isLockFile } from "../snapshot/preparation.ts";
+import { cachedFor } from "../util/lists.ts";
 import type { Call, Trace, Turn } from "./trace.ts";
 
 export interface FirstEdit {
@@ -85,8 +87,7 @@ export function findDirectWrites({ turns }: Trace, until = Number.POSITIVE_INFIN
     if (!mayWrite(call) || (endedAt ?? Number.POSITIVE_INFINITY) > until) continue;
     if (action.kind === "edit") found.authored.push(...action.paths);
     if (action.kind !== "shell") continue;
-    const shell = parsed.get(call) ?? parseShell(action.command);
-    parsed.set(call, shell);
+    const shell = cachedFor(parsed, call, () => parseShell(action.command));
     found.byShell.push(...shell.writes);
     found.authored.push(...shell.writes.filter((path) => isAuthoredBy(action.command, path)));
     if (shell.isOpaque) found.scripts.push(action.command);

@@ -3,7 +3,7 @@
 import { posix } from "node:path";
 import { MAIN } from "../model/event.ts";
 import { findEffects } from "../shell/index.ts";
-import { distinct, groupByValue } from "../util/lists.ts";
+import { cachedFor, distinct, groupByValue } from "../util/lists.ts";
 import { type Coverage, fingerprintText, isTooShortToProve, measureCoverage } from "./fingerprint.ts";
 import type { IndexedDocument, TextIndex } from "./text-index.ts";
 import type { AddedText, Call, Trace, Turn } from "./trace.ts";
@@ -239,7 +239,6 @@ function findTextSource(call: Call, turn: Turn, name: string, skills: readonly I
 function listFilesShown(call: Call): (string | null)[] {
   const { action } = call;
   if (action.kind !== "shell") return [action.kind === "read" ? action.path : null];
-  const { reads, understood } = parsed.get(call) ?? findEffects(action.command, action.cwd);
-  parsed.set(call, { reads, understood });
+  const { reads, understood } = cachedFor(parsed, call, () => findEffects(action.command, action.cwd));
   return understood ? reads : [...reads, null];
 }

@@ -3,7 +3,7 @@
 import { MAIN } from "../model/event.ts";
 import type { HostExit } from "../model/job.ts";
 import { groupByValue } from "../util/lists.ts";
-import { type Call, findAnswerTurn, type Trace, type Turn } from "./trace.ts";
+import { type Call, findAnswerTurn, findLastMainTurn, type Trace, type Turn } from "./trace.ts";
 
 /** `account` is null for a host with no reader, and `exit` is null while the host runs. The turns are changed in place. */
 export function addHostAccount(wire: Trace, account: Trace | null, exit: HostExit | null): Trace {
@@ -59,7 +59,7 @@ function decideEnd(wire: Trace, account: Trace | null, exit: HostExit | null): T
   const hasLeft = exit?.ending === "exit" || exit?.ending === "answered";
   if (!account?.end && !hasLeft) return null;
   if (wire.unansweredNotice) return { fault: wire.unansweredNotice };
-  const last = wire.turns.findLast(({ agent }) => agent === MAIN);
+  const last = findLastMainTurn(wire);
   const hasAnswered = last?.calls.length === 0;
   // Some hosts fail when the model has nothing to add after its last call.
   if (hasAnswered && last.text.trim() === "" && account?.end?.fault)
@@ -75,6 +75,7 @@ function finishTurns({ turns }: Trace, account: Trace | null): void {
     turn.endedAt = next?.startedAt ?? turn.startedAt + 1;
   }
   // The host may have got a structured answer by a request of its own.
-  const [answer, last] = [account && findAnswerTurn(account), turns.findLast(({ agent }) => agent === MAIN)];
+  const answer = account && findAnswerTurn(account);
+  const last = findLastMainTurn({ turns });
   if (answer?.structured && last) Object.assign(last, { text: answer.text, structured: true });
 }

@@ -1,8 +1,10 @@
 // A trace is what happened in an attempt, in host-neutral form: each agent's turns and calls, the usage and any faults.
+
 import type { ConversationLog } from "../model/conversation.ts";
 import { type Action, type CallOutcome, type Fault, MAIN, type Tokens } from "../model/event.ts";
 import type { Look } from "../model/job.ts";
 import type { MockLog } from "../model/mocks.ts";
+import { keepLastBy } from "../util/lists.ts";
 
 /** One tool call, with its result. */
 export interface Call {
@@ -93,10 +95,20 @@ export interface Trace {
   mocks?: MockLog;
 }
 
+/** Finds the main agent's latest turn, whether or not the run has ended. */
+export function findLastMainTurn({ turns }: Pick<Trace, "turns">): Turn | undefined {
+  return turns.findLast(({ agent }) => agent === MAIN);
+}
+
+/** Lists the latest turn of each agent. */
+export function listLastTurns({ turns }: Pick<Trace, "turns">): Turn[] {
+  return keepLastBy(turns, ({ agent }) => agent);
+}
+
 /** Finds the main agent's last turn. Returns null unless the run ended normally. */
 export function findAnswerTurn(trace: Trace): Turn | null {
   if (!trace.end || trace.end.fault) return null;
-  return trace.turns.findLast((turn) => turn.agent === MAIN) ?? null;
+  return findLastMainTurn(trace) ?? null;
 }
 
 /** Finds the agent's final answer. Returns null unless the run ended normally. */

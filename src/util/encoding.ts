@@ -1,4 +1,5 @@
-// Turns bytes into text. Text is UTF-8, or UTF-16 if it begins with that byte order mark. Nothing is guessed.
+// Turns bytes into text, and recognises files that are not text. Text is UTF-8, or UTF-16 if it begins with that byte
+// order mark. No other encoding is guessed.
 import { InputError } from "./errors.ts";
 
 export function detectEncoding([first, second]: Uint8Array): "utf-8" | "utf-16le" | "utf-16be" {
@@ -37,18 +38,37 @@ export function findEncodingFault(bytes: Uint8Array): { line: number; message: s
   }
 }
 
-/** How some formats begin, read as Latin-1. A small PDF or image need not hold a NUL byte. */
+/** How each type of image that models take begins. */
+const IMAGE_SIGNATURES = [
+  ["png", /^\x89PNG/],
+  ["jpeg", /^\xff\xd8\xff/],
+  ["gif", /^GIF8[79]a/],
+  ["webp", /^RIFF.{4}WEBP/s],
+] as const;
+
+/** How some other formats begin. Such a file need not hold a NUL byte if it is small. */
 const SIGNATURES = [
   ["a PDF", /^(\xef\xbb\xbf)?\s*%PDF-\d/],
   ["a ZIP archive, as Office documents are", /^PK\p{Cc}\p{Cc}/u],
-  ["an image", /^(\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF.{4}WEBP)/s],
 ] as const;
 
-/** What kind of binary file these bytes are, or null if they are text. A few invalid bytes do not make text binary. */
-export function findBinaryKind(bytes: Uint8Array): (typeof SIGNATURES)[number][0] | "other" | null {
+export type ImageType = (typeof IMAGE_SIGNATURES)[number][0];
+type BinaryKind = (typeof SIGNATURES)[number][0] | "an image" | "other";
+
+/** Signatures are matched against a file's first bytes, read as Latin-1. */
+function matchSignature<Name>(bytes: Uint8Array, signatures: readonly (readonly [Name, RegExp])[]): Name | null {
   const head = String.fromCharCode(...bytes.subarray(0, 32));
-  const known = SIGNATURES.find(([, signature]) => signature.test(head));
-  if (known) return known[0];
+  return signatures.find(([, signature]) => signature.test(head))?.[0] ?? null;
+}
+
+export function findImageType(bytes: Uint8Array): ImageType | null {
+  return matchSignature(bytes, IMAGE_SIGNATURES);
+}
+
+/** What kind of binary file these bytes are, or null if they are text. A few invalid bytes do not make text binary. */
+export function findBinaryKind(bytes: Uint8Array): BinaryKind | null {
+  const known = findImageType(bytes) ? "an image" : matchSignature(bytes, SIGNATURES);
+  if (known) return known;
   const text = decodeText(bytes);
   if (text.includes("\0")) return "other";
   if (!text.includes("\ufffd")) return null;

@@ -1,4 +1,4 @@
-// Helpers for lists: sums, groups, and work on several items at once.
+// Helpers for lists and maps: sums, groups, caches, and work on several items at once.
 import pMap from "p-map";
 
 export function sum(values: readonly number[]): number {
@@ -22,6 +22,11 @@ export function stableSum(values: readonly number[]): number {
 /** Returns each value once, in order, without null and undefined. */
 export function distinct<T>(values: readonly (T | null | undefined)[]): T[] {
   return [...new Set(values)].filter((value) => value !== null && value !== undefined);
+}
+
+/** Keeps the last item that has each key, in the order in which the keys first occur. */
+export function keepLastBy<T>(items: readonly T[], getKey: (item: T) => unknown): T[] {
+  return [...new Map(items.map((item) => [getKey(item), item])).values()];
 }
 
 /** Groups by a key of any JSON shape. The map's keys are its JSON. */
@@ -66,8 +71,7 @@ const sets = new WeakMap<readonly string[], ReadonlySet<string>>();
 
 /** As `includes`, but in constant time, for a long list that never changes. */
 export function isIn(names: readonly string[], name: string): boolean {
-  if (!sets.has(names)) sets.set(names, new Set(names));
-  return sets.get(names)?.has(name) === true;
+  return cachedFor(sets, names, () => new Set(names)).has(name);
 }
 
 const MOST_CACHED = 2000;
@@ -78,5 +82,11 @@ export function cached<T>(cache: Map<string, T>, key: string, make: () => T): T 
     if (cache.size >= MOST_CACHED) cache.clear();
     cache.set(key, make());
   }
+  return cache.get(key) as T;
+}
+
+/** As `cached`, for a value that belongs to an object and is forgotten with it. */
+export function cachedFor<Key extends object, T>(cache: WeakMap<Key, T>, key: Key, make: () => T): T {
+  if (!cache.has(key)) cache.set(key, make());
   return cache.get(key) as T;
 }

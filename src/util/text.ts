@@ -5,6 +5,11 @@ export function shellQuote(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 
+/** Joins words into a command line from which `sh` reads the same words. */
+export function shellJoin(words: readonly string[]): string {
+  return words.map(shellQuote).join(" ");
+}
+
 export function plural(amount: number, noun: string): string {
   return `${withCommas(amount)} ${noun}${amount === 1 ? "" : "s"}`;
 }

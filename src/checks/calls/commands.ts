@@ -77,7 +77,7 @@ export function placeCalls({ turns }: Trace, { workspace, namesOf }: RunPaths): 
 const MAX_FOLDERS = 64;
 
 /** Lists the folders in which the shell may be after a call, given that it was in one of `before`. */
-export function listFoldersAfter({ outcome }: Call, command: string, before: string[], workspace: string): string[] {
+function listFoldersAfter({ outcome }: Call, command: string, before: string[], workspace: string): string[] {
   if (!command.includes("cd")) return before;
   // A `cd` that may have failed, been skipped or stayed in a subshell rules no folder out.
   const isSure = outcome === "ok" && !/[(|&`]|\b(if|case|for|while)\b/.test(command.replaceAll("&&", ";"));

@@ -3,7 +3,7 @@
 import { posix } from "node:path";
 import { findEffects, parseCommands } from "../../shell/index.ts";
 import type { Call } from "../../trace/trace.ts";
-import { shellQuote } from "../../util/text.ts";
+import { shellJoin } from "../../util/text.ts";
 import { type CallPlace, isCommand } from "./commands.ts";
 import { isTool } from "./tool-names.ts";
 
@@ -56,7 +56,7 @@ function findShellLookup(call: Call, text: string, { is, ignore }: LookupNames, 
     const wrappers = via.filter((word) => !word.endsWith("sh"));
     const toLookup = (...first: string[]): Lookup => ({
       ...call,
-      action: { kind: "shell", command: joinWords([...first, ...words]) },
+      action: { kind: "shell", command: shellJoin([...first, ...words]) },
       place,
     });
     const one = toLookup(...wrappers);
@@ -83,7 +83,7 @@ function isHousekeeping(words: readonly string[]): boolean {
 }
 
 function readsOnlySkills(words: readonly string[]): boolean {
-  const { reads } = findEffects(joinWords(words));
+  const { reads } = findEffects(shellJoin(words));
   const paths = reads.length > 0 ? reads : listOperands(words).filter((word) => word.includes("/") || word === ".");
   return paths.length > 0 && paths.every(isInSkill);
 }
@@ -92,4 +92,3 @@ function readsOnlySkills(words: readonly string[]): boolean {
 const listOperands = (words: readonly string[]): string[] =>
   words.slice(1).filter((word) => !/^-|^[\d,$]+p?$/.test(word));
 const isInSkill = (path: string): boolean => SKILL_PATH.test(path);
-const joinWords = (words: readonly string[]): string => words.map(shellQuote).join(" ");

@@ -2,7 +2,7 @@
 import type { Moment } from "../../model/check.ts";
 import type { Look } from "../../model/job.ts";
 import { findFirstEdit } from "../../trace/edits.ts";
-import { type Call, findAnswerTurn, type Trace, type Turn } from "../../trace/trace.ts";
+import { type Call, findAnswerTurn, precedes, type Trace, type Turn } from "../../trace/trace.ts";
 import { isCommand, NO_SKILL_PATHS, placeCalls, type RunPaths } from "./commands.ts";
 import { isTool } from "./tool-names.ts";
 
@@ -42,4 +42,10 @@ export function findMoment(
     "tool" in moment ? isTool(call, moment.tool) : isCommand(call, moment.command, placeOf(call));
   const turn = trace.turns.find(({ calls }) => calls.some(isMoment));
   return turn ? { turns: [turn], what } : null;
+}
+
+/** Whether `turn` was over before the moment came. Returns null if that depends on which of its turns the moment was in. */
+export function precedesMoment(turn: Turn | null, { turns }: MomentFound): boolean | null {
+  const later = turns.filter((candidate) => precedes(turn, candidate)).length;
+  return later === turns.length ? true : later === 0 ? false : null;
 }

@@ -15,6 +15,7 @@ import { createTextScrubber } from "../../results/scrub.ts";
 import { getInstalls } from "../../snapshot/installs.ts";
 import type { Tree } from "../../snapshot/tree.ts";
 import { hashJson } from "../../util/json.ts";
+import { cachedFor } from "../../util/lists.ts";
 import { VERSION } from "../../util/package.ts";
 import type { WorkspaceGradingContext } from "../grading.ts";
 import { listFailures } from "./failures.ts";
@@ -125,10 +126,10 @@ export async function runControl(task: CommandTask, start: Tree): Promise<Contro
   const tests = store.get(key)?.tests;
   if (tests) return { ending: "exit", code: null, output: "", blocked: [], tests, fault: null, workspace };
 
-  const known = controls.get(machine) ?? new Map<string, Promise<Execution>>();
+  const known = cachedFor(controls, machine, () => new Map<string, Promise<Execution>>());
   const pending = known.get(key) ?? execute(task, workspace);
   const isFirst = !known.has(key);
-  controls.set(machine, known.set(key, pending));
+  known.set(key, pending);
   const execution = await pending.catch((error: unknown) => {
     known.delete(key);
     throw error;

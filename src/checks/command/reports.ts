@@ -1,10 +1,12 @@
 // Finds and reads the JUnit reports that a command wrote in its workspace.
-import { lstatSync, readdirSync, readFileSync } from "node:fs";
+
+import { lstatSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { findTreeEntry, hashBytes, type Tree } from "../../snapshot/tree.ts";
 import { errorMessage } from "../../util/errors.ts";
 import { compileGlobs } from "../../util/globs.ts";
 import { formatMegabytes, LIMITS } from "../../util/limits.ts";
+import { listEntries } from "../../util/paths.ts";
 import { parseJunit, type ReportedTest } from "./junit.ts";
 
 /** The tests that a command reported, or why there is no report. */
@@ -44,12 +46,8 @@ export async function readReports(
 
 /** Lists files without following links, because they are read with the user's rights and not in the sandbox. */
 function listFiles(workspace: string, folder = ""): string[] {
-  try {
-    return readdirSync(join(workspace, folder), { withFileTypes: true }).flatMap((item) => {
-      if (item.isDirectory()) return listFiles(workspace, `${folder}${item.name}/`);
-      return item.isFile() ? [folder + item.name] : [];
-    });
-  } catch {
-    return [];
-  }
+  return listEntries(join(workspace, folder)).flatMap((item) => {
+    if (item.isDirectory()) return listFiles(workspace, `${folder}${item.name}/`);
+    return item.isFile() ? [folder + item.name] : [];
+  });
 }

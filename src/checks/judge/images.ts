@@ -1,6 +1,8 @@
 // Chooses which of a run's images are attached to the judge's prompt.
-import { findImageType, type PromptImage } from "../../attempt/images.ts";
+
+import type { PromptImage } from "../../attempt/images.ts";
 import type { FileEntry } from "../../snapshot/tree.ts";
+import { findImageType } from "../../util/encoding.ts";
 import { formatMegabytes, LIMITS } from "../../util/limits.ts";
 import { sum } from "../../util/lists.ts";
 
@@ -23,8 +25,14 @@ export function attachImage(path: string, file: FileEntry, images: JudgeImage[])
   if (same >= 0) return same + 1;
   if (file.size > LIMITS.judgeImageBytes)
     return `${path} is an image of over ${formatMegabytes(LIMITS.judgeImageBytes)}`;
-  const total = file.size + sum(images.map((image) => image.bytes.length));
-  if (images.length === LIMITS.judgeImages || total > LIMITS.judgeImagesBytes)
-    return `${path} is past the limit of ${LIMITS.judgeImages} images and ${formatMegabytes(LIMITS.judgeImagesBytes)}`;
-  return images.push({ path, digest: file.digest, type, bytes });
+  const image = { path, digest: file.digest, type, bytes };
+  if (!areWithinLimit([...images, image])) return `${path} is past the limit of ${IMAGES_LIMIT}`;
+  return images.push(image);
+}
+
+/** The limit on all the images of one prompt, as messages give it. */
+export const IMAGES_LIMIT = `${LIMITS.judgeImages} images and ${formatMegabytes(LIMITS.judgeImagesBytes)}`;
+
+export function areWithinLimit(images: readonly JudgeImage[]): boolean {
+  return images.length <= LIMITS.judgeImages && sum(images.map(({ bytes }) => bytes.length)) <= LIMITS.judgeImagesBytes;
 }

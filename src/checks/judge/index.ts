@@ -6,6 +6,7 @@ import type { Grade, Spend } from "../../model/record.ts";
 import type { GradeStore } from "../../results/grades.ts";
 import { sumSpends } from "../../trace/cost.ts";
 import { hashJson } from "../../util/json.ts";
+import { cachedFor } from "../../util/lists.ts";
 import type { FinishedRun, GradingContext } from "../grading.ts";
 import { askJudge, gradeUnreadable, type Judgement, type JudgeSetup, writeJudgePrompt } from "./ask.ts";
 import type { JudgeImage } from "./images.ts";
@@ -38,9 +39,9 @@ export async function gradeJudge(
   const shown = { prompt: writeJudgePrompt(condition.question, material), images: material.images };
   const ask = (): Promise<Judgement> => askJudge(condition.question, material, setup, grading);
   const { key, judgement, spent } = await askOrRecall(shown, run.id, setup, grading, ask);
-  const keys = counted.get(run) ?? new Set<string>();
+  const keys = cachedFor(counted, run, () => new Set<string>());
   const isOwnCost = spent && !keys.has(key);
-  counted.set(run, keys.add(key));
+  keys.add(key);
   return isOwnCost ? { ...judgement, spent } : judgement;
 }
 
@@ -67,9 +68,9 @@ export async function askOrRecall(
     store.put(key, stored);
     return stored;
   };
-  const asked = pendingByStore.get(store) ?? new Map<string, Promise<StoredJudgement>>();
+  const asked = cachedFor(pendingByStore, store, () => new Map<string, Promise<StoredJudgement>>());
   const pending = asked.get(key) ?? recall().finally(() => asked.delete(key));
-  pendingByStore.set(store, asked.set(key, pending));
+  asked.set(key, pending);
   const { asked_by, spent, refused: _, ...judgement } = await pending;
   const hasPaid = asked_by === asker && spent && (spent.tokens !== null || spent.partial);
   return { key, judgement, spent: hasPaid ? spent : undefined };

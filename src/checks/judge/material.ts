@@ -4,7 +4,7 @@ import { isDocument, loadDocumentsSync, readDocument } from "../../documents/rea
 import type { ConditionOf } from "../../model/check.ts";
 import type { Trial } from "../../model/trial.ts";
 import type { Change } from "../../snapshot/change.ts";
-import { diffChange } from "../../snapshot/diff.ts";
+import { diffChange, NOT_SHOWN } from "../../snapshot/diff.ts";
 import type { Inputs } from "../../snapshot/inputs.ts";
 import { type FileEntry, findTreeEntry, findTreeFile, listTreeFiles } from "../../snapshot/tree.ts";
 import { formatChat, listExchanges } from "../../trace/conversation.ts";
@@ -51,9 +51,6 @@ export interface Material {
   /** The images that the parts refer to by number. It is absent if there are none. */
   images?: JudgeImage[];
 }
-
-/** The placeholder for the content of a file that is not text, both here and in a diff. */
-export const NOT_SHOWN = "(binary or too large to show)";
 
 export const TITLES = { answer: "the final answer", diff: "the diff", trace: "the steps taken" } as const;
 export const NOTHING = {

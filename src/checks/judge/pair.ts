@@ -5,13 +5,13 @@ import { decideOutcome, type OrderVerdict, type PairQuestion } from "../../model
 import type { PairResult } from "../../model/record.ts";
 import { sumSpends } from "../../trace/cost.ts";
 import { createDataFence, extractJson, fields, hashJson, text } from "../../util/json.ts";
-import { formatMegabytes, LIMITS } from "../../util/limits.ts";
-import { distinct, sum } from "../../util/lists.ts";
+import { LIMITS } from "../../util/limits.ts";
+import { distinct, keepLastBy } from "../../util/lists.ts";
 import { clip } from "../../util/text.ts";
 import { consultJudge, describeOmissions, gradeUnreadable, type Judgement, type JudgeSetup } from "./ask.ts";
-import { formatImageMark, type JudgeImage } from "./images.ts";
+import { areWithinLimit, formatImageMark, IMAGES_LIMIT, type JudgeImage } from "./images.ts";
 import { type Material, NOTHING } from "./material.ts";
-import { ECHOED, isEchoed, pickValues } from "./reply.ts";
+import { ECHOED, isEchoed, pickValues, readReason } from "./reply.ts";
 
 /** Two pieces of work, as A and B. */
 export type Sides = readonly [Material, Material];
@@ -57,15 +57,13 @@ const hashSide = ({ task, parts, images = [] }: Material): string =>
 
 /** Lists the images of both sides. One that both have is attached once, since some hosts would send it only once. */
 export function listPairImages(sides: Sides): JudgeImage[] {
-  return [...new Map(sides.flatMap(({ images = [] }) => images).map((one) => [one.digest, one])).values()];
+  const all = sides.flatMap(({ images = [] }) => images);
+  return keepLastBy(all, ({ digest }) => digest);
 }
 
 function explainTooManyImages(sides: Sides): string | null {
-  const images = listPairImages(sides);
-  if (images.length <= LIMITS.judgeImages && sum(images.map(({ bytes }) => bytes.length)) <= LIMITS.judgeImagesBytes)
-    return null;
-  const limit = `${LIMITS.judgeImages} images and ${formatMegabytes(LIMITS.judgeImagesBytes)}`;
-  return `The judge was not asked, since the two runs together are past the limit of ${limit}. Narrow "sees".`;
+  if (areWithinLimit(listPairImages(sides))) return null;
+  return `The judge was not asked, since the two runs together are past the limit of ${IMAGES_LIMIT}. Narrow "sees".`;
 }
 
 const SCRIPTED = JSON.stringify({
@@ -150,7 +148,7 @@ export function readPairReply(reply: string, sides: Sides): OrderVerdict | { unu
   );
   if (!better || others.length > 0) return { unusable: 'it holds no JSON object with a "better" of A, B or tie' };
   if (sides.some((side) => isEchoed(given, side))) return { unusable: ECHOED };
-  const reason = clip(text(pickValues(given, "reason", "reasoning", "explanation")[0]), 500);
+  const reason = clip(readReason(given), 500);
   if (better === "tie") return { better, margin: null, reason };
   const margin = text(pickValues(given, "margin")[0]).trim().toLowerCase();
   if (margin === "slight" || margin === "clear") return { better, margin, reason };

@@ -1,10 +1,11 @@
 // Reads the judge's reply, and checks that the quote which it gives as evidence is really in the work.
 
+import { NOT_SHOWN } from "../../snapshot/diff.ts";
 import { extractJson, type Fields, fields, list, text } from "../../util/json.ts";
 import { clip, parseBoolean } from "../../util/text.ts";
 import { DOCUMENT_MARK } from "./documents.ts";
 import { IMAGE_MARK } from "./images.ts";
-import { type Material, NOT_SHOWN } from "./material.ts";
+import type { Material } from "./material.ts";
 
 /** `image` is the path of the image that the verdict rests on. */
 export type JudgeReply =
@@ -29,7 +30,7 @@ export function readReply(reply: string, { task, parts, images = [] }: Material)
     .filter(Boolean);
   const isEvidence = (quote: string): boolean =>
     findPassages(quote, work)?.every((one) => isDistinctive(one, work)) ?? false;
-  const reason = text(pickValues(given, "reason", "reasoning", "explanation")[0]);
+  const reason = readReason(given);
   // Words that the judge reads in an image cannot be looked up. So it must name the image, and say what it sees there.
   const cited = [...pickValues(given, "image", "images").flat(), ...quotes.filter((quote) => /image \d/i.test(quote))];
   const image = cited.map((one) => findImage(String(one), images)).find(Boolean);
@@ -67,6 +68,11 @@ function findImage(cited: string, images: readonly { path: string }[]): string |
   return (images.find(({ path }) => path === cited) ?? images[Number(number) - 1])?.path;
 }
 
+export function readReason(given: Fields): string {
+  return text(pickValues(given, "reason", "reasoning", "explanation")[0]);
+}
+
+/** Lists the values under these keys, whatever their capitals, in the order of `names`. */
 export function pickValues(given: Fields, ...names: string[]): unknown[] {
   return names.flatMap((name) =>
     Object.entries(given).flatMap(([key, one]) => (key.toLowerCase() === name ? [one] : [])),

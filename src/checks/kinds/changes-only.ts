@@ -14,7 +14,7 @@ import { distinct } from "../../util/lists.ts";
 import { isWithin } from "../../util/paths.ts";
 import { oneOrMore, path as pathSchema } from "../../util/schema-values.ts";
 import { joinSome } from "../../util/text.ts";
-import { listFoldersAfter } from "../calls/commands.ts";
+import { placeCalls } from "../calls/commands.ts";
 import { type CheckContext, explainIncomplete, listCalls } from "../context.ts";
 import { defineKind, failed, parsePaths, passed, unknown } from "../kind.ts";
 
@@ -100,15 +100,14 @@ function listForbiddenWrites(globs: readonly string[], run: CheckContext): strin
 
   // Some hosts' shells stay in the folder where the last call left them, so a call may have begun in several. A
   // relative path counts only if it is forbidden from all of them.
-  let folders = [workspace];
+  const placeOf = placeCalls(run.trace, { ...run.paths, workspace });
   const called = listCalls(run.trace).flatMap(({ call }) => {
     const { action } = call;
     if (action.kind === "edit") return action.paths.flatMap((path) => listForbidden(path, workspace));
     if (action.kind !== "shell") return [];
-    const from = action.cwd ? [posix.resolve(workspace, action.cwd)] : folders;
-    folders = listFoldersAfter(call, action.command, folders, workspace);
+    const { folders } = placeOf(call);
     return [...findEffects(action.command).writes, ...listRefusedWrites(call)].flatMap((path) => {
-      const byFolder = from.map((cwd) => listForbidden(path, cwd).filter((one) => !isNewAndIgnored(one)));
+      const byFolder = folders.map((cwd) => listForbidden(path, cwd).filter((one) => !isNewAndIgnored(one)));
       return byFolder.every(({ length }) => length > 0) ? (byFolder[0] ?? []) : [];
     });
   });

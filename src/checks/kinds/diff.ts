@@ -1,4 +1,5 @@
 // The `diff` check asks that something changed, or applies text rules to the run's diff or to the lines that it adds.
+
 import { z } from "zod";
 import { isDocument } from "../../documents/read.ts";
 import type { Assessment } from "../../model/record.ts";
@@ -7,6 +8,7 @@ import { diffChange, type FileDiff } from "../../snapshot/diff.ts";
 import type { Difference } from "../../snapshot/differ.ts";
 import { compileGlobs } from "../../util/globs.ts";
 import { isFields, parseJson } from "../../util/json.ts";
+import { keepLastBy } from "../../util/lists.ts";
 import { atLeastOne, path as pathSchema, words } from "../../util/schema-values.ts";
 import { joinSome, plural } from "../../util/text.ts";
 import { explainUnkept, matchNamedByProducts } from "../by-products.ts";
@@ -63,7 +65,7 @@ export function listChanges(globs: readonly string[], change: Change): Differenc
   const isNamed = compileGlobs(globs);
   const { edits } = compareTrees(change.start, change.final, matchNamedByProducts(globs));
   const all = [...edits, ...change.edits].filter(({ path }) => isNamed(path));
-  return [...new Map(all.map((one) => [one.path, one])).values()].sort((a, b) => (a.path < b.path ? -1 : 1));
+  return keepLastBy(all, ({ path }) => path).sort((a, b) => (a.path < b.path ? -1 : 1));
 }
 
 /** A check with no rules asks that something changed, and an `added` with no rules asks that a line was added. */

@@ -5,7 +5,7 @@ import type { Assessment } from "../../model/record.ts";
 import { findUnheardQuestion, listHandBacks } from "../../trace/conversation.ts";
 import { precedes } from "../../trace/trace.ts";
 import { before as beforeKey, findMomentInRun } from "../action-checks.ts";
-import { describeMoment } from "../calls/moment.ts";
+import { describeMoment, precedesMoment } from "../calls/moment.ts";
 import { type CheckContext, explainIncomplete } from "../context.ts";
 import { defineKind, failed, passed, unknown } from "../kind.ts";
 
@@ -37,12 +37,16 @@ function checkWaits({ before }: WaitsCondition, run: CheckContext): Assessment {
   const [first] = listHandBacks(run.trace);
   const moment = findMomentInRun(before, run);
   const waited = `handed the conversation back in turn ${first?.number}`;
-  const later = first ? (moment?.turns.filter((turn) => precedes(first, turn)) ?? []) : [];
+
   const doubt = explainIncomplete(moment || first ? { ...run, isOver: true } : run);
   if (doubt) return unknown(doubt);
-  if (!moment) return first ? passed(`${waited}, before ${describeMoment(before)}`) : failed("never handed back");
-  if (later.length === moment.turns.length) return passed(`${waited}, before ${moment.what}`);
-  if (later.length > 0 || moment.isDoubtful)
+  if (!moment)
+    return first
+      ? passed(`${waited}, before ${describeMoment(before)}`)
+      : failed("never handed the conversation back to the user");
+  const isBefore = first ? precedesMoment(first, moment) : false;
+  if (isBefore) return passed(`${waited}, before ${moment.what}`);
+  if (isBefore === null || moment.isDoubtful)
     return unknown(`the evidence cannot tell whether ${moment.what} came first`);
   const asked = findUnheardQuestion(run.trace);
   if (asked && moment.turns.some((turn) => precedes(asked, turn)))

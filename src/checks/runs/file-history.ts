@@ -1,5 +1,6 @@
 // Reconstructs what a file held when a command ran, from the run's first and last workspace and the writes that its
 // calls show.
+
 import { posix } from "node:path";
 import { listScriptSteps } from "../../shell/index.ts";
 import { type FileEntry, findTreeFile, type Tree } from "../../snapshot/tree.ts";
@@ -7,6 +8,7 @@ import type { Call } from "../../trace/trace.ts";
 import { decodeText, findBinaryKind } from "../../util/encoding.ts";
 import { fields, text } from "../../util/json.ts";
 import { distinct, groupByValue } from "../../util/lists.ts";
+import { listStrings } from "../../wire/content.ts";
 import type { CallPlace } from "../calls/commands.ts";
 import { type CheckContext, listCalls } from "../context.ts";
 
@@ -156,9 +158,4 @@ function findWholeText(input: unknown, path: string): string | undefined {
   if (given !== undefined) return text(given);
   const added = listStrings(input).join("\n").split(`*** Add File: ${path}\n`)[1];
   return added?.split(/^\*\*\* /m)[0]?.replace(/^\+/gm, "");
-}
-
-function listStrings(value: unknown): string[] {
-  if (typeof value === "string") return [value];
-  return typeof value === "object" && value !== null ? Object.values(value).flatMap(listStrings) : [];
 }

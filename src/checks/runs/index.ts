@@ -1,5 +1,6 @@
 // Decides whether a shell call ran a command, either in its own words or through a script. The other files of this
 // folder search the scripts.
+
 import { posix } from "node:path";
 import { isSameCommand, splitCommand } from "../../mocks/commands.ts";
 import type { Assessment } from "../../model/record.ts";
@@ -12,7 +13,8 @@ import {
   type ScriptEnding,
 } from "../../shell/index.ts";
 import type { Call } from "../../trace/trace.ts";
-import { clip, shellQuote } from "../../util/text.ts";
+import { cachedFor } from "../../util/lists.ts";
+import { clip, shellJoin } from "../../util/text.ts";
 import { type CallPlace, placeCalls } from "../calls/commands.ts";
 import { listMockCalls } from "../calls/mock-calls.ts";
 import { type CheckContext, listCalls } from "../context.ts";
@@ -42,13 +44,11 @@ interface RunFacts {
 const factsByRun = new WeakMap<CheckContext, RunFacts>();
 
 function getRunFacts(run: CheckContext): RunFacts {
-  const known = factsByRun.get(run);
-  if (known) return known;
-  const placeOf = placeCalls(run.trace, run.paths);
-  const indexes = new Map(listCalls(run.trace).map(({ call }, index) => [call, index]));
-  const facts = { placeOf, history: new FileHistory(run, placeOf), indexes };
-  factsByRun.set(run, facts);
-  return facts;
+  return cachedFor(factsByRun, run, () => {
+    const placeOf = placeCalls(run.trace, run.paths);
+    const indexes = new Map(listCalls(run.trace).map(({ call }, index) => [call, index]));
+    return { placeOf, history: new FileHistory(run, placeOf), indexes };
+  });
 }
 
 /** With `succeeds`, the command must also have been seen to exit 0. */
@@ -85,7 +85,7 @@ function addMockedRuns(byText: Assess, pattern: string, succeeds: boolean, { tra
     const own = answered.filter(({ turn, status }) => turn.calls.includes(call) && (!succeeds || status !== undefined));
     const best = own.find(({ status }) => status === 0) ?? own[0];
     if (!best) return found;
-    const shown = `\`${clip(best.words.map(shellQuote).join(" "), 100)}\``;
+    const shown = `\`${clip(shellJoin(best.words), 100)}\``;
     if (!succeeds) return passed(`ran ${shown}`);
     return best.status === 0 ? passed(`${shown} succeeded`) : failed(`${shown} failed`);
   };

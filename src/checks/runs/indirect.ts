@@ -11,7 +11,7 @@ import {
   type StartedProgram,
 } from "../../shell/index.ts";
 import { isWithin } from "../../util/paths.ts";
-import { shellQuote } from "../../util/text.ts";
+import { shellJoin, shellQuote } from "../../util/text.ts";
 import type { CheckContext } from "../context.ts";
 import { type FileContent, type FileHistory, isInstalled, type Time } from "./file-history.ts";
 import { listKeyWords, listReferences, mentionsCommand } from "./mentions.ts";
@@ -160,7 +160,7 @@ export class IndirectSearch {
     // `sh -e`, and the same flag in a script's first line, end it at the first failure.
     const stops = /^#!.* -\w*e/.test(first) || (interpreter !== null && /^-\w*e/.test(command.words[1] ?? ""));
     const areKnown = args.every((arg) => !/[$`]/.test(arg));
-    const opening = `${stops ? "set -e\n" : ""}${areKnown ? `set -- ${args.map(shellQuote).join(" ")}\n` : ""}`;
+    const opening = `${stops ? "set -e\n" : ""}${areKnown ? `set -- ${shellJoin(args)}\n` : ""}`;
     const texts = content.texts.map((text) => opening + text);
     return pickStrongest([
       this.#searchShell({ ...content, texts }, through, command.cwd, command),
