@@ -72,7 +72,7 @@ export async function askModel(request: ModelPrompt, asking: AskContext): Promis
   }
 }
 
-interface TryResult {
+interface SingleAnswer {
   text: string;
   failure: Failure | null;
   retryAfter?: number | null;
@@ -81,7 +81,10 @@ interface TryResult {
   lacksImages?: boolean;
 }
 
-async function askOnce(request: ModelPrompt, { machine, signal, budget, listPrices }: AskContext): Promise<TryResult> {
+async function askOnce(
+  request: ModelPrompt,
+  { machine, signal, budget, listPrices }: AskContext,
+): Promise<SingleAnswer> {
   const { entry, scripted, images = [] } = request;
   const job = buildBareJob(request);
   const letOthersStart = await machine.renewals.waitToStart(job);
@@ -121,7 +124,7 @@ async function askOnce(request: ModelPrompt, { machine, signal, budget, listPric
       spent: wasUsed ? { tokens, cost_usd: cost?.usd ?? null, partial: !trace.tokensComplete } : undefined,
     };
   } catch (error) {
-    // This happens if, for example, a lent login has expired since it was checked.
+    // This happens if, for example, the user's saved login has expired since it was checked.
     if (error instanceof BlockedError) return { text: "", failure: { kind: "auth", message: error.message } };
     throw error;
   } finally {

@@ -93,7 +93,7 @@ async function runHost(
     standIn = await startJobStandIn(job, host, dirs.seen, options, path.rehearsal?.serve);
     editHook = host.wire ? null : await openEditHook(dirs, scratch);
 
-    // 3. Open the run's way through the gateway, and build the host's command line with the arm and the sandbox.
+    // 3. Open the run's session at the gateway, and build the host's command line with the arm and the sandbox.
     const arm = resolveArm(job, dirs.seen, dirs.path, user, listInstallPath(dirs));
     const installation = await machine.getInstallation(host);
     const ownHome = job.home === "own" ? findOwnHome(host, user) : null;
@@ -112,7 +112,7 @@ async function runHost(
     // 5. Save how the attempt ended and what the agent changed, before the run's folders are removed.
     saveEvidence(evidence, context, result, recorder.tracer.trace(result));
     options.onEnd?.(dirs.real);
-    // A dummy is scrubbed too, since a reader could take it for their key.
+    // The dummy keys are scrubbed too, since someone who reads the evidence could mistake one for their real key.
     const dummies = listLoginSecrets(connection.login, [], user);
     const secrets = [...arm.secrets, ...secretsBefore, ...listLoginSecrets(path.login, ownLogins, user)];
     await withholdSecretDocuments(evidence, secrets, options.signal);
@@ -136,7 +136,10 @@ function openCredentials(job: Job, { login }: ProviderPath, user: User): Job {
   return { ...job, sandbox: { ...job.sandbox, read: [...job.sandbox.read, ...files] } };
 }
 
-/** A bare run has no tools with which to use any of these, and a host would still show its model some of them. */
+/**
+ * Removes the workspace and the arm's equipment from a bare job. Such a run has no tools with which to use them, and a
+ * host would still show some of them to its model.
+ */
 function removeEquipment(job: Job): Job {
   return {
     ...job,

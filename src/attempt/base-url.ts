@@ -21,7 +21,10 @@ export function mendBaseUrl(address: string, { dialect, wire }: Host): string {
 /** What a server answers to a path that it does not serve: an error, or its web page. */
 const UNKNOWN_PATH = /^The provider answered 40[45]\b|^The provider's response is not of the/;
 
-/** Whether `/v1` is lacking cannot be told beforehand, since some servers have their API at the root. */
+/**
+ * Advises on a `base_url` whose server did not know the path. A missing `/v1` cannot be added beforehand, since some
+ * servers have their API at the root.
+ */
 export function adviseOnBaseUrl({ message }: Failure, address: string | null, host: Host): string | null {
   if (address === null || !UNKNOWN_PATH.test(message)) return null;
   const { basePath, wire } = host.dialect;

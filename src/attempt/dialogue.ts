@@ -72,7 +72,7 @@ export class Dialogue {
       for (let message: string | null = prompt; message !== null; message = await this.#answerTurn())
         await this.#host.say(message);
     } catch (error) {
-      // The wire says best what went wrong with a request, so its response is awaited.
+      // A failed request is best explained by its response, so the run is stopped only once that has been recorded.
       if (await this.#run.review()) this.#run.stop("fault", errorMessage(error));
     }
   }
@@ -149,12 +149,15 @@ export class Dialogue {
     if (move.ending === "stopped") run.stop("interrupted");
     else if (move.ending === "failed") run.stop("harness", move.detail);
     else if (questions || move.ending === "cannot-tell") run.stop("answered");
-    else void this.#hangUp();
+    else void this.#closeInput();
     return null;
   }
 
-  /** The host gets a moment to write its totals and exit. Some stay on while an MCP server of theirs runs. */
-  async #hangUp(): Promise<void> {
+  /**
+   * Closes the host's input, and gives it a moment to write its totals and exit. Some hosts keep running while one of
+   * their MCP servers does, and are then stopped.
+   */
+  async #closeInput(): Promise<void> {
     this.#stdin.end();
     for (;;) {
       await sleep(EXIT_WAIT_MS, undefined, { ref: false });

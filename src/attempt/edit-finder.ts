@@ -97,7 +97,8 @@ export class EditFinder {
       const locate = (one: Difference): StoredDifference => ({ ...one, root, preparedIn: preparedIn.get(one.path) });
       const rest = (all ?? []).map(locate);
       // What was installed or built in a worktree is kept with its edits, since a hidden test may need it.
-      const kept = checkout === this.#main ? rest : rest.filter((one) => edits.length > 0 && isToolOutput(one, start));
+      const kept =
+        checkout === this.#main ? rest : rest.filter((one) => edits.length > 0 && isInstalledOrBuilt(one, start));
       return { edits: edits.map(locate), all: kept };
     });
     const changedAt = ({ root = "", path }: StoredDifference): number => tryLstat(join(root, path))?.mtimeMs ?? 0;
@@ -129,7 +130,7 @@ function isAnotherCheckout({ root }: Checkout, path: string, checkouts: readonly
   return checkouts.length > 1 && checkouts.some((other) => other.root === `${root}/${path}`);
 }
 
-function isToolOutput({ path, change, preparedIn }: StoredDifference, start: Tree): boolean {
+function isInstalledOrBuilt({ path, change, preparedIn }: StoredDifference, start: Tree): boolean {
   if (change === "deleted" || isWithin(path, REPOSITORY)) return false;
   const isByProduct = matchByProducts(start);
   return preparedIn !== undefined || listParents(path).some((parent) => isByProduct(parent, true));

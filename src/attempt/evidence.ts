@@ -85,7 +85,8 @@ export function saveEvidence(folder: string, context: AttemptContext, exit: Host
   if (!all) return;
   const isTested = listLeaves([...job.checks, ...job.observe]).some(({ kind }) => kind === "command");
   const installs = isTested ? listAgentInstalls(dirs) : [];
-  // Files that the agent wrote at this path of its workspace would be taken for installs, with none left out.
+  // Installs are stored under HOME_IN_SNAPSHOT. Files that the agent wrote at that path of its workspace are dropped,
+  // since they would be taken for installs without having been filtered as those are.
   const own = all.filter(({ path }) => !isOfHome(path));
   saveExtraChanges(dirs.real.workspace, dirs.start, [...own, ...installs], left, folder);
 }

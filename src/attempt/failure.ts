@@ -53,7 +53,8 @@ function findSilence({ seconds, silent_seconds }: AttemptOutcome, trace: Trace):
     outcome === null && !(seesChildren && action.kind === "delegate");
   const open = trace.turns.filter(({ endedAt, dropped, awaited }) => endedAt === null && !dropped && !awaited);
   const hasWaitedLong = silent_seconds >= seconds / 2;
-  // On the wire, that wait is a request's. The calls of a reply that never ends are then not the agent's work.
+  // With the wire, a long wait means that a request got no whole response. The open calls of that response then do not
+  // show that the agent was working.
   const mayBeWorking = !(hasWaitedLong && trace.evidence === "wire");
   if (mayBeWorking && open.some(({ calls }) => calls.some(isRunning))) return null;
   if (trace.turns.length > 0 && !hasWaitedLong) return null;
@@ -100,7 +101,8 @@ export function isHopeless(job: Job, { unansweredNotice: notice, notices, turns,
   if (!notice) return false;
   // In the user's own home, a host answers its first 401 by renewing the login.
   if (notice.kind === "auth") return job.home === "fresh" || notices.filter(({ kind }) => kind === "auth").length > 1;
-  // A host asks the model to go on after one capped response. After a second, more would be capped too.
+  // After one response is cut at the output limit, a host asks the model to go on. If the second is cut too, so would
+  // the rest be.
   if (notice.kind === "output-cap") return notices.filter(({ kind }) => kind === "output-cap").length > 1;
   if (notice.kind === "refusal") return true;
   if (notice.kind === "rate-limit" && turns.length === 0) return true;

@@ -31,20 +31,20 @@ export function listArmSettings({ env, settings }: Job): HostSetting[] {
 /** Lists the settings that each job's arm and workspace give its host. Of jobs that are alike, only one is listed. */
 export function listJobSettings(jobs: readonly Job[], inputs: Inputs): { job: Job; settings: HostSetting[] }[] {
   const groups = groupBy(jobs, ({ host, env, settings, workspace }) => [host, env, settings, workspace]);
-  const ofSnapshots = new Map<string, HostSetting[]>();
+  const bySnapshot = new Map<string, HostSetting[]>();
   return [...groups.values()].map(([job]) => {
     const host = getHost(job.host.host);
     const isRead = ({ file }: HostSetting): boolean => host.login.readsDotEnv || !ENV_FILE.test(file ?? "");
-    const ofWorkspace = job.workspace.flatMap((hash) =>
-      cached(ofSnapshots, `${host.name} ${hash}`, () => listWorkspaceSettings(inputs.get(hash), host).filter(isRead)),
+    const fromWorkspace = job.workspace.flatMap((hash) =>
+      cached(bySnapshot, `${host.name} ${hash}`, () => listWorkspaceSettings(inputs.get(hash), host).filter(isRead)),
     );
-    return { job, settings: [...listArmSettings(job), ...ofWorkspace] };
+    return { job, settings: [...listArmSettings(job), ...fromWorkspace] };
   });
 }
 
 /** Finds the settings that would send the host's key to an address of the trial's choosing. */
 export function findRedirects(settings: readonly HostSetting[], host: Host): HostSetting[] {
-  return settings.filter((one) => isAddressSetting(one.name, host) && isTrialsChoice(one));
+  return settings.filter((one) => isAddressSetting(one.name, host) && isChosenByTrial(one));
 }
 
 export function isAddressSetting(name: string, { login }: Host): boolean {
@@ -52,11 +52,11 @@ export function isAddressSetting(name: string, { login }: Host): boolean {
 }
 
 export function findProxySettings(settings: readonly HostSetting[]): HostSetting[] {
-  return settings.filter((one) => PROXY.test(one.name) && isTrialsChoice(one));
+  return settings.filter((one) => PROXY.test(one.name) && isChosenByTrial(one));
 }
 
 /** An arm's `NAME: "${NAME}"` only passes on what the user has set. */
-function isTrialsChoice({ name, file, value }: HostSetting): boolean {
+function isChosenByTrial({ name, file, value }: HostSetting): boolean {
   return value !== "" && !(file === null && value === `\${${name.slice("env.".length)}}`);
 }
 

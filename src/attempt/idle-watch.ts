@@ -1,3 +1,6 @@
+// Notices a host that keeps running after the agent's answer. Some do so for as long as a server that the agent started
+// is running.
+
 import { findLastMainTurn, listLastTurns, type Trace } from "../trace/trace.ts";
 
 const CHECK_EVERY_MS = 2000;
@@ -13,7 +16,7 @@ export class IdleWatch {
     let idle: { turns: number; cpuSeconds: number; checks: number } | null = null;
     this.#timer = setInterval(() => {
       const trace = readTrace();
-      const cpuSeconds = isLingering(trace) ? (readCpuSeconds() ?? 0) : null;
+      const cpuSeconds = isOnlyBackgroundLeft(trace) ? (readCpuSeconds() ?? 0) : null;
       if (cpuSeconds === null) idle = null;
       else if (idle?.turns !== trace.turns.length) idle = { turns: trace.turns.length, cpuSeconds, checks: 0 };
       else if (++idle.checks < IDLE_CHECKS) return;
@@ -28,7 +31,7 @@ export class IdleWatch {
 }
 
 /** Whether every agent has finished, and only a command in the background explains why the host has not exited. */
-function isLingering(trace: Trace): boolean {
+function isOnlyBackgroundLeft(trace: Trace): boolean {
   // In a conversation, the agent is also idle while it waits for the user.
   return trace.evidence === "wire" && trace.conversation?.ending !== null && isIdle(trace) && hasBackground(trace);
 }

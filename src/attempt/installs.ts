@@ -113,13 +113,16 @@ export function listAgentInstalls(dirs: InstallDirs): StoredDifference[] {
     return !isFolder && isProgram(path) && isTaken(basename(path));
   });
   return found.map(({ path, change }) => {
-    if (change === "added" && isProgram(path) && dirs.seen.home === home) findInterpreterOnPath(join(home, path), home);
+    if (change === "added" && isProgram(path) && dirs.seen.home === home) rewriteShebang(join(home, path), home);
     return { path: `${HOME_IN_SNAPSHOT}/${path}`, change, source: join(home, path) };
   });
 }
 
-/** Where a sandbox cannot remap paths, a script that pip installed names a Python that goes with this run's home. */
-function findInterpreterOnPath(file: string, home: string): void {
+/**
+ * Makes a script that pip installed take its Python from PATH. Where the sandbox cannot remap paths, its first line
+ * names a Python in this run's home, which is removed with the run.
+ */
+function rewriteShebang(file: string, home: string): void {
   const stats = tryLstat(file);
   if (!stats?.isFile() || stats.nlink > 1 || stats.size > LIMITS.documentBytes) return;
   try {

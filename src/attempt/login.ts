@@ -47,7 +47,8 @@ export function resolveAccess(entry: HostEntry, host: Host, user: User, home: "f
   if (sendsDummy(entry, host, user, home)) return { login: DUMMY_LOGIN, kind: "dummy", route: null };
   if (!hasLogin(host, user, home))
     throw new BlockedError(`${host.title} has no login that a run can use. ${host.login.advice}`);
-  // In the user's own home a lent token is withheld, because it would keep the host from refreshing its own.
+  // In the user's own home, the host is not given a token copied from its saved login. It would then stop renewing that
+  // login.
   const login = home === "own" && found?.lent ? null : completeLogin(found, host, user);
   return { login, kind: "usual", route: entry.base_url ? null : route };
 }
@@ -143,41 +144,4 @@ function findTokens(value: unknown, key: string): string[] {
   // In a map of tokens, each is under the name of its account.
   const isMap = /tokens$/i.test(key);
   return Object.entries(value).flatMap(([name, item]) => findTokens(item, isMap && name.includes("://") ? key : name));
-}
-
-/** The other runs wait at most this long. A renewal is over well before then, even if the model has yet to answer. */
-const LONGEST_WAIT_MS = 30_000;
-/** A login that we cannot read, as in a keyring, is assumed to stay valid this long after it worked. */
-const ASSUMED_VALID_MS = 300_000;
-
-/**
- * In the user's own home a host renews an expired login as it starts. Hosts that start together each spend the same
- * refresh token (Codex 0.177.3), which a provider may answer by revoking it. So one goes ahead, and the rest wait.
- */
-export class LoginRenewals {
-  readonly #user: User;
-  readonly #firstRuns = new Map<string, { began: number; over: Promise<void> }>();
-
-  constructor(user: User) {
-    this.#user = user;
-  }
-
-  /** Waits until the job may start. Call the returned function once its host has had a reply, or has ended. */
-  async waitToStart({ home, script, host: entry }: Job): Promise<() => void> {
-    if (home !== "own" || script || entry.api_key_env) return () => {};
-    const login = getHost(entry.host).login.find(this.#user);
-    if (login && !login.inKeychain) return () => {};
-    const firstRun = this.#firstRuns.get(entry.host);
-    if (firstRun && performance.now() - firstRun.began < ASSUMED_VALID_MS) {
-      await firstRun.over;
-      return () => {};
-    }
-    let release = (): void => {};
-    const over = new Promise<void>((resolve) => {
-      release = resolve;
-      setTimeout(resolve, LONGEST_WAIT_MS).unref();
-    });
-    this.#firstRuns.set(entry.host, { began: performance.now(), over });
-    return release;
-  }
 }

@@ -31,8 +31,9 @@ export function listRunsMacFolders({ temp, cache, data }: MacFolders, folder: st
 }
 
 /**
- * Moves those folders of a run, or of all the runs in a scratch folder, into that folder, so that they go with it. They
- * cannot be removed in place, because macOS protects a TemporaryItems folder there by its path.
+ * Moves a run's folders under /var/folders into the run's own folder, so that they are removed with it. Given the
+ * scratch folder, it does so for all runs. They cannot be removed in place, because macOS protects a TemporaryItems
+ * folder there by its path.
  */
 export function collectMacFolders(mac: MacFolders | null, folder: string): void {
   const mark = basename(folder);

@@ -13,7 +13,7 @@ import { CacheEntry } from "./user.ts";
 
 /** Seatbelt's patterns have no counted repeats. */
 const RANDOM_ENDING = `${"[A-Za-z0-9]".repeat(8)}([A-Za-z0-9][A-Za-z0-9])?`;
-/** The names that Apple's mktemp makes up. A run cannot list their folder, so it knows only its own. */
+/** Matches the names that Apple's mktemp generates. A run cannot list their folder, so it cannot find another run's. */
 const MKTEMP_NAMES = String.raw`/T/[^/.]+(\.X+)?\.${RANDOM_ENDING}(/|$)`;
 /** Apple's sh and bash (3.2) write here-documents to /var/tmp, if that folder itself seems writable. */
 const HERE_DOCUMENTS = "/var/tmp(/sh-thd[^/]*)?$";

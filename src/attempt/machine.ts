@@ -1,25 +1,22 @@
 // The machine on which attempts run. It supplies what a job leaves out (the user, PATH, the sandbox and the snapshots),
 // and caches what attempts can share.
-import { mkdirSync } from "node:fs";
-import { dirname, join } from "node:path";
+
+import { dirname } from "node:path";
 import type { Gateway } from "../gateway/gateway.ts";
 import type { Host, User } from "../hosts/host.ts";
 import { getHost } from "../hosts/registry.ts";
 import type { Job } from "../model/job.ts";
 import type { Sandbox } from "../sandbox/policy.ts";
 import { findToolchains, listPathFolders, type Toolchains } from "../sandbox/toolchains.ts";
-import { scanFolder } from "../snapshot/folder.ts";
-import { initRepository } from "../snapshot/git.ts";
-import { REPOSITORY } from "../snapshot/ignored.ts";
 import type { Inputs } from "../snapshot/inputs.ts";
 import { getInstalls } from "../snapshot/installs.ts";
-import { buildTree, moveUnder, type Tree, type TreeEntry, writeTree } from "../snapshot/tree.ts";
+import type { Tree, TreeEntry } from "../snapshot/tree.ts";
 import { hashJson } from "../util/json.ts";
 import { cached } from "../util/lists.ts";
 import { realPath } from "../util/paths.ts";
 import { findInstallation, type Installation } from "./installation.ts";
 import { buildWorkspaceKey, buildWorkspaceTree } from "./layout.ts";
-import { LoginRenewals } from "./login.ts";
+import { LoginRenewals } from "./login-renewals.ts";
 import { MacSupport } from "./mac-support.ts";
 import { makeOwnPython } from "./own-python.ts";
 import { ProxyFallbacks } from "./proxy-fallback.ts";
@@ -27,6 +24,7 @@ import { decideReadable, type Readable } from "./readable.ts";
 import { findMirrors, type Mirrors } from "./registries.ts";
 import { buildRlimitPrefix, type ResourceLimits, readResourceLimits } from "./resource-limits.ts";
 import { Scratch } from "./scratch.ts";
+import { makeSetupInstalls, makeTemplate, type SetupInstalls, type Template } from "./template.ts";
 import { createUser } from "./user.ts";
 
 export interface MachineOptions {
@@ -131,39 +129,4 @@ export class Machine {
     this.mac?.close();
     this.scratch.close();
   }
-}
-
-/** A workspace with its git repository, made once and then copied for every run that begins with it. */
-interface Template {
-  /** The workspace's files, without the repository. */
-  start: Tree;
-  /** The .git folder alone. */
-  repository: Tree;
-  /** The files and the .git folder together. */
-  whole: Tree;
-  copyTo(workspace: string): Promise<void>;
-}
-
-interface SetupInstalls {
-  tree: Tree;
-  copyTo(home: string): Promise<unknown>;
-}
-
-function makeSetupInstalls(tree: Tree, scratch: Scratch): SetupInstalls | null {
-  if (tree.entries.length === 0) return null;
-  const folder = scratch.newFolder("installs");
-  writeTree(tree, folder);
-  return { tree, copyTo: (home) => scratch.exec("cp", ["-a", `${folder}/.`, home]) };
-}
-
-function makeTemplate(start: Tree, scratch: Scratch): Template {
-  const folder = scratch.newFolder("template");
-  writeTree(start, folder);
-  initRepository(folder);
-  const repository = buildTree(moveUnder(REPOSITORY, scanFolder(join(folder, REPOSITORY))));
-  const copyTo = async (workspace: string): Promise<void> => {
-    mkdirSync(workspace);
-    await scratch.exec("cp", ["-a", `${folder}/.`, workspace]);
-  };
-  return { start, repository, whole: buildTree([...start.entries, ...repository.entries]), copyTo };
 }

@@ -1,4 +1,4 @@
-// Writes into a run what leads its programs to its mocks. None of these files holds an answer.
+// Writes the client programs and settings by which a run reaches its mocks. None of these files holds an answer.
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join, posix } from "node:path";
 import { isLocalProgram, listMockedPrograms, splitCommand } from "../mocks/commands.ts";
@@ -17,7 +17,7 @@ export interface MockClients {
   servers: Record<string, McpServer>;
   /** To be added to NODE_OPTIONS. */
   nodeOptions: string | null;
-  /** Files for the run's home, where it has none of its own there. */
+  /** Files for the run's home. One is written only if the home has no file at that path. */
   homeFiles: Record<string, string>;
 }
 
@@ -78,7 +78,10 @@ exit 127
 `;
 }
 
-/** Hosts run git many times, so a local program is started at once if its arguments lack a word that its mocks need. */
+/**
+ * Builds the shell pattern of the arguments for which the mocks are asked. Hosts run git many times, so a local program
+ * is started directly if its arguments cannot match any of its mocks.
+ */
 function buildCasePattern(name: string, keys: readonly string[]): string {
   const spellings = keys.flatMap((key) => listCommandSpellings(splitCommand(key) ?? []));
   const needed = spellings.map((words) => posix.basename(words.slice(1).find((word) => !word.startsWith("-")) ?? ""));

@@ -55,8 +55,9 @@ export async function connectToModel(run: RunSetUp, watcher: ModelAccess["watche
     return { login: path.login, route, choice, baseUrl: null, network };
   }
 
-  const { login, keys } = disguiseLogin(path.login);
-  // A key that belongs to another address must not reach the host's own provider, even by a request on the side.
+  const { login, keys } = replaceKeysWithDummies(path.login);
+  // A key that is meant for another address must not reach the host's own provider, even in a request that the host
+  // makes for itself.
   const isKeyForOther = (address !== null || route?.env !== undefined) && keys.length > 0;
   const own = isKeyForOther ? null : provider;
   const [known, issuers] = [host.wire?.origins ?? [], provider?.issuers ?? []];
@@ -93,7 +94,10 @@ export async function connectToModel(run: RunSetUp, watcher: ModelAccess["watche
   };
 }
 
-/** The gateway cannot tell an agent's own request to its model's address from its host's. */
+/**
+ * Throws if a mock has the model's address. The gateway could not tell the agent's requests to that address from the
+ * host's.
+ */
 function refuseMockedModel(mocked: readonly string[], models: readonly string[], { host }: Job): void {
   const covers = (origins: readonly string[], origin: string): boolean => {
     const route = parseRoute(origin);
@@ -120,7 +124,7 @@ function reroute(route: Route, network: RunNetwork): Route {
 }
 
 /** Replaces each API key of a login with a dummy, which the gateway swaps back. */
-function disguiseLogin(login: Login | null): { login: Login | null; keys: ModelAccess["keys"] } {
+function replaceKeysWithDummies(login: Login | null): { login: Login | null; keys: ModelAccess["keys"] } {
   if (!login) return { login, keys: [] };
   const inVariables = Object.values(pickVariables(login.env ?? {}, KEY_VARIABLE));
   const keys = distinct([login.key, ...inVariables, ...(login.keys ?? [])]).map((key) => ({
@@ -128,7 +132,7 @@ function disguiseLogin(login: Login | null): { login: Login | null; keys: ModelA
     dummy: `${KEY_KIND.exec(key)?.[0] ?? ""}dummy${randomBytes(20).toString("hex")}`,
   }));
   // A key may be as short as a word, so only a whole value, JSON string or header's value is taken for it.
-  const disguise = (value: string): string =>
+  const replaceKeys = (value: string): string =>
     keys.reduce(
       (text, { key, dummy }) =>
         text
@@ -138,7 +142,12 @@ function disguiseLogin(login: Login | null): { login: Login | null; keys: ModelA
     );
   const { key, env = {}, files = {} } = login;
   return {
-    login: { ...login, key: key && disguise(key), env: mapValues(env, disguise), files: mapValues(files, disguise) },
+    login: {
+      ...login,
+      key: key && replaceKeys(key),
+      env: mapValues(env, replaceKeys),
+      files: mapValues(files, replaceKeys),
+    },
     keys,
   };
 }

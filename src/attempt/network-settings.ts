@@ -33,12 +33,18 @@ export interface NetworkSettings {
   rules: PathRule[];
   /** The mocked MCP servers. */
   servers: Record<string, McpServer>;
-  /** Returns `env` with the network's variables. Its own choice of a mirror is kept, and its choice of a proxy is not. */
+  /**
+   * Returns `env` with the network's variables added. A mirror that `env` sets is kept, and a proxy that it sets is
+   * replaced.
+   */
   addVariables(env: Readonly<Record<string, string>>): Record<string, string>;
 }
 
 const LOOPBACK = ["localhost", "127.0.0.1", "::1", "0.0.0.0"];
-/** Yarn reads no other. npm and cargo would prefer a proxy in their settings files, which a run cannot reach. */
+/**
+ * The proxy variables of single tools. Yarn ignores the usual ones. Without these, npm and cargo would prefer a proxy
+ * in their settings files, which a run cannot reach.
+ */
 const OWN_PROXY_VARIABLES = [
   "YARN_HTTP_PROXY",
   "YARN_HTTPS_PROXY",
@@ -114,7 +120,7 @@ function isFreeInHome(path: string, { real: { home } }: RunDirs): boolean {
   return !existsSync(join(home, path)) && isWithin(realPath(join(home, dirname(path))), home);
 }
 
-/** Each of these names a file that takes the place of the system's certificates. */
+/** Each of these variables names a file that takes the place of the system's certificates. */
 const BUNDLES = [
   "ssl_cert_file",
   "(requests|curl|aws)_ca_bundle",

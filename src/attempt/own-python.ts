@@ -1,5 +1,5 @@
 // Makes a virtual environment for a run's home that sees all the packages of the Python on PATH. A run needs one where
-// pip would not turn to the home by itself.
+// pip would not install into the home by itself.
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
@@ -28,7 +28,7 @@ export function choosesPython(workspace: Tree, path: readonly string[]): boolean
 }
 
 /**
- * pip turns to the home when it finds the system's folder read-only, as under bubblewrap, but never from a virtual
+ * pip installs into the home when it finds the system's folder read-only, as under bubblewrap, but never from a virtual
  * environment. Returns nothing if no environment is needed, or if the Python on `path` cannot make one.
  */
 export function makeOwnPython(

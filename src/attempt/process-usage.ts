@@ -24,7 +24,10 @@ export interface ProcessRoot {
   mark: string;
 }
 
-/** Remembers whose each process is, so that one of no run is read only once and an orphan stays with its run. */
+/**
+ * Remembers which run each process belongs to. A process that belongs to no run is thus read only once, and an orphan
+ * stays with its run.
+ */
 export class ProcessTable {
   #owners = new Map<number, ProcessRoot | null>();
 
@@ -40,7 +43,7 @@ export class ProcessTable {
       const usage = listed ? listed.get(pid) : readStat(pid);
       if (!usage) return undefined;
       const inherited = known ?? (usage.parent > 0 && usage.parent !== pid ? findOwner(usage.parent) : null);
-      const owner = inherited ?? findOrphansRun(usage, roots) ?? inherited;
+      const owner = inherited ?? findRunOfOrphan(usage, roots) ?? inherited;
       // The parent ended between two readings. The process has a new one by the next listing.
       if (owner === undefined) return undefined;
       owners.set(pid, owner);
@@ -55,7 +58,7 @@ export class ProcessTable {
 }
 
 /** With no PID namespace, a process whose parent has ended is known only by its group or its variables. */
-function findOrphansRun({ pid, group }: ProcessUsage, roots: readonly ProcessRoot[]): ProcessRoot | undefined {
+function findRunOfOrphan({ pid, group }: ProcessUsage, roots: readonly ProcessRoot[]): ProcessRoot | undefined {
   const byGroup = roots.find((root) => root.pid === group);
   const marked = roots.filter(({ mark }) => mark !== "");
   if (byGroup || marked.length === 0) return byGroup;

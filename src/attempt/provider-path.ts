@@ -21,7 +21,10 @@ export interface ProviderPath {
   provider: Provider | null;
   /** Set for a scripted job that takes its provider's own path. Any other is given the stand-in as its `base_url`. */
   rehearsal: Rehearsal | null;
-  /** The addresses that the entry and the host's settings name. Those of a trial have been agreed to before any run. */
+  /**
+   * The addresses that the entry and the host's settings name. The user has consented to those that come from the
+   * trial.
+   */
   named: string[];
   /** Whether the host is left to find its provider's address itself, and so depends on the proxy and its CA. */
   isProxied: boolean;
@@ -38,7 +41,7 @@ export function findProviderPath(job: Job, host: Host, { user, inputs }: Machine
   const jobSettings = listJobSettings([{ ...job, env: {} }], inputs).flatMap((one) => one.settings);
   const choice = chooseModel(job, host, user, [...listArmSettings(job), ...jobSettings]);
   const env = { ...choice.env, ...armEnv, ...intended.login?.env };
-  // Only a real job's login has what its command prints.
+  // A login's command is run only for a real job, so only that job's login holds the key that it prints.
   const known = access?.login?.command ? access.login : intended.login;
   const query = { entry: { ...entry, model: choice.model ?? null }, login: known, user, isOwnHome, env, settings };
   const found = host.wire && (host.wire.findProvider?.(query) ?? { origins: host.wire.origins });

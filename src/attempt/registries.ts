@@ -90,7 +90,7 @@ function getConfigFolder({ env, home }: User): string {
 }
 
 /** Reads the settings of an INI file, whatever their section. An indented line goes on with the value before it. */
-function parseSettings(source: string | null): Map<string, string> {
+function parseIni(source: string | null): Map<string, string> {
   const lines = (source ?? "").replace(/\r?\n[ \t]+(?=https?:\/\/)/g, " ").split(/\r?\n/);
   return new Map(
     lines.flatMap((line) => {
@@ -114,7 +114,7 @@ function readNpmSettings({ env, home, read }: User): Map<string, string> {
   // The sandbox empties the system's files, since they may hold tokens. Each file overrides those before it.
   const system = ["/etc/npmrc", join(dirname(process.execPath), "../etc/npmrc")];
   const files = [...system, env.npm_config_userconfig || env.NPM_CONFIG_USERCONFIG || join(home, ".npmrc")];
-  return new Map(files.flatMap((file) => [...parseSettings(read(file))]));
+  return new Map(files.flatMap((file) => [...parseIni(read(file))]));
 }
 
 function readPip(user: User): Record<string, string | undefined> {
@@ -122,7 +122,7 @@ function readPip(user: User): Record<string, string | undefined> {
   const own = [join(home, ".pip"), join(getConfigFolder(user), "pip"), join(home, "Library/Application Support/pip")];
   // Each file overrides those before it.
   const files = [...["/etc/xdg/pip", "/etc", ...own].map((folder) => join(folder, "pip.conf")), env.PIP_CONFIG_FILE];
-  const settings = files.flatMap((file) => [...parseSettings(file ? read(file) : null)]);
+  const settings = files.flatMap((file) => [...parseIni(file ? read(file) : null)]);
   const named = settings.map(([key, value]) => [`PIP_${key.toUpperCase().replaceAll("-", "_")}`, value] as const);
   return Object.fromEntries(named.filter(([name]) => VARIABLE.test(name)));
 }
@@ -142,7 +142,7 @@ function readUv(user: User): Record<string, string> {
 
 function readGo(user: User): Record<string, string> {
   const folder = process.platform === "darwin" ? join(user.home, "Library/Application Support") : getConfigFolder(user);
-  const settings = parseSettings(user.read(user.env.GOENV || join(folder, "go/env")));
+  const settings = parseIni(user.read(user.env.GOENV || join(folder, "go/env")));
   return Object.fromEntries([...settings].filter(([name]) => VARIABLE.test(name)));
 }
 

@@ -100,9 +100,9 @@ export function readKernelFile(path: string): string {
 }
 
 /**
- * The words to put before a command inside bubblewrap, so that the kernel holds it back between two measurements.
- * Each rlimit is above the run's limit, so the run is still seen to pass that. There is none for memory, because V8
- * and the JVM reserve far more than they use.
+ * Builds the words that set a command's rlimits inside bubblewrap, so that the kernel restrains it between two
+ * measurements. Each rlimit is above the run's own limit, so a measurement can still find the run over that. There is
+ * none for memory, because V8 and the JVM reserve far more than they use.
  */
 export function buildRlimitPrefix({ disk, processes, capacity }: ResourceLimits): string[] {
   const program = process.platform === "linux" ? findProgram("prlimit", { PATH: "/usr/bin:/bin" }) : null;

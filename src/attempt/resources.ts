@@ -1,5 +1,6 @@
 // Watches the memory, disk and processes of the runs under way, and says when one must be ended for taking too much.
-// One timer serves them all. It reads only cheap figures, and a run is measured exactly when those give cause.
+// One timer serves all the runs. It reads only cheap figures, and measures a run exactly when those suggest that it is
+// near a limit.
 
 import { freemem } from "node:os";
 import { basename } from "node:path";
@@ -12,9 +13,15 @@ import { LIMIT_VARIABLES, type Resource, type ResourceLimits, readFreeSpace } fr
 import type { RunDirs } from "./run-dirs.ts";
 
 const SAMPLE_MS = HAS_PROC ? 200 : 1000;
-/** What an ended run held takes this long to come free. Until then no other run is blamed for the same shortage. */
+/**
+ * The system takes this long to release what an ended run held. Until then, no other run is ended for the same
+ * shortage.
+ */
 const RELEASE_MS = 5000;
-/** Free space can hide a run's writes, if others delete as much, so the folder is also measured this often at most. */
+/**
+ * The free space does not show a run's writes if other programs delete as much. So its folder is also measured
+ * routinely, with at least this long between measurements.
+ */
 const ROUTINE_WALK_MS = 5000;
 const GB = 1024 ** 3;
 
@@ -30,7 +37,7 @@ class Measurement<T> {
   }
 
   /** Whether the last measurement ended at least `ms` ago, and at least `factor` times as long ago as it took. */
-  hasRested(factor: number, ms = 0): boolean {
+  isDue(factor: number, ms = 0): boolean {
     return !this.#isRunning && performance.now() - this.#ended >= Math.max(ms, this.#took * factor);
   }
 
@@ -66,7 +73,7 @@ export class ResourceWatch {
   #tasks = 0;
   #free: DiskUsage | null;
   /** How far the free space has fallen, by anyone's doing, since the folder was last measured. */
-  #fallen = 0;
+  #freeSpaceLost = 0;
   #cpu: { total: number; ofLiving: number } | null = null;
 
   constructor(pid: number, dirs: RunDirs, machine: Machine, onExceeded: (detail: string) => void, noun = "run") {
@@ -101,7 +108,7 @@ export class ResourceWatch {
     this.close();
     this.#noteFreeSpace();
     const limit = this.#limits.disk;
-    const hasCause = this.#disk.value.bytes + this.#fallen > limit || !this.#disk.hasRested(0);
+    const hasCause = this.#disk.value.bytes + this.#freeSpaceLost > limit || !this.#disk.isDue(0);
     if (this.#excess !== null || !hasCause) return this.#excess;
     const { bytes } = await measureDisk(this.#folder, [], this.#began, limit);
     return bytes > limit ? this.#describeDiskExcess() : null;
@@ -114,8 +121,8 @@ export class ResourceWatch {
     const byRun = roots.length > 0 ? await ResourceWatch.#table.listByRun(roots).catch(() => null) : null;
     if (open.size === 0) ResourceWatch.#table = new ProcessTable();
     // A small disk can be filled in less than the usual time between samples.
-    const isTight = [...open].some((watch) => (watch.#free?.bytes ?? Infinity) < 2 * GB);
-    const wait = isTight ? SAMPLE_MS / 4 : SAMPLE_MS;
+    const isDiskSmall = [...open].some((watch) => (watch.#free?.bytes ?? Infinity) < 2 * GB);
+    const wait = isDiskSmall ? SAMPLE_MS / 4 : SAMPLE_MS;
     ResourceWatch.#timer = open.size > 0 ? setTimeout(ResourceWatch.#sampleAll, wait).unref() : null;
     for (const watch of open) watch.#sample(byRun?.get(watch.#root) ?? []);
     for (const watch of open) watch.#checkShortages();
@@ -138,14 +145,14 @@ export class ResourceWatch {
 
   async #sampleMemory(processes: readonly ProcessUsage[], resident: number): Promise<void> {
     const { memory: limit, capacity } = this.#limits;
-    if (limit === Infinity || !this.#memory.hasRested(2)) return;
+    if (limit === Infinity || !this.#memory.isDue(2)) return;
     const inDevices = this.#hasOwnDevices ? measureDevices(processes) : 0;
     // The resident size leaves out swap, so the exact figure is taken from well under the limit.
     if (resident + inDevices < Math.min(limit / 2, capacity.memory / 10)) {
       this.#memory.value = 0;
       return;
     }
-    if (resident + inDevices < limit && !this.#memory.hasRested(20)) return;
+    if (resident + inDevices < limit && !this.#memory.isDue(20)) return;
     await this.#memory.update(() => measureMemory(processes, inDevices));
     if (this.#memory.value > limit) this.#endOverLimit("memory", `used more than ${formatSize(limit)} of memory`);
   }
@@ -154,9 +161,10 @@ export class ResourceWatch {
     const limit = this.#limits.disk;
     if (limit === Infinity) return;
     this.#noteFreeSpace();
-    const hasCause = this.#disk.value.bytes + this.#fallen > limit || (this.#fallen > 0 && this.#findDiskShortage());
-    if (!(hasCause ? this.#disk.hasRested(1) : this.#disk.hasRested(200, ROUTINE_WALK_MS))) return;
-    this.#fallen = 0;
+    const hasCause =
+      this.#disk.value.bytes + this.#freeSpaceLost > limit || (this.#freeSpaceLost > 0 && this.#findDiskShortage());
+    if (!(hasCause ? this.#disk.isDue(1) : this.#disk.isDue(200, ROUTINE_WALK_MS))) return;
+    this.#freeSpaceLost = 0;
     const pids = processes.map(({ pid }) => pid);
     await this.#disk.update(() => measureDisk(this.#folder, pids, this.#began, limit));
     if (this.#disk.value.bytes > limit) this.#end(this.#describeDiskExcess());
@@ -166,7 +174,11 @@ export class ResourceWatch {
     const [before, free] = [this.#free, readFreeSpace(this.#folder)];
     this.#free = free;
     if (before && free)
-      this.#fallen += Math.max(0, before.bytes - free.bytes, (before.files - free.files || 0) * LEAST_FILE_BYTES);
+      this.#freeSpaceLost += Math.max(
+        0,
+        before.bytes - free.bytes,
+        (before.files - free.files || 0) * LEAST_FILE_BYTES,
+      );
   }
 
   #describeDiskExcess(): string {
@@ -199,8 +211,8 @@ export class ResourceWatch {
       if (isShort || sum((one) => one.#memory.value) > capacity.memory * 0.9)
         end("memory", formatSize(memory), "Lower --jobs, or use a machine with more memory.");
     }
-    const isCrowded = processes !== Infinity && sum((one) => one.#tasks) > capacity.processes * 0.9;
-    if (isCrowded && holdsMost((one) => one.#tasks))
+    const isShortOfProcesses = processes !== Infinity && sum((one) => one.#tasks) > capacity.processes * 0.9;
+    if (isShortOfProcesses && holdsMost((one) => one.#tasks))
       end("processes", `${this.#tasks}`, "Lower --jobs, or raise the system's limit on processes.");
     const unit = this.#findDiskShortage();
     // A run that holds less than is left is not the cause.

@@ -82,12 +82,12 @@ export async function makeEmptyRunDirs(
   for (const path of [real.home, real.tmp, real.hook]) mkdirSync(path, { recursive: true });
   machine.mac?.prepareRun(folder, real.tmp);
   const [name] = job.workspace ?? [];
-  const ofSetup = name ? machine.getSetupInstalls(name) : null;
-  const kept = installed ?? ofSetup?.tree ?? buildTree([]);
+  const setupInstalls = name ? machine.getSetupInstalls(name) : null;
+  const kept = installed ?? setupInstalls?.tree ?? buildTree([]);
   const moved = seen === real ? relocateEntries(kept, fixed, seen, () => true) : [];
   const python = choosesPython(start, path) ? [] : machine.getOwnPython(path);
   if (installed) writeTree(installed, real.home);
-  else await ofSetup?.copyTo(real.home);
+  else await setupInstalls?.copyTo(real.home);
   const installs = python.length + moved.length > 0 ? buildTree([...kept.entries, ...moved, ...python]) : kept;
   for (const entry of buildTree([...moved, ...python]).entries) replaceEntry(entry, real.home);
   const venv = name ? findSetupVenv(machine.inputs.get(name), fixed, seen) : null;

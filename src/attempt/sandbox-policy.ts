@@ -64,8 +64,8 @@ export function buildPolicy(
     ({ path, access }) => access !== "none" || !byTrial.some((folder) => isWithin(path, folder)),
   );
   const { at } = dirs;
-  const ofHost = [installation?.program, installation?.node, installation?.unpacked, ...(ownHome?.write ?? [])];
-  if (at) refuseCovered(at, distinct(ofHost));
+  const hostPaths = [installation?.program, installation?.node, installation?.unpacked, ...(ownHome?.write ?? [])];
+  if (at) refuseCovered(at, distinct(hostPaths));
   const root = at
     ? buildRootRules(
         at,
@@ -73,10 +73,10 @@ export function buildPolicy(
       )
     : [];
   // A mount under the workspace's path would show in the workspace.
-  const ofMachine = [...root, ...present, ...forMac, ...opened].filter(({ path }) => !at || !isWithin(path, at));
+  const machineRules = [...root, ...present, ...forMac, ...opened].filter(({ path }) => !at || !isWithin(path, at));
   return {
     cwd: seen.workspace,
-    rules: [...ofMachine, ...folders],
+    rules: [...machineRules, ...folders],
     sockets: [dirs.folder, ...(machine.mac?.listRunFolders(dirs.folder) ?? []), ...byTrial],
     rlimits: machine.rlimits,
     ...(network?.closed && { network: network.closed }),

@@ -43,11 +43,14 @@ const MOST_FAILED_HANDSHAKES = 4;
 
 const RESPONSE_POLL_MS = 10;
 
-/** The paid requests that are no turn. Their usage is not read, but they obey the limit on requests and the caps. */
+/**
+ * Matches the paid requests that are not turns, such as embeddings. Their usage is not read, but the limit on requests
+ * and the caps apply to them.
+ */
 const OTHER_MODEL_CALL = /\/(embeddings|completions|images|audio|videos)\b|:(batchE|e)mbedContents?$|:predict/;
 
 export class Supervisor {
-  /** What the gateway shows the run's model traffic to. */
+  /** The gateway passes the run's model traffic to this watcher. */
   readonly watcher: Omit<Watcher, "onBlocked">;
   readonly #job: Job;
   readonly #recorder: Recorder;

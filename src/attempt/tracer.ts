@@ -1,5 +1,5 @@
-// Builds an attempt's trace from its evidence, both as that arrives and when it is read back. The wire decides, unless
-// the run has none that we can read. The host's own output is then all that there is.
+// Builds an attempt's trace from its evidence, both as that arrives and when it is read back. The trace comes from the
+// wire. If the run has no wire that we can read, it comes from the host's own output alone.
 import type { Host } from "../hosts/host.ts";
 import type { WireTraits } from "../hosts/wire-traits.ts";
 import type { ConversationLog } from "../model/conversation.ts";
@@ -37,12 +37,12 @@ export class Tracer {
   /** `exit` says how the host ended, once it has. */
   trace(exit: HostExit | null = null): Trace {
     const [account, wire] = [this.#account.trace(), this.#wire];
-    const isWireBlind = !wire || (!wire.hasRequests && (wire.hasUnparsed || account.turns.length > 0));
+    const isWireUnusable = !wire || (!wire.hasRequests && (wire.hasUnparsed || account.turns.length > 0));
     const own = this.conversation ? { ...account, end: decideConversationEnd(account, this.conversation) } : account;
     const hostsOwn = this.#hasReader || this.conversation ? own : null;
     // Only the user ends a conversation, so a host that exits before that has not finished.
     const ownExit = this.conversation && !own.end ? null : exit;
-    const trace = isWireBlind ? own : addHostAccount(wire.trace(), hostsOwn, ownExit);
+    const trace = isWireUnusable ? own : addHostAccount(wire.trace(), hostsOwn, ownExit);
     if (this.conversation) addConversation(trace, this.conversation);
     // A host may report its end and then wait for a background sub-agent. If time ran out then, the run had not ended.
     if (exit?.ending === "timeout" && !trace.end?.fault && listLastTurns(trace).some(({ calls }) => calls.length > 0))

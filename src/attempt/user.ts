@@ -80,16 +80,16 @@ export class CacheEntry {
 export function findOwnHome(host: Host, user: User): OwnHome | null {
   const own = host.ownHome?.(user);
   if (!own) return null;
-  const keepExisting = (paths: readonly string[]): string[] =>
+  const expandExisting = (paths: readonly string[]): string[] =>
     paths
       .flatMap((path) => (path.endsWith("/*") ? listVisibleEntries(path.slice(0, -2)) : [path]))
       .filter((path) => existsSync(path));
   return {
     ...own,
-    write: keepExisting(own.write),
-    settings: keepExisting(own.settings),
-    masked: keepExisting(own.masked ?? []),
-    state: keepExisting(own.state),
+    write: expandExisting(own.write),
+    settings: expandExisting(own.settings),
+    masked: expandExisting(own.masked ?? []),
+    state: expandExisting(own.state),
   };
 }
 

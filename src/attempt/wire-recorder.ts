@@ -24,7 +24,7 @@ export class WireRecorder {
   readonly #isBare: boolean;
   readonly #write: (entry: WireEntry) => void;
   readonly #conversations: Conversations;
-  /** By number: when each request that awaits its response was forwarded. */
+  /** The time at which each request that awaits its response was forwarded, by the request's number. */
   readonly #forwardedAt = new Map<number, number>();
   #requests = 0;
   #hasUnparsed = false;
@@ -70,7 +70,8 @@ export class WireRecorder {
     const value = format && parseJson(body.toString());
     if (!format || !isFields(value)) return this.hasParsed ? null : this.#recordUnparsed();
     const parsed = format.parseRequest(value, url.pathname);
-    // With no tools it is a side request, so that the summary is not taken for the agent's answer.
+    // A request for a summary has its tools removed, which makes it a side request. The summary is then not taken for
+    // the agent's answer.
     const request = this.#asksForSummary(parsed) ? { ...parsed, tools: [], continues: undefined } : parsed;
     const part = this.#conversations.add(request, this.#traits.findThread?.(headers, value) ?? null);
     const [number, at] = [++this.#requests, this.tick()];
@@ -88,7 +89,10 @@ export class WireRecorder {
     return this.hasParsed && last?.kind === "text" && this.#traits.summaryPrompt?.test(last.text) === true;
   }
 
-  /** A provider whose format we cannot read, such as Bedrock, is still asked once a turn. */
+  /**
+   * Records a request in a format that we cannot read, such as Bedrock's. It still marks the end of a turn, so it is
+   * held like any other.
+   */
   #recordUnparsed(): RecordedRequest {
     if (!this.#hasUnparsed) this.#write({ type: "unparsed" });
     this.#hasUnparsed = true;

@@ -55,7 +55,7 @@ export interface Occurrence extends Assessment {
   turn: Turn | null | undefined;
 }
 
-interface Action<Schema extends z.ZodType, Options extends z.ZodRawShape> {
+interface ActionDefinition<Schema extends z.ZodType, Options extends z.ZodRawShape> {
   kind: ActionCondition["kind"];
   schema: Schema;
   options: Options;
@@ -78,7 +78,7 @@ export const before = momentSchema.optional();
 
 /** Returns two kinds: the one that asks for the action, and the one that forbids it. */
 export function defineActionKinds<Schema extends z.ZodType, Options extends z.ZodRawShape>(
-  action: Action<Schema, Options>,
+  action: ActionDefinition<Schema, Options>,
 ): [CheckKind<ActionCondition, Schema, Options>, CheckKind<ActionCondition, Schema, Options>] {
   const define = (never: boolean): CheckKind<ActionCondition, Schema, Options> => ({
     schema: action.schema,
@@ -92,7 +92,7 @@ export function defineActionKinds<Schema extends z.ZodType, Options extends z.Zo
       const done = condition.targets.map((target) =>
         assessTarget(action, condition, target || (run.subject ?? ""), run),
       );
-      // The stored `never` decides, because both forms are stored under the name of the first.
+      // Both forms are stored under one kind, such as `runs`, so only the stored `never` tells them apart.
       return allOf(condition.never ? done.map(negate) : done);
     },
   });
@@ -101,7 +101,7 @@ export function defineActionKinds<Schema extends z.ZodType, Options extends z.Zo
 
 /** Passes if the agent did the action to this target, and did so in time. The caller negates that for `never`. */
 function assessTarget(
-  action: Action<z.ZodType, z.ZodRawShape>,
+  action: ActionDefinition<z.ZodType, z.ZodRawShape>,
   condition: ActionCondition,
   target: string,
   run: CheckContext,
@@ -117,9 +117,10 @@ function assessTarget(
   const doubt = explainIncomplete(moment ? { ...run, isOver: true } : run);
   if (doubt) return unknown(doubt);
   if (action.kind === "calls" && isQuestionTool(target) && !run.hasQuestionTool)
-    return unknown('the host offered no question tool in this run, and a "waits" check holds on every host');
+    return unknown('the host offered no question tool in this run. Use a "waits" check, which works on every host');
   if (timed.length === 0) return failed(action.describeAbsence(target));
-  // The last three keep the detail short, and one unknown is added because it decides the result.
+  // Only the last three occurrences are named, to keep the detail short. One unknown occurrence is added, because it
+  // makes the result unknown.
   return anyOf(timed.slice(-3).concat(timed.filter(({ pass }) => pass === null).slice(0, 1)));
 }
 
@@ -143,7 +144,8 @@ function assessTiming(
     return doubt ? unknown(doubt) : failed(`${told}, but ${describeMoment(before)} never came`);
   }
   const isBefore = precedesMoment(turn, moment);
-  // In these cases the answer would be the opposite if the moment never came, by the rule above.
+  // If the moment never came, the rule above would decide. The result is unknown where that rule gives the opposite
+  // answer.
   if (moment.isDoubtful && (isBefore === true) !== never)
     return unknown(`the evidence cannot tell whether ${moment.what} ran`);
   if (isBefore) return { pass, detail: `${told}, before ${moment.what}` };
@@ -174,7 +176,7 @@ export function findInCalls(run: CheckContext, assess: (call: Call) => Assessmen
   });
 }
 
-/** Turns the detection of a skill's or a file's text into an occurrence. `verb` is "loaded" or "read". */
+/** Turns the exposure of a skill or a file into an occurrence. `verb` is "loaded" or "read". */
 export function toOccurrence({ name, state, turn, share }: Exposure, verb: string): Occurrence {
   if (state === "reached") return { ...passed(`${verb} ${name}`), turn };
   if (state === "doubtful") return { ...unknown(`text that ${name} shares with other files reached the model`), turn };

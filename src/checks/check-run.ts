@@ -64,13 +64,13 @@ export async function checkRun(
   };
   const checked = applyChecks(job.checks, job.observe, run, timedOut);
   return {
-    checked: trace.conversation?.ending === "cannot-tell" ? nameStuckUser(checked) : checked,
+    checked: trace.conversation?.ending === "cannot-tell" ? rewordEarlyStop(checked) : checked,
     grades: [...grades.values()],
   };
 }
 
 /** A run whose simulated user could not answer is checked like one that was stopped early, but for another reason. */
-function nameStuckUser(checked: CheckResults): CheckResults {
+function rewordEarlyStop(checked: CheckResults): CheckResults {
   const reword = (detail: string): string =>
     detail.replaceAll(STOPPED_EARLY, "the simulated user could not answer, so the run ended before this could be seen");
   return {

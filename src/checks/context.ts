@@ -48,7 +48,10 @@ export interface CheckContext extends WorkspaceResult {
 export interface FileWatch {
   /** Each time that the text of one of the glob's files reached the model. */
   exposures: readonly Exposure[];
-  /** Whether the glob names this path, as the agent spelled it, and no known text could show that it was read. */
+  /**
+   * Whether the glob matches this path, as the agent spelled it, and the file is one whose reading cannot be recognised
+   * from its text.
+   */
   isUnwatched(path: string): boolean;
 }
 

@@ -57,7 +57,10 @@ export function applyChecks(
 const shorten = (detail: string): string =>
   detail.length > MAX_DETAIL_LENGTH ? clip(detail, MAX_DETAIL_LENGTH) : detail;
 
-/** Keeps the lines that a rule found only if finding them counted against the run. */
+/**
+ * Picks what a record keeps to explain a result. The lines that a rule found are kept only if finding them counted
+ * against the run.
+ */
 function pickFindings({ pass, failures, output, excerpts }: Assessment, isNegated: boolean): Partial<CheckPart> {
   return {
     ...(failures && { failures }),
@@ -90,7 +93,7 @@ export function assessWorkspace(leaf: LeafCondition, { change, grades }: Workspa
 export function evaluate(condition: Condition, assessLeaf: AssessLeaf, isNegated = false): Assessment {
   if (!("of" in condition)) {
     const assessment = assessLeaf(condition);
-    // A judge's no without a real quote may fail a check, but must not pass one.
+    // If the judge said no with an invented quote, that may fail a check, but must not make a `not` pass.
     return isNegated && assessment.unfounded ? unknown(assessment.detail) : assessment;
   }
   const parts = condition.of.map((part) => evaluate(part, assessLeaf, isNegated !== (condition.kind === "not")));

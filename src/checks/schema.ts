@@ -15,7 +15,10 @@ type AllKinds = { [Key in keyof Kinds]?: z.infer<Kinds[Key]["schema"]> };
 type KindOptions = Parameters<Kinds[keyof Kinds]["parse"]>[3];
 type KeyOfAny<Union> = Union extends unknown ? keyof Union : never;
 type ValueOfAny<Union, Key> = Union extends unknown ? (Key extends keyof Union ? Union[Key] : never) : never;
-/** This is no intersection of the kinds' options, which in the published declarations would grow with each `before`. */
+/**
+ * The options of all kinds. An intersection of their types would be simpler, but the published declarations would
+ * repeat `before` for each kind that has it.
+ */
 type AllOptions = { [Key in KeyOfAny<KindOptions>]?: ValueOfAny<KindOptions, Key> };
 
 /** A part of a combined check is a check, or in an observation the name of one. */

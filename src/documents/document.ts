@@ -23,7 +23,7 @@ export function findDocumentFormat(path: string): DocumentFormat | null {
   return EXTENSIONS.find(([, extension]) => extension.test(path))?.[0] ?? null;
 }
 
-/** A part of a document, such as a slide or a footer. Its title is our own word, and no part of the text. */
+/** A part of a document, such as a slide or a footer. We choose its title, which is not part of the document's text. */
 export interface DocumentSection {
   title: string;
   text: string;
@@ -41,7 +41,7 @@ export interface DocumentText {
   sections: DocumentSection[];
   /** What a reader should know besides the text, such as what a tracked change deletes. Rules do not see these. */
   remarks?: DocumentSection[];
-  /** The whole text in other spellings that are as true, such as with wrapped lines joined. */
+  /** The whole text in other equally valid spellings, such as with wrapped lines joined. */
   spellings?: string[];
   gaps: DocumentGap[];
 }

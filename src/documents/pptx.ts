@@ -26,7 +26,7 @@ export function readPptx(office: OfficePackage, main: string): DocumentText {
       { title: title + hidden, text: readOfficeText(office, part, slide) },
       ...office.listRelated(part, "notesSlide").map((notes) => ({
         title: `speaker notes of ${title}`,
-        text: readOfficeText(office, notes, office.parse(notes, isPageFurniture)),
+        text: readOfficeText(office, notes, office.parse(notes, isHeaderOrFooter)),
       })),
       ...office.listRelated(part, "comments").map((comments) => ({
         title: `comments on ${title}`,
@@ -43,6 +43,6 @@ export function readPptx(office: OfficePackage, main: string): DocumentText {
 const findPlaceholder = (shape: XmlElement): XmlElement | undefined => findChild(shape, "nvSpPr", "nvPr", "ph");
 
 /** Whether a shape is the number, date, header or footer of a printed page of notes. */
-function isPageFurniture(shape: XmlElement): boolean {
+function isHeaderOrFooter(shape: XmlElement): boolean {
   return shape.name === "sp" && /^(sldNum|dt|hdr|ftr)$/.test(findPlaceholder(shape)?.attributes.type ?? "");
 }

@@ -76,7 +76,7 @@ function runReader(input: Buffer, signal: AbortSignal | undefined): Promise<stri
 /** Yields each input for the program and takes its output, until every document has a reading. */
 function* planReading(files: readonly DocumentFile[], limits: Limits): Generator<Buffer, void, string> {
   const deadline = Date.now() + LIMITS.extractAllSeconds * 1000;
-  let left = files.filter((file) => isDocument(file) && !byFile.has(file) && !answerAtOnce(file));
+  let left = files.filter((file) => isDocument(file) && !byFile.has(file) && !readWithoutParsing(file));
   while (left.length > 0 && Date.now() < deadline) {
     let size = 0;
     const group = left.filter((file) => {
@@ -97,14 +97,14 @@ const getFormat = ({ path }: DocumentFile): DocumentFormat => findDocumentFormat
 const getKey = (file: DocumentFile): string => `${getFormat(file)} ${file.digest}`;
 
 /** Gives the file its reading if that needs no parsing, and says whether it did. */
-function answerAtOnce(file: DocumentFile): boolean {
+function readWithoutParsing(file: DocumentFile): boolean {
   const line = byContent.get(getKey(file));
-  const reading: DocumentReading | null = line ? JSON.parse(line) : refuse(file);
+  const reading: DocumentReading | null = line ? JSON.parse(line) : findEarlyFault(file);
   if (reading) byFile.set(file, reading);
   return reading !== null;
 }
 
-function refuse(file: DocumentFile): DocumentReading | null {
+function findEarlyFault(file: DocumentFile): DocumentReading | null {
   if (file.size > LIMITS.changeBytes)
     return { fault: `is too large to read (over ${formatMegabytes(LIMITS.changeBytes)})` };
   const head = file.read().subarray(0, 8000);

@@ -56,7 +56,7 @@ export function isPrivateAddress(address: string): boolean {
   return host === null || isIP(host) === 4 || PRIVATE.check(host, "ipv6");
 }
 
-/** A public address of this machine leads to its local services as loopback does. */
+/** Lists this machine's own addresses. Even a public one leads to its local services, as loopback does. */
 function listOwnAddresses(): string[] {
   try {
     return Object.values(networkInterfaces()).flatMap((all) => all?.map(({ address }) => address) ?? []);
@@ -80,9 +80,12 @@ export class Refusal extends Error {
 /** Picks the addresses that may be used from those that a name resolved to, or throws a `Refusal`. */
 export type AddressFilter = (addresses: readonly string[]) => readonly string[];
 
+/** An entry that was given as an origin, so that its scheme is known. */
+type OriginEntry = Entry & { isSecure: boolean };
+
 export class Access {
-  readonly #models: readonly (Entry & { isSecure: boolean })[];
-  readonly #mocked: readonly (Entry & { isSecure: boolean })[];
+  readonly #models: readonly OriginEntry[];
+  readonly #mocked: readonly OriginEntry[];
   readonly #paths: readonly (readonly [origin: string, paths: RegExp])[];
   readonly #denied: readonly string[];
   readonly #allow: readonly Entry[];
@@ -91,8 +94,8 @@ export class Access {
 
   constructor({ models, paths = {}, denied = [], allow, trusted, mocks }: SessionSpec) {
     // If one port is named with both schemes, TLS wins, so that a key is not sent in the clear.
-    this.#models = models.flatMap(parseModel).sort((a, b) => Number(b.isSecure) - Number(a.isSecure));
-    this.#mocked = (mocks?.origins ?? []).flatMap(parseModel);
+    this.#models = models.flatMap(parseOriginEntry).sort((a, b) => Number(b.isSecure) - Number(a.isSecure));
+    this.#mocked = (mocks?.origins ?? []).flatMap(parseOriginEntry);
     this.#paths = Object.entries(paths);
     this.#denied = denied;
     this.#allow = allow.flatMap((text) => parseEntry(text) ?? []);
@@ -145,10 +148,10 @@ export class Access {
 
 /** Whether `target` is one of `origins`, whose hosts may begin with `*.`. */
 export function isAmong(target: Target, origins: readonly string[]): boolean {
-  return origins.flatMap(parseModel).some((entry) => matchesEntry(entry, target));
+  return origins.flatMap(parseOriginEntry).some((entry) => matchesEntry(entry, target));
 }
 
-function parseModel(address: string): (Entry & { isSecure: boolean })[] {
+function parseOriginEntry(address: string): OriginEntry[] {
   const plain = address.replace("://*.", "://");
   const origin = splitAddress(plain)?.origin;
   const entry = origin && parseEntry(origin.host);

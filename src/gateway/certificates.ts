@@ -10,13 +10,15 @@ const DAY_MS = 86_400_000;
 /** A worker keeps one authority for as long as it runs. */
 const AUTHORITY_DAYS = 365;
 const LEAF_DAYS = 7;
-/** A wildcard among the models lets a run ask for any number of names. */
+/**
+ * The cache of certificates is limited, since a wildcard in a model's address lets a run ask for any number of names.
+ */
 const MOST_LEAVES = 256;
 
 const ECDSA_WITH_SHA256 = "1.2.840.10045.4.3.2";
 const COMMON_NAME = "2.5.4.3";
 
-interface Party {
+interface Identity {
   name: x509.Name;
   privateKey: KeyObject;
   publicKey: x509.SubjectPublicKeyInfo;
@@ -26,8 +28,8 @@ interface Party {
 export class Authority {
   /** In PEM. */
   readonly certificate: string;
-  readonly #issuer = createParty(`skilltrial gateway CA ${randomBytes(4).toString("hex")}`);
-  readonly #server = createParty("skilltrial gateway");
+  readonly #issuer = createIdentity(`skilltrial gateway CA ${randomBytes(4).toString("hex")}`);
+  readonly #server = createIdentity("skilltrial gateway");
   readonly #leaves = new Map<string, { context: SecureContext; renewAt: number }>();
 
   constructor() {
@@ -61,7 +63,7 @@ export class Authority {
   }
 
   /** Python's strict checks require both key identifiers. The start is a day early, for clocks that are behind. */
-  #issue(subject: Party, days: number, extensions: x509.Extension[]): string {
+  #issue(subject: Identity, days: number, extensions: x509.Extension[]): string {
     const now = Math.floor(Date.now() / 1000) * 1000;
     const algorithm = new x509.AlgorithmIdentifier({ algorithm: ECDSA_WITH_SHA256 });
     const keyIdentifier = new x509.KeyIdentifier(this.#issuer.keyId);
@@ -90,7 +92,7 @@ export class Authority {
   }
 }
 
-function createParty(commonName: string): Party {
+function createIdentity(commonName: string): Identity {
   const pair = generateKeyPairSync("ec", { namedCurve: "P-256" });
   const publicKey = AsnConvert.parse(pair.publicKey.export({ type: "spki", format: "der" }), x509.SubjectPublicKeyInfo);
   const value = new x509.AttributeValue({ utf8String: commonName });

@@ -8,9 +8,9 @@ export function guardWatcher(watcher: Watcher): Watcher {
       const response = await watcher.onRequest(request);
       return response && guardResponseWatcher(response);
     },
-    onBlocked: (address) => tell(() => watcher.onBlocked(address)),
-    onBadRequest: (message) => tell(() => watcher.onBadRequest(message)),
-    onUntrusted: (host) => tell(() => watcher.onUntrusted(host)),
+    onBlocked: (address) => callSafely(() => watcher.onBlocked(address)),
+    onBadRequest: (message) => callSafely(() => watcher.onBadRequest(message)),
+    onUntrusted: (host) => callSafely(() => watcher.onUntrusted(host)),
   };
 }
 
@@ -22,19 +22,19 @@ function guardResponseWatcher(watcher: ResponseWatcher): ResponseWatcher {
     onSent() {
       if (isSent || isEnded) return;
       isSent = true;
-      tell(() => watcher.onSent?.());
+      callSafely(() => watcher.onSent?.());
     },
-    onHead: (status, headers) => tell(() => isEnded || watcher.onHead(status, headers)),
-    onData: (chunk) => tell(() => isEnded || watcher.onData(chunk)),
+    onHead: (status, headers) => callSafely(() => isEnded || watcher.onHead(status, headers)),
+    onData: (chunk) => callSafely(() => isEnded || watcher.onData(chunk)),
     onEnd(failure) {
       if (isEnded) return;
       isEnded = true;
-      tell(() => watcher.onEnd(failure));
+      callSafely(() => watcher.onEnd(failure));
     },
   };
 }
 
-function tell(call: () => unknown): void {
+function callSafely(call: () => unknown): void {
   try {
     const result = call();
     if (result instanceof Promise) result.catch(() => {});

@@ -81,7 +81,10 @@ export class Keys {
     return this.#inResponses.apply(text);
   }
 
-  /** Holds back only the end of a chunk that could be the start of a key. An event ends in a line break, which cannot. */
+  /**
+   * Hides the keys in a stream. Only the end of a chunk that could be the start of a key is held back. A key never
+   * starts with a line break, so a complete event is never delayed.
+   */
   async *hideInStream(source: Chunks): Chunks {
     const { table, pattern } = this.#inResponses;
     if (table.size === 0) return yield* source;

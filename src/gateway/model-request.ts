@@ -9,7 +9,7 @@ import { type Chunks, decompress, listCodings, TooLargeError } from "./compressi
 import { formatOrigin, type Origin } from "./entries.ts";
 import { type Header, listEndToEnd, omitHeader, toHeaderFields } from "./headers.ts";
 import type { Keys } from "./keys.ts";
-import { Exchange, type StallLimits } from "./model-response.ts";
+import { ProviderExchange, type StallLimits } from "./model-response.ts";
 import type { Pool } from "./pool.ts";
 import type { Watcher } from "./session-spec.ts";
 
@@ -66,7 +66,7 @@ export class ModelRequests {
     response: ServerResponse,
     signal: AbortSignal,
     claim: Claim,
-  ): Promise<Exchange | null> {
+  ): Promise<ProviderExchange | null> {
     const { watcher, standIn } = this.#settings;
     const keys = this.#settings.keys.pickFor(call.origin);
     const { method = "GET" } = request;
@@ -106,7 +106,7 @@ export class ModelRequests {
     if (responseWatcher === null) return null;
 
     const headers = completeHeaders(swapped, request, call, body.sent.length, keys);
-    const exchange = new Exchange(this.#settings, standIn ?? call.origin, responseWatcher, response, signal);
+    const exchange = new ProviderExchange(this.#settings, standIn ?? call.origin, responseWatcher, response, signal);
     await exchange.sendRequest({ method, path, headers }, body.sent);
     return exchange;
   }

@@ -32,7 +32,7 @@ interface Settings {
   stallMs: StallLimits;
 }
 
-export class Exchange {
+export class ProviderExchange {
   readonly #settings: Settings;
   readonly #origin: Origin;
   readonly #watcher: ResponseWatcher;

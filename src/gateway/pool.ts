@@ -5,7 +5,7 @@ import { type Destination, type Dialer, ignoreErrors } from "./dialer.ts";
 import { formatOrigin } from "./entries.ts";
 import type { Header } from "./headers.ts";
 
-/** Routers and servers drop idle connections, often without a word. */
+/** Routers and servers drop idle connections, often without notice, so one is kept only this long. */
 const IDLE_MS = 30_000;
 const MOST_IDLE = 64;
 

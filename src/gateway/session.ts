@@ -65,12 +65,12 @@ export class Session {
   readonly #isScripted: boolean;
   readonly #pool: Pool;
   readonly #models: ModelRequests;
-  /** It parses the connections that it is given, and listens on nothing. */
+  /** This server only parses the connections that it is given, and listens on no port. */
   readonly #server: Server;
   readonly #connections = new Set<Socket>();
   readonly #tunnels = new Set<Socket>();
   /** The connections to a shared port that have not yet shown the token, oldest first. */
-  readonly #strangers = new Map<Socket, NodeJS.Timeout>();
+  readonly #unauthenticated = new Map<Socket, NodeJS.Timeout>();
   /** The one origin that each connection to a model's or a mock's address may ask for. */
   readonly #origins = new WeakMap<Socket, Origin>();
   /** The hosts to which a request has come on such a connection. */
@@ -108,7 +108,7 @@ export class Session {
   /** Takes a connection to the run's proxy port. */
   accept(socket: Socket): void {
     if (!this.#adopt(socket)) return;
-    if (this.token !== null) this.#strangers.set(socket, setTimeout(() => socket.destroy(), TOKEN_MS).unref());
+    if (this.token !== null) this.#unauthenticated.set(socket, setTimeout(() => socket.destroy(), TOKEN_MS).unref());
     this.#parse(socket);
   }
 
@@ -142,8 +142,8 @@ export class Session {
   #adopt(socket: Socket): boolean {
     ignoreErrors(socket);
     // Another program's idle connections must not keep the run out.
-    const [stranger] = this.#strangers.keys();
-    if (this.#connections.size >= MOST_OPEN && stranger !== undefined) this.#forget(stranger.destroy());
+    const [oldest] = this.#unauthenticated.keys();
+    if (this.#connections.size >= MOST_OPEN && oldest !== undefined) this.#forget(oldest.destroy());
     if (this.#isClosed || socket.destroyed || this.#connections.size >= MOST_OPEN) {
       socket.destroy();
       return false;
@@ -161,8 +161,8 @@ export class Session {
   }
 
   #stopAwaitingToken(socket: Socket): void {
-    clearTimeout(this.#strangers.get(socket));
-    this.#strangers.delete(socket);
+    clearTimeout(this.#unauthenticated.get(socket));
+    this.#unauthenticated.delete(socket);
   }
 
   #parse(socket: Socket): void {
@@ -209,7 +209,7 @@ export class Session {
     const origin = this.#access.findModel(target) ?? this.#access.findMocked(target);
     if (origin !== null) {
       socket.write(greeting);
-      return this.#serveInside(socket, origin).catch(() => void socket.destroy());
+      return this.#intercept(socket, origin).catch(() => void socket.destroy());
     }
     const filter = this.#access.admit(target);
     // A tunnel outlives the run's connection for as long as its server leaves the last bytes unread.
@@ -222,8 +222,11 @@ export class Session {
     joinSockets(socket, upstream);
   }
 
-  /** Some clients open a tunnel for plain HTTP too, so the first byte decides whether TLS is ended. */
-  async #serveInside(socket: Socket, origin: Origin): Promise<void> {
+  /**
+   * Serves a connection to a model's or a mock's address. Some clients open a tunnel for plain HTTP too, so the first
+   * byte decides whether TLS is ended.
+   */
+  async #intercept(socket: Socket, origin: Origin): Promise<void> {
     const first = await peekByte(socket);
     if (first === null) return void socket.destroy();
     const inner = first === TLS_HANDSHAKE_BYTE ? await this.#endTls(socket, origin) : socket;

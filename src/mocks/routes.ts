@@ -56,7 +56,7 @@ export function listMockedOrigins({ http }: Mocks = NO_MOCKS): string[] {
 
 /** Whether all the requests that a route names go to the mocks, which is what lets a check see them. */
 export function isRouteMocked({ origin }: Route, origins: readonly string[]): boolean {
-  // Only an origin with a wildcard covers a name that nobody would list.
+  // A route's wildcard is replaced by a made-up name, which only a mocked origin with a wildcard can match.
   const target = splitAddress(origin.replace("://*.", "://any_name."))?.origin;
   return target !== undefined && isAmong(target, origins);
 }

@@ -23,10 +23,13 @@ export const COMMAND_PATH = "/command";
 /** What command-client.ts is sent. `stdout` is in base64. */
 export type CommandReply = { real: true } | { stdout: string; stderr: string; exit: number };
 
-/** Clients do not try again on this status, as they would on a 5xx, and no real service means "not found" by it. */
+/**
+ * The status for a request that no mock answers. Clients would retry after a 5xx, and would take a 404 for a real
+ * answer.
+ */
 const UNMATCHED_STATUS = 418;
 
-interface Answer {
+interface RenderedBody {
   bytes: Buffer;
   type: string;
 }
@@ -55,11 +58,11 @@ export class MockServer implements MockService {
       body: await readBody(request),
     };
     const mocks = listRouteMocks(this.mocks, asked);
-    const { key, found } = choose(mocks, (_, { when }) => meetsRules(fields(when), asked));
+    const { key, found } = chooseResponse(mocks, (_, { when }) => meetsRules(fields(when), asked));
     const status = found ? (found.status ?? 200) : UNMATCHED_STATUS;
     const isCut = asked.body.length > LIMITS.mockBodyBytes;
     const kept = { body: asked.body.slice(0, LIMITS.mockBodyBytes), ...(isCut && { is_cut: true as const }) };
-    const failure = this.#note({ kind: "http", at, mock: key, answered: Boolean(found), status, ...asked, ...kept });
+    const failure = this.#logCall({ kind: "http", at, mock: key, answered: Boolean(found), status, ...asked, ...kept });
     const { bytes, type } = this.#render(found ?? { json: { message: failure } }, parseRequest(asked));
     response.statusCode = status;
     if (bytes.length > 0) response.setHeader("Content-Type", type);
@@ -83,16 +86,23 @@ export class MockServer implements MockService {
   }
 
   onUntrusted(host: string): void {
-    this.#note({ kind: "untrusted", at: Date.now(), mock: null, answered: false, host });
+    this.#logCall({ kind: "untrusted", at: Date.now(), mock: null, answered: false, host });
   }
 
   #runCommand(words: string[]): CommandReply {
     const mocks = listCommandMocks(this.mocks, words);
     if (mocks.length === 0 && isLocalProgram(words[0] ?? "")) return { real: true };
-    const { key, found } = choose(mocks, (name, one) => meetsCommandWhen(name, one, words));
+    const { key, found } = chooseResponse(mocks, (name, one) => meetsCommandWhen(name, one, words));
     const exit = found ? (found.exit ?? 0) : 1;
     const status = found?.real ? undefined : exit;
-    const failure = this.#note({ kind: "command", at: Date.now(), mock: key, answered: Boolean(found), status, words });
+    const failure = this.#logCall({
+      kind: "command",
+      at: Date.now(),
+      mock: key,
+      answered: Boolean(found),
+      status,
+      words,
+    });
     if (found?.real) return { real: true };
     const { bytes } = this.#render(found ?? {}, {});
     const stdout = found?.file ? bytes : Buffer.from(endLine(bytes.toString()));
@@ -102,9 +112,9 @@ export class MockServer implements MockService {
   #callTool(tool: string, input: Fields): ToolResult {
     const responses = Object.hasOwn(this.mocks.tools, tool) ? (this.mocks.tools[tool]?.responses ?? []) : [];
     const mocks: [string, MockResponse[]][] = responses.length > 0 ? [[tool, responses]] : [];
-    const { key, found } = choose(mocks, (_, { when = {} }) => matchesValue(when, input));
+    const { key, found } = chooseResponse(mocks, (_, { when = {} }) => matchesValue(when, input));
     const status = found && !found.is_error ? 0 : 1;
-    const failure = this.#note({
+    const failure = this.#logCall({
       kind: "tool",
       at: Date.now(),
       mock: key,
@@ -124,7 +134,7 @@ export class MockServer implements MockService {
   }
 
   /** `scope` holds what the answer's placeholders may name. */
-  #render({ text = "", json, file }: MockResponse, scope: Fields): Answer {
+  #render({ text = "", json, file }: MockResponse, scope: Fields): RenderedBody {
     if (json !== undefined)
       return { bytes: Buffer.from(JSON.stringify(fillJson(json, scope))), type: "application/json" };
     if (!file) return { bytes: Buffer.from(fillText(text, scope)), type: "text/plain; charset=utf-8" };
@@ -135,7 +145,7 @@ export class MockServer implements MockService {
   }
 
   /** Logs a call, and returns the message for it if it has no answer. */
-  #note(call: MockCall): string {
+  #logCall(call: MockCall): string {
     this.#loggedBytes += JSON.stringify(call).length;
     if (this.#loggedBytes > LIMITS.mockLogBytes) this.log.is_cut = true;
     else this.log.calls.push(call);
@@ -144,7 +154,7 @@ export class MockServer implements MockService {
 }
 
 /** Finds the first response that holds. If none does, `key` is that of the closest mock, if there is one. */
-function choose(
+function chooseResponse(
   mocks: readonly [string, MockResponse[]][],
   holds: (key: string, response: MockResponse) => boolean,
 ): { key: string | null; found?: MockResponse } {

@@ -30,7 +30,7 @@ export function listServerTools(mocks: Mocks, server: string, inputs: Inputs): L
       inputSchema: input ?? listed.inputSchema,
     });
   }
-  // A client refuses an answer that does not fit the tool's output schema, as a canned text would not.
+  // The output schema is dropped, since a client would refuse a mocked answer that does not fit it.
   return [...tools].map(([name, { outputSchema, ...tool }]) => ({
     ...tool,
     name,
@@ -38,7 +38,10 @@ export function listServerTools(mocks: Mocks, server: string, inputs: Inputs): L
   }));
 }
 
-/** Finds the mocked tools that a server's list lacks, each with a message. One that is described is added on purpose. */
+/**
+ * Finds the mocked tools that a server's list lacks, each with a message. A tool that has a description or a schema was
+ * added on purpose, and is not reported.
+ */
 export function listUnknownTools(mocks: Mocks, server: string, inputs: Inputs): { key: string; message: string }[] {
   const names = readToolList(mocks, server, inputs).map(({ name }) => String(name));
   return Object.entries(mocks.tools).flatMap(([key, { description, input }]) => {

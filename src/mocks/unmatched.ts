@@ -1,4 +1,4 @@
-// Words the calls of mocks, and works out what a trial file would need to answer one that matched nothing.
+// Describes the calls of mocks, and works out what a trial file would need to answer one that matched nothing.
 
 import type { MockCall, UnmatchedCall } from "../model/mocks.ts";
 import { keepLastBy } from "../util/lists.ts";

@@ -42,7 +42,10 @@ const PLACEHOLDER = /\{\{\s*(\w+)((?:\.[\w-]+)*)\s*\}\}/g;
 const lookUp = (scope: Fields, root: string, path: string): unknown =>
   path.split(".").slice(1).reduce(readOwn, scope[root]);
 
-/** Fills in placeholders such as `{{input.id}}`. One that begins with no key of `scope` is somebody else's, and stays. */
+/**
+ * Fills in placeholders such as `{{input.id}}`. One whose first name is not a key of `scope` is left as it is, since it
+ * may belong to another template.
+ */
 export function fillText(text: string, scope: Fields): string {
   return text.replace(PLACEHOLDER, (whole, root: string, path: string) =>
     Object.hasOwn(scope, root) ? toText(lookUp(scope, root, path)) : whole,

@@ -43,7 +43,10 @@ export interface Job extends Equipment {
   timeout: number;
   /** The most requests that the run may send to its models, if the trial does not leave that to the default. */
   max_requests?: number;
-  /** Set in the trial of a collection, where the preflight lets one broken skill pass. The agent is not given it. */
+  /**
+   * Set in the trial of a collection, where one broken skill does not fail the preflight. It does not affect what the
+   * agent is given.
+   */
   collection?: "all" | "alone";
   home: "fresh" | "own";
   sandbox: SandboxSettings;
@@ -120,9 +123,9 @@ export interface Places {
 }
 
 /**
- * Why an attempt ended. With `exit` the host exited by itself. Otherwise we ended it: `settled` is an early stop,
- * `answered` a host that stayed on after its answer, `fault` a provider's error not worth waiting out, `limit` a limit
- * on a run that it passed, and `harness` a failure of our own.
+ * Why an attempt ended. With `exit`, the host exited by itself. In every other case we ended it. `settled` is an early
+ * stop. `answered` means that the host kept running after its answer, `fault` that the provider's error was not worth
+ * waiting out, and `limit` that the run passed one of its limits. `harness` is a failure of our own.
  */
 export type AttemptEnding = "exit" | "settled" | "answered" | "timeout" | "fault" | "limit" | "interrupted" | "harness";
 
@@ -131,7 +134,10 @@ export interface AttemptOutcome {
   format: number;
   host_version: string;
   sandbox: string | null;
-  /** Set on every attempt since runs have had a gateway. Earlier ones have only the host's own output. */
+  /**
+   * Set if the attempt went through the gateway. Evidence from a release that had no gateway holds only the host's own
+   * output.
+   */
   gateway?: true;
   places: Places;
   started: string;
@@ -141,7 +147,10 @@ export interface AttemptOutcome {
   detail: string | null;
   exit_code: number | null;
   signal: string | null;
-  /** How long a request had waited for its response at the end, or without the wire how long the host was silent. */
+  /**
+   * How long a request had been waiting for its response when the attempt ended. If the wire was not read, this is how
+   * long the host had printed nothing.
+   */
   silent_seconds: number;
   /** The addresses that the gateway refused the run. It is absent if the network was open. */
   blocked?: string[];

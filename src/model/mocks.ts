@@ -19,7 +19,10 @@ export interface Mocks {
 }
 
 export interface ToolList {
-  /** The snapshot that holds TOOL_LIST_FILE. For a real server it is a name, as the list is not known when planning. */
+  /**
+   * The hash of the snapshot that holds TOOL_LIST_FILE. A real server's list is not known when the trial is planned, so
+   * there this is the name under which the snapshot will be stored.
+   */
   input: string;
   /** The real server that is asked, and the snapshots of the scripts that it runs. A job does not have it. */
   from?: { server: McpServer; scripts: string[] };
@@ -92,7 +95,10 @@ export interface UnmatchedCall {
   call: string;
   /** The key of the mock that would answer it. */
   key: string;
-  /** Set if that key exists. It is the JSON of a `when` that the call meets, or empty if that would be too long. */
+  /**
+   * Set if a mock has that key, but none of its responses matched. It is the JSON of a `when` that would match the
+   * call, or is empty if that would be too long.
+   */
   when?: string;
   /** Set if a `never_` check forbids the call, so that it needs no answer. */
   forbidden?: true;

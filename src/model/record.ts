@@ -75,8 +75,8 @@ export interface Spend {
 }
 
 /**
- * Why the user said no more. `no-reply-left` is the end of a case's `replies`. The others are the simulated user's,
- * who may also have `failed` to give a usable answer, or been `stopped` with the batch.
+ * Why the user said no more. `no-reply-left` means that the case's `replies` were used up. The others apply to the
+ * simulated user: `failed` means that its model gave no usable answer, and `stopped` that the batch ended.
  */
 export type ConversationEnding = "no-reply-left" | "max-replies" | "done" | "cannot-tell" | "failed" | "stopped";
 
@@ -96,7 +96,9 @@ export interface Assessment {
   unfounded?: true;
   /** For a command with `junit`: what its reports say of the first tests that failed. */
   failures?: TestFailure[];
-  /** For a command that exited and failed: its output, if `detail` has only some of it. A long one lacks its middle. */
+  /**
+   * For a failed check whose command exited: the output, if `detail` has only some of it. A long one lacks its middle.
+   */
   output?: string;
   /** For text rules: the first lines in which they found something. A record has them only where that failed a check. */
   excerpts?: Excerpt[];
@@ -150,7 +152,10 @@ export interface PairResult {
   against: Pick<RunRecord, "id" | "attempts">;
   /** Null if the pair is unmeasured. */
   outcome: PairOutcome | null;
-  /** This run is A in the first, and B in the second. It is empty if the judge gave no two verdicts. */
+  /**
+   * The judge's verdict in each order. This run is A in the first, and B in the second. The list is empty unless the
+   * judge gave both verdicts.
+   */
   orders: OrderVerdict[];
   /** Why there are no verdicts, or what the judge was not shown. */
   detail: string;

@@ -30,7 +30,10 @@ export interface Departure {
   subjects: string[];
 }
 
-/** A results folder's copy. `after_runs` says that the folder already held runs when it learned of the entry. */
+/**
+ * A results folder's copy of a registration. `after_runs` says that the folder already held runs when the registration
+ * or amendment was first copied into it.
+ */
 export interface Registration extends Registered {
   format: number;
   after_runs: boolean;

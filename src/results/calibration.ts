@@ -44,11 +44,13 @@ export function keepNewest(all: readonly Calibration[]): Calibration[] {
   return keepLastBy(oldestFirst, hashSubject);
 }
 
-type Asked = Omit<ConditionOf<"judge">, "kind"> & { pairwise?: true };
+type JudgeQuestion = Omit<ConditionOf<"judge">, "kind"> & { pairwise?: true };
 
 /** Lists the trial's `judge` checks and pairwise questions. A stored trial may be too old to have `checks` or `observe`. */
-export function listJudgeConditions({ cases, observe = [] }: Pick<Trial, "cases" | "observe">): Asked[] {
+export function listJudgeConditions({ cases, observe = [] }: Pick<Trial, "cases" | "observe">): JudgeQuestion[] {
   const leaves = [...cases.map(({ checks = [] }) => checks), observe].flatMap((conditions) => listLeaves(conditions));
-  const pairs = cases.flatMap(({ pairwise = [] }) => pairwise.map((one): Asked => ({ ...one, pairwise: true })));
+  const pairs = cases.flatMap(({ pairwise = [] }) =>
+    pairwise.map((one): JudgeQuestion => ({ ...one, pairwise: true })),
+  );
   return [...leaves.filter((leaf) => leaf.kind === "judge"), ...pairs];
 }

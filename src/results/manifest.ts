@@ -1,4 +1,4 @@
-// The manifest, trial.json, which says what trial a results folder is the results of and which batches have run.
+// The manifest of a results folder, trial.json. It holds the trial that was run, and lists its batches.
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { FORMAT, refuseNewer } from "../model/record.ts";

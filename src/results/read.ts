@@ -64,7 +64,10 @@ function readBundleResults(folder: string): Results {
   );
 }
 
-/** Reads each run's own record, not records.jsonl, so the results are whole even during a batch or after a kill. */
+/**
+ * Collects the results from each run's own record. Unlike records.jsonl, those are complete even during a batch or
+ * after a kill.
+ */
 export function collectResults(folder: string, manifest: Manifest): Results {
   const unclaimed = new Set(existsSync(join(folder, "runs")) ? readdirSync(join(folder, "runs")) : []);
   // The logs are read before the records, so that a batch that saves a record meanwhile has nothing counted twice.

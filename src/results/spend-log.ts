@@ -1,4 +1,4 @@
-// Keeps what a run's attempts have used while they are under way, so that the figure outlives a kill or a lost worker.
+// Logs what a run's attempts have used while they are under way, so that the figure survives a kill or a lost worker.
 // `spend/<id>.jsonl` gains a line at each change, and is removed once the run's record and evidence account for it.
 import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { dirname } from "node:path";
@@ -17,9 +17,9 @@ export interface LoggedSpend extends Spend {
   attempt: number;
 }
 
-const NOTHING: Spend = { tokens: null, cost_usd: null, partial: false };
+const NO_SPEND: Spend = { tokens: null, cost_usd: null, partial: false };
 
-const isSomething = ({ tokens, partial }: Spend): boolean => tokens !== null || partial;
+const hasUsage = ({ tokens, partial }: Spend): boolean => tokens !== null || partial;
 
 /** Writes the log of one attempt. With a queue, an attempt has a new start for each worker that loses it. */
 export class SpendLog {
@@ -44,15 +44,20 @@ export class SpendLog {
     this.#line = line;
   }
 
-  /** Leaves what has been written as a lost start's. Later usage counts from zero. */
+  /**
+   * Begins a new start, whose usage counts from zero. What has been written so far stays in the log as a lost start.
+   */
   restart(): void {
     this.#start++;
     this.#line = "";
   }
 
-  /** Must precede the commit. Without a line of its own, this start's evidence would be taken for a lost one's. */
+  /**
+   * Call this before the attempt's evidence is committed. If this start had no line in the log, its evidence would be
+   * credited to an earlier start that was lost.
+   */
   claimAttempt(): void {
-    if (this.#start > 1 && this.#line === "") this.write(NOTHING);
+    if (this.#start > 1 && this.#line === "") this.write(NO_SPEND);
   }
 }
 
@@ -88,10 +93,13 @@ function readIfThere(path: string): string {
 export function listLost(log: readonly LoggedSpend[], attempts: number): LoggedSpend[] {
   const isCommitted = ({ attempt }: LoggedSpend, index: number): boolean =>
     attempt <= attempts && log[index + 1]?.attempt !== attempt;
-  return log.filter((entry, index) => isSomething(entry) && !isCommitted(entry, index));
+  return log.filter((entry, index) => hasUsage(entry) && !isCommitted(entry, index));
 }
 
-/** Lists the starts that a record does not count. It counts all that came before it, so these are the latest. */
+/**
+ * Lists the lost starts that a record does not count. A record counts all that were lost before it was saved, so these
+ * are the latest ones.
+ */
 export function listUnrecorded(log: readonly LoggedSpend[], record: RunRecord | null): LoggedSpend[] {
   return listLost(log, record?.attempts ?? 0).slice(record?.lost_attempts ?? 0);
 }

@@ -35,7 +35,7 @@ const IN_VAR = [
   .concat("var/cache/apt", "var/cache/fontconfig", "var/db/pkg");
 /** macOS keeps too much of itself in /var for that to be hidden whole. */
 const IN_PRIVATE_VAR = ["root", "log", "mail", "spool", "backups", "vm"].map((name) => `private/var/${name}`);
-/** Each of these is the system's, wherever a link has put it. */
+/** These folders belong to the system even if they are links into a hidden folder. */
 const MOVABLE = ["opt", "usr/local", "nix", "snap"];
 const SETTINGS_FOLDERS = ["etc", "usr/etc", "usr/local/etc", "opt/local/etc", "opt/homebrew/etc", "opt/conda/etc"];
 const LINUXBREW_SETTINGS = "home/linuxbrew/.linuxbrew/etc";
@@ -97,7 +97,7 @@ function describeSecret(path: string, isNamed: boolean): Secret[] {
     const isPublic = (stats.mode & (stats.isDirectory() ? constants.S_IXOTH : constants.S_IROTH)) !== 0;
     if (isPublic && !isNamed) return [];
     if (stats.isDirectory()) return isWorthHiding(path) ? [{ path, kind: "folder" }] : [];
-    // An empty file tells nothing, but a socket does.
+    // An empty file holds no secret. A socket has no size, but gives access to a service.
     const hasContent = stats.isFile() ? stats.size > 0 : stats.isSocket();
     return hasContent && mayUse(path, constants.R_OK) ? [{ path, kind: isPublic ? "settings" : "file" }] : [];
   } catch {

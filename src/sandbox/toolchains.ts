@@ -5,7 +5,10 @@ import { isWithin, listEntries, realPath } from "../util/paths.ts";
 
 export interface HiddenFolders {
   all: readonly string[];
-  /** Those that are someone's own, such as a home. A toolchain may lie in one, but is never the folder itself. */
+  /**
+   * The hidden folders that hold someone's own files, such as a home. A toolchain inside one may be opened, but the
+   * folder itself never is.
+   */
   sealed: readonly string[];
 }
 

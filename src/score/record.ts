@@ -68,7 +68,8 @@ export function inspectAttempt(
   const cost = getRunCost(job, trace, prices, evidence.rates);
   return {
     fault,
-    // A job that could stop early is not failed by a timeout, or --no-early-stop would change its verdict.
+    // A timeout does not fail a job that could have been stopped early. Otherwise --no-early-stop would change its
+    // result.
     timedOut: decideStatus(outcome, trace, fault) === "timeout" && !canStopEarly(job),
     stoppedEarly: wasStopped || isFailureIgnored || wasUserStuck,
     stoppedTooSoon: wasStopped && !settled && hashMeasured(evidence.job) !== hashMeasured(job),

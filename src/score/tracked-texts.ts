@@ -37,7 +37,7 @@ export interface TrackedTexts {
 
 type FileWatcher = (trace: Trace, places: Places) => FileWatch;
 
-/** All that the case gives the user to say. Where that quotes a skill, the quote is no sign of a load. */
+/** Joins all that the case gives the user to say. If that quotes a skill, the quote must not be taken for a load. */
 export function joinUserTexts({ prompt, conversation }: Job): string {
   const { replies = [], user } = conversation ?? {};
   return [prompt, ...replies, ...[user?.wants, user?.knows].filter(Boolean)].join("\n\n");
@@ -88,11 +88,11 @@ function listRunFiles(job: Job, host: Host, inputs: Inputs): Map<string, FileEnt
     const file = entry.kind === "link" && entry.path.startsWith(`${folder}/`) && findTreeFile(run, entry.path);
     return file ? [{ ...file, path: entry.path }] : [];
   });
-  const ways = new Map<string, string>();
+  const relativeFolders = new Map<string, string>();
   const fromSkill = (path: string): string => {
     const parent = posix.dirname(path);
-    const way = cached(ways, parent, () => posix.relative(`/${folder}`, `/${parent}`));
-    return way === "" ? path.slice(parent.length + 1) : way + path.slice(parent.length);
+    const prefix = cached(relativeFolders, parent, () => posix.relative(`/${folder}`, `/${parent}`));
+    return prefix === "" ? path.slice(parent.length + 1) : prefix + path.slice(parent.length);
   };
   return new Map([...listTreeFiles(run), ...linked].map((file) => [fromSkill(file.path), file]));
 }

@@ -24,7 +24,7 @@ export function listUnmatched({ checks }: Job, trace: Trace, grades: readonly Gr
   return dedupeUnmatched([...own, ...grades.flatMap(({ unmatched }) => unmatched ?? [])]);
 }
 
-/** Whether the check says that the call must never be made, so that its lack of an answer excuses nothing. */
+/** Whether the check forbids the call. The lack of a mock for such a call is then no excuse for the run's failure. */
 function forbids(check: Check, call: MockCall): boolean {
   if (!("never" in check) || !check.never || check.before || check.succeeds) return false;
   return check.targets.some((target) => {

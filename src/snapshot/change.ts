@@ -108,8 +108,8 @@ export function readChange(evidence: string, start: Tree): Change {
     return content ? [makeFileEntry(path, readFileSync(join(evidence, CHANGE_CONTENTS, content)), executable)] : [];
   });
   const extra = readExtraChanges(evidence);
-  const isApart = (path: string): boolean => isWithin(path, REPOSITORY) || isOfHome(path);
-  const stored = [...written, ...extra.written.filter(({ path }) => !isApart(path))];
+  const isOutsideWorkspace = (path: string): boolean => isWithin(path, REPOSITORY) || isOfHome(path);
+  const stored = [...written, ...extra.written.filter(({ path }) => !isOutsideWorkspace(path))];
   const withheld = stored.filter(isWithheld).map(({ path }) => path);
   const unkept = paths.filter((one) => one.change !== "deleted" && !one.content && !one.link);
   return {
@@ -123,8 +123,8 @@ export function readChange(evidence: string, start: Tree): Change {
     ...(withheld.length > 0 && { withheld }),
     extra: {
       ...extra,
-      deleted: extra.deleted.filter(isApart),
-      written: extra.written.filter(({ path }) => isApart(path)),
+      deleted: extra.deleted.filter(isOutsideWorkspace),
+      written: extra.written.filter(({ path }) => isOutsideWorkspace(path)),
     },
   };
 }

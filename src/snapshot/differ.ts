@@ -35,7 +35,7 @@ interface Item {
 
 const toItem = (entry: TreeEntry): Item => ({ path: entry.path, isFolder: entry.kind === "folder", entry });
 
-/** The runs that begin as one tree share its indexes. */
+/** The indexes of each tree, which all the runs that begin with that tree share. */
 const indexes = new WeakMap<Tree, Map<string, Index>>();
 
 export class WorkspaceDiffer {
@@ -48,7 +48,8 @@ export class WorkspaceDiffer {
   /** When the workspace was ready. No program can set a ctime, so whatever has no later ctime is untouched. */
   readonly #readyAt: number;
   /**
-   * Each folder's first inode. Renaming a folder keeps its files' ctimes, so those are trusted only under that inode.
+   * The inode that each folder had at the start. Renaming a folder keeps its files' ctimes, so those are trusted only
+   * while the folder has the same inode.
    */
   readonly #inodes = new Map<string, number | undefined>();
 

@@ -47,7 +47,10 @@ interface ChangedItem {
   stats: Stats | null | undefined;
 }
 
-/** `all` comes from a `whole` differ. A by-product is kept whole or not at all, as half a node_modules is useless. */
+/**
+ * Stores the changes that are not edits. `all` comes from a `whole` differ. A by-product is kept whole or not at all,
+ * since half a node_modules is useless.
+ */
 export function saveExtraChanges(
   workspace: string,
   start: Tree,

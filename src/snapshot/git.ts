@@ -1,4 +1,4 @@
-// Runs git, and does the jobs with it that several folders share: fetching a ref, and making a workspace's repository.
+// Runs git, and has the operations that several folders need: fetching a ref, and making a workspace's repository.
 import { spawnSync } from "node:child_process";
 import { mkdirSync } from "node:fs";
 import { BlockedError, errorCode } from "../util/errors.ts";

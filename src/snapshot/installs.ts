@@ -32,7 +32,10 @@ const INSTALL_FOLDERS = [
 ];
 const PNPM_DOWNLOADS = /^\.local\/share\/pnpm\/store\/v\d+\/(files|index)/;
 
-/** Whether a path in the home holds installs. Only a folder may lead to them, so nothing is written through a link. */
+/**
+ * Whether a path in the home holds installs, or is a folder above them. A link above them does not count, so nothing is
+ * written through one.
+ */
 export function isInstallPath(path: string, isFolder: boolean): boolean {
   if (PNPM_DOWNLOADS.test(path)) return false;
   if (INSTALL_FOLDERS.some((folder) => isWithin(folder, path))) return isFolder;

@@ -46,8 +46,9 @@ export class PastCheckout {
   }
 
   /**
-   * Git knows nothing of the past of what it ignores, such as `node_modules`, so that is taken to be unchanged. It is
-   * copied where it lies inside one of the `copied` folders, and linked where it holds one of the `opened` paths.
+   * Adds the files that git ignores, such as `node_modules`. Git has no history of them, so they are taken to be
+   * unchanged. They are copied if they lie inside one of the `copied` folders, and linked if they hold one of the
+   * `opened` paths.
    */
   addIgnored(copied: readonly string[], opened: readonly string[], isWanted: (path: string) => boolean): void {
     for (const path of this.#ignored) {

@@ -1,4 +1,5 @@
-// Rewrites the absolute paths that virtualenvs and their like hold, for a workspace and a home that are used elsewhere.
+// Rewrites the absolute paths in virtual environments and other installs, when a workspace and a home are used at other
+// paths.
 import { LIMITS } from "../util/limits.ts";
 import { isWithin } from "../util/paths.ts";
 import { matchByProducts } from "./ignored.ts";
@@ -7,7 +8,10 @@ import { makeFileEntry, type Tree, type TreeEntry } from "./tree.ts";
 type Folders = Record<"home" | "workspace", string>;
 const ROOTS = ["home", "workspace"] as const;
 
-/** By entry, a workspace that it is known not to name, nor its home. This spares reading it again for every run. */
+/**
+ * For each entry, the workspace path that it is known not to contain, along with that run's home. This saves reading it
+ * again for every run.
+ */
 const notNamed = new WeakMap<TreeEntry, string>();
 
 /**

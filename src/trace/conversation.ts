@@ -72,13 +72,19 @@ export function listExchanges({ turns, conversation }: Pick<Trace, "turns" | "co
   return parts.length > 0 ? [...exchanges, { said: parts.filter(Boolean).join("\n\n") }] : exchanges;
 }
 
-/** A host reports an end after each turn of a conversation. Unless that is a fault, it is the user who ends it. */
+/**
+ * Decides how a conversation's run ended. A host reports an end after every turn, so unless that is a fault, the run is
+ * over only once the user has ended it.
+ */
 export function decideConversationEnd({ end }: Trace, { ending }: ConversationLog): Trace["end"] {
   if (end?.fault) return end;
   return ending === "done" || ending === "no-reply-left" || ending === "max-replies" ? { ...end, fault: null } : null;
 }
 
-/** Adds the user's side to a trace. A question that the user was shown has done its work, even if the run ended there. */
+/**
+ * Adds the user's side to a trace. A call of the question tool counts as successful once the user has been shown it,
+ * even if the run ended there.
+ */
 export function addConversation(trace: Trace, conversation: ConversationLog): void {
   trace.conversation = conversation;
   const last = conversation.ending && findLastMainTurn(trace);

@@ -50,7 +50,10 @@ export function findFirstEdit(trace: Trace, looks: readonly Look[]): FirstEdit |
   return null;
 }
 
-/** Hosts skip the hook for calls that they reject or that run nothing. Those must not cast doubt on the look. */
+/**
+ * Whether a call may have written a file. Hosts skip the edit hook for calls that they reject or that run nothing, so
+ * those must not be suspected of an edit.
+ */
 function mayWrite({ action, outcome }: Call): boolean {
   if (outcome === "denied") return false;
   if (action.kind === "edit" || action.kind === "other") return outcome !== "failed";
@@ -73,7 +76,7 @@ interface DirectWrites {
   scripts: string[];
 }
 
-const PACKAGE_MANAGER =
+const INSTALLS_PACKAGES =
   /^(np[mx]|pnp[mx]|yarn|bunx?|deno|corepack|pip[\d.]*|pipenv|uvx?|poetry|pdm|pixi|cargo|go|bundler?|composer|mix|dart|flutter|pod|swift|dotnet|gradlew?|nix|terraform|make|just)$/;
 
 /** Caches each parsed command, because early stop asks again on every line of output. */
@@ -107,7 +110,11 @@ function isAuthoredBy(command: string, path: string): boolean {
 function parseShell(command: string): { writes: string[]; installs: boolean; isOpaque: boolean } {
   const { writes, understood } = findEffects(command);
   const programs = parseCommands(command).commands.flatMap(({ words: [program = ""], via }) => [program, ...via]);
-  return { writes, installs: programs.some((one) => PACKAGE_MANAGER.test(posix.basename(one))), isOpaque: !understood };
+  return {
+    writes,
+    installs: programs.some((one) => INSTALLS_PACKAGES.test(posix.basename(one))),
+    isOpaque: !understood,
+  };
 }
 
 /** Whether a call wrote this path. Only its end is compared, since a call may name it from any folder or worktree. */

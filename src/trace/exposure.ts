@@ -96,12 +96,14 @@ export function findExposures(trace: Trace, textIndex: TextIndex): Exposure[] {
       for (const piece of found) seen.add(piece);
       for (const exposure of sharedText.read(call, turn, found)) record({ ...exposure, via: "read", ...where });
       for (const document of textIndex.documents) {
-        const { kind, name, print } = document;
-        const { share, enough } = measureDocument(document, print.short ? found : seen);
-        if (kind === "skill" && print.ambiguous && findTextSource(call, turn, name, skills) === "other") continue;
-        const isDoubtful = enough && (print.ambiguous || (isTooShortToProve(print) && !namesFile(call, kind, name)));
+        const { kind, name, fingerprint } = document;
+        const { share, enough } = measureDocument(document, fingerprint.short ? found : seen);
+        if (kind === "skill" && fingerprint.ambiguous && findTextSource(call, turn, name, skills) === "other") continue;
+        const isDoubtful =
+          enough && (fingerprint.ambiguous || (isTooShortToProve(fingerprint) && !namesFile(call, kind, name)));
         const state = !enough ? "tried" : isDoubtful ? "doubtful" : "reached";
-        if (share > 0 && (enough || !print.ambiguous)) record({ kind, name, state, via: "read", share, ...where });
+        if (share > 0 && (enough || !fingerprint.ambiguous))
+          record({ kind, name, state, via: "read", share, ...where });
       }
     }
     recordAddedAfter(turn);
@@ -123,8 +125,8 @@ function findInAddedText(
   searchedTexts.set(added, { textIndex, found: all });
   const found = new Set([...all].filter((piece) => !written.has(piece)));
   return textIndex.documents.flatMap((document) => {
-    const { kind, name, print } = document;
-    if (found.size === 0 || print.ambiguous || print.short) return [];
+    const { kind, name, fingerprint } = document;
+    if (found.size === 0 || fingerprint.ambiguous || fingerprint.short) return [];
     const { share, enough } = measureDocument(document, found);
     return enough ? { kind, name, share } : [];
   });
@@ -159,9 +161,9 @@ class SharedTextTracker {
 
   read(call: Call, turn: Turn, found: ReadonlySet<string>): Pick<Exposure, "kind" | "name" | "state" | "share">[] {
     const isProved = (skill: IndexedDocument): boolean =>
-      !skill.print.ambiguous && measureDocument(skill, found).enough;
+      !skill.fingerprint.ambiguous && measureDocument(skill, found).enough;
     return this.#skills.flatMap((skill) => {
-      const { kind, name, whole, isAround } = skill;
+      const { kind, name, whole, isInSurroundings } = skill;
       const shown = measureCoverage(whole, found);
       if (shown.share === 0) return [];
       const source = findTextSource(call, turn, name, this.#skills);
@@ -173,7 +175,7 @@ class SharedTextTracker {
         return enough ? { kind, name, share, state: "reached" } : [];
       }
       if (source === "other" || !shown.enough || this.#skills.some(isProved)) return [];
-      const unexplained = source === "mixed" ? found : new Set([...found].filter((piece) => !isAround(piece)));
+      const unexplained = source === "mixed" ? found : new Set([...found].filter((piece) => !isInSurroundings(piece)));
       const isDoubtful = source === "mixed" || measureCoverage(whole, unexplained).share >= DOUBTFUL_SHARE;
       return isDoubtful ? { kind, name, share: shown.share, state: "doubtful" } : [];
     });
@@ -181,8 +183,8 @@ class SharedTextTracker {
 }
 
 /** Measures both the document's unique lines, which show the text's origin, and all its lines, which show how much. */
-function measureDocument({ print, whole }: IndexedDocument, found: ReadonlySet<string>): Coverage {
-  const [own, all] = [measureCoverage(print, found), measureCoverage(whole, found)];
+function measureDocument({ fingerprint, whole }: IndexedDocument, found: ReadonlySet<string>): Coverage {
+  const [own, all] = [measureCoverage(fingerprint, found), measureCoverage(whole, found)];
   return { share: Math.min(own.share, all.share), enough: own.enough && all.enough };
 }
 

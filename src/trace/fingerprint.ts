@@ -54,10 +54,10 @@ export function fingerprintText(document: string, everyLine = false): Fingerprin
 }
 
 /** Removes the pieces that could have come from elsewhere. Returns null if none is left. */
-export function removePieces(print: Fingerprint, elsewhere: (piece: string) => boolean): Fingerprint | null {
-  const pieces = new Map([...print.pieces].filter(([piece]) => !elsewhere(piece)));
+export function removePieces(fingerprint: Fingerprint, elsewhere: (piece: string) => boolean): Fingerprint | null {
+  const pieces = new Map([...fingerprint.pieces].filter(([piece]) => !elsewhere(piece)));
   if (pieces.size === 0) return null;
-  return print.short ? print : { ...print, pieces };
+  return fingerprint.short ? fingerprint : { ...fingerprint, pieces };
 }
 
 /** Whether the document is so short, such as `1.0` or `requests`, that any output may hold it by chance. */
@@ -99,8 +99,10 @@ export class PieceFinder {
   /** Marks the `hashOpening` value of every piece. This alone rules out most positions in a text. */
   readonly #openings = new Uint8Array(OPENING_HASHES);
 
-  constructor(prints: Iterable<Fingerprint>) {
-    this.#pieces = new Map([...prints].flatMap((print) => [...print.pieces.keys()]).map((piece) => [piece, piece]));
+  constructor(fingerprints: Iterable<Fingerprint>) {
+    this.#pieces = new Map(
+      [...fingerprints].flatMap((fingerprint) => [...fingerprint.pieces.keys()]).map((piece) => [piece, piece]),
+    );
     for (const piece of [...this.#pieces.keys()].sort((a, b) => b.length - a.length)) {
       if (piece.length < SHORTEST_LINE) {
         this.#short.push(piece);

@@ -1,5 +1,6 @@
-// Adds to a trace from the wire what only the host's own output can tell: whether a call was denied or still runs,
-// the calls that a script made, the cost, and that the run is over. Loads, order, usage and faults stay the wire's.
+// Completes a trace from the wire with what only the host's own output can tell: whether a call was denied or still
+// runs, the calls that a script made, the cost, and that the run is over. Loads, order, usage and faults are still
+// taken from the wire.
 import { MAIN } from "../model/event.ts";
 import type { HostExit } from "../model/job.ts";
 import { groupByValue } from "../util/lists.ts";
@@ -7,7 +8,7 @@ import { type Call, findAnswerTurn, findLastMainTurn, type Trace, type Turn } fr
 
 /** `account` is null for a host with no reader, and `exit` is null while the host runs. The turns are changed in place. */
 export function addHostAccount(wire: Trace, account: Trace | null, exit: HostExit | null): Trace {
-  const unexplainedScripts = describeCalls(wire.turns, account?.turns ?? []);
+  const unexplainedScripts = copyCallDetails(wire.turns, account?.turns ?? []);
   const end = decideEnd(wire, account, exit);
   if (end && !end.fault) finishTurns(wire, account);
   return {
@@ -23,7 +24,7 @@ export function addHostAccount(wire: Trace, account: Trace | null, exit: HostExi
 }
 
 /** Copies the host's account of each call. Returns the number of scripts whose own calls it does not give. */
-function describeCalls(turns: readonly Turn[], reported: readonly Turn[]): number {
+function copyCallDetails(turns: readonly Turn[], reported: readonly Turn[]): number {
   const all = reported.flatMap((turn) => turn.calls.filter(({ nested }) => !nested).map((call) => ({ call, turn })));
   // A reader may put its agent's name, or an id of the host's own, before the provider's id.
   const byId = groupByValue(all, ({ call }) => call.id.slice(call.id.lastIndexOf(" ") + 1));
@@ -48,8 +49,8 @@ function describeCalls(turns: readonly Turn[], reported: readonly Turn[]): numbe
       // The wire shows a call's result only with the whole turn's, which may be long after.
       if (endedAt !== null && endedAt > turn.startedAt) call.endedAt = Math.min(endedAt, call.endedAt ?? endedAt);
     }
-    const isScripts = ({ nested, action }: Call): boolean => nested && action.kind !== "housekeeping";
-    turn.calls = [...own, ...[...sources].flatMap(({ calls }) => calls.filter(isScripts))];
+    const isMadeByScript = ({ nested, action }: Call): boolean => nested && action.kind !== "housekeeping";
+    turn.calls = [...own, ...[...sources].flatMap(({ calls }) => calls.filter(isMadeByScript))];
   }
   return unexplained;
 }
@@ -69,7 +70,7 @@ function decideEnd(wire: Trace, account: Trace | null, exit: HostExit | null): T
 }
 
 function finishTurns({ turns }: Trace, account: Trace | null): void {
-  // No request ends the last turn of a sub-agent that hands in its work by a call.
+  // A sub-agent that returns its result by a tool call sends no further request, so its last turn is ended here.
   for (const turn of turns.filter(({ endedAt, calls }) => endedAt === null && calls.every(({ outcome }) => outcome))) {
     const next = turns.find(({ agent, startedAt }) => agent === MAIN && startedAt > turn.startedAt);
     turn.endedAt = next?.startedAt ?? turn.startedAt + 1;

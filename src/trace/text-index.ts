@@ -17,11 +17,11 @@ export interface IndexedDocument {
   kind: TrackedDocument["kind"];
   name: string;
   /** The lines that only this document holds. Finding them shows where a text came from. */
-  print: Fingerprint;
-  /** All of its lines. They show how much was read, since `print` may be a small part of the document. */
+  fingerprint: Fingerprint;
+  /** All of its lines. They show how much was read, since `fingerprint` may be a small part of the document. */
   whole: Fingerprint;
   /** Whether this piece also appears in the prompt, the workspace or a skill's frontmatter. */
-  isAround(piece: string): boolean;
+  isInSurroundings(piece: string): boolean;
 }
 
 export interface TextIndex {
@@ -39,8 +39,8 @@ export function prepareTextIndex(
   documents: readonly TrackedDocument[],
   surroundings: Iterable<string>,
 ): (prompt: string) => TextIndex {
-  const whole = documents.map((document) => ({ ...document, print: fingerprintText(document.text) }));
-  const finder = new PieceFinder(whole.map(({ print }) => print));
+  const whole = documents.map((document) => ({ ...document, fingerprint: fingerprintText(document.text) }));
+  const finder = new PieceFinder(whole.map(({ fingerprint }) => fingerprint));
   const around = new Set<string>();
   if (documents.length > 0) {
     for (const source of surroundings) for (const piece of finder.find(source, true)) around.add(piece);
@@ -56,15 +56,21 @@ export function prepareTextIndex(
 
   return (prompt) => {
     const inPrompt = finder.find(prompt, true);
-    const isAround = (piece: string): boolean => around.has(piece) || inPrompt.has(piece);
-    const indexed = whole.map(({ kind, name, text, print }): IndexedDocument => {
-      const own = removePieces(print, (piece) => isAround(piece) || isShared(piece));
+    const isInSurroundings = (piece: string): boolean => around.has(piece) || inPrompt.has(piece);
+    const indexed = whole.map(({ kind, name, text, fingerprint }): IndexedDocument => {
+      const own = removePieces(fingerprint, (piece) => isInSurroundings(piece) || isShared(piece));
       // If another document repeats a page, the page's text reaches the model either way. A copy of a skill is not that
       // skill, so skills get no such fallback.
-      const repeated = kind === "page" ? removePieces(print, isAround) : null;
+      const repeated = kind === "page" ? removePieces(fingerprint, isInSurroundings) : null;
       // Short lines are looked for one by one, and a page may be a data file with thousands of them.
-      const all = kind === "skill" ? fingerprintText(text, true) : print;
-      return { kind, name, print: own ?? repeated ?? { ...print, ambiguous: true }, whole: all, isAround };
+      const all = kind === "skill" ? fingerprintText(text, true) : fingerprint;
+      return {
+        kind,
+        name,
+        fingerprint: own ?? repeated ?? { ...fingerprint, ambiguous: true },
+        whole: all,
+        isInSurroundings,
+      };
     });
     return { documents: indexed, finder: new PieceFinder(indexed.map(({ whole }) => whole)) };
   };

@@ -128,7 +128,8 @@ export class WireTraceBuilder {
     const state = agent === null || side ? undefined : this.#agents.get(agent);
     if (agent === null || !state) return;
 
-    // An agent that has done its work may have nothing to add. With no work done, nothing at all was answered.
+    // An empty response is normal after an agent has done its work. It is a fault only if the agent has said and done
+    // nothing.
     const isEmpty = ending === "complete" && text.trim() === "" && calls.length === 0;
     const isUnanswered = isEmpty && state.turns.every((turn) => turn.calls.length === 0 && turn.text === "");
     if (ending !== "abandoned") state.fault = isUnanswered ? EMPTY_REPLY : response.fault;

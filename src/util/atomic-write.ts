@@ -26,7 +26,10 @@ interface WriteOptions {
   partial?: string;
 }
 
-/** A reader finds either the old content or the new, even if this process is killed. A long text may come in parts. */
+/**
+ * Writes a file so that a reader finds either the old content or the new, even if this process is killed. A long text
+ * may be given in parts.
+ */
 export function writeAtomically(
   path: string,
   content: string | Buffer | Iterable<string>,
@@ -55,7 +58,10 @@ export function rewriteAtomically(path: string, content: Buffer): void {
   chmodSync(path, mode);
 }
 
-/** Puts in place a folder that any process would make alike. If another was quicker, `partial` stays where it is. */
+/**
+ * Renames `partial` to `folder`, which any process would fill with the same content. If another process has already
+ * made the folder, `partial` stays where it is.
+ */
 export function renameUnlessThere(partial: string, folder: string): void {
   try {
     renameSync(partial, folder);

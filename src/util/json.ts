@@ -97,8 +97,9 @@ export function mapValues<A, B>(
 }
 
 /**
- * Sets other people's text apart in a prompt, in blocks that the prompt can refer to by `tag`. `contents` is all that
- * they will hold. A text cannot hold its own hash, so it cannot close a block, and equal contents give equal prompts.
+ * Wraps other people's text in tagged blocks, so that a prompt can tell the model that it is only data. `contents` is
+ * everything that the blocks will hold, and the tag is its hash. A text cannot contain its own hash, so it cannot close
+ * its block, and equal contents still give equal prompts.
  */
 export function createDataFence(contents: unknown): { tag: string; block(title: string, body: string): string } {
   const tag = `data-${hashJson(contents)}`;

@@ -27,7 +27,10 @@ export class LockHeldError extends BlockedError {}
 
 /** This process's pipe in a folder of locks. */
 export class FileLock {
-  /** A Mac gets a new host name on a new network, so there the random part begins with a tag for its hardware. */
+  /**
+   * The id names the process and its machine. A Mac's host name changes with its network, so on a Mac the random part
+   * begins with a tag that identifies the hardware.
+   */
   readonly id = `${process.pid}_${tagWithHardware(randomUUID())}_${hostname()}`;
   readonly #folder: string;
   #kind: LockKind = "new";
@@ -87,7 +90,8 @@ interface LockOptions {
 }
 
 /**
- * Takes the one `lock` in a folder of locks. Each contender shows its pipe first, and steps back if it sees another.
+ * Takes the one `lock` in a folder of locks. A process first creates its pipe and then looks for other holders. If it
+ * finds one, it marks its own pipe as waiting and tries again later.
  */
 export async function acquireLock(folder: string, options: LockOptions): Promise<FileLock> {
   const deadline = performance.now() + options.waitMs;
@@ -101,7 +105,8 @@ export async function acquireLock(folder: string, options: LockOptions): Promise
   while (findHolder()) {
     own.setKind("waiting");
     for (;;) {
-      // The pause is random, since two processes that came at once have both stepped back.
+      // The pause is random, so that two processes which arrived together, and both began to wait, do not collide
+      // again.
       await sleep(5 + Math.random() * 30);
       const holder = findHolder();
       if (!holder) break;

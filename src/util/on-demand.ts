@@ -11,7 +11,10 @@ export function loadOnDemand<T>(name: string, { isNeededByBatches = false } = {}
   return load;
 }
 
-/** Loads what every batch needs in the end. It is called while the first host starts, when we would only wait. */
+/**
+ * Loads the dependencies that every batch needs sooner or later. It is called while the first host starts, when this
+ * process would otherwise be idle.
+ */
 export function loadForBatch(): void {
   for (const load of neededByBatches) load();
 }

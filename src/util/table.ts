@@ -119,7 +119,10 @@ function readRows(header: CsvLine, source: string, name: string, delimiter: stri
   return rows;
 }
 
-/** Says why a line is not a row of data, or returns null. In a table of prompts, any line would pass for one. */
+/**
+ * Says why a line is not a row of data, or returns null. Any text is a valid prompt, so these mistakes would otherwise
+ * become cases.
+ */
 function findRowMistake(cells: readonly string[], headings: readonly string[], delimiter: string): string | null {
   if (FENCE.test(cells.join(""))) return "is a Markdown code fence. Keep only the table in this file.";
   if (cells.join() === headings.join()) return "repeats the header. Remove this line.";

@@ -52,7 +52,10 @@ export class Conversations {
     this.#lastAnswered = conversation ?? this.#lastAnswered;
   }
 
-  /** A host asks for titles, summaries and routing with no tools, or with one that it forces. A bare run has none. */
+  /**
+   * A host asks for titles, summaries and routing with no tools, or with one tool that it forces. A bare run never has
+   * tools, so there the signs are a forced tool, or a request for JSON that does not stream.
+   */
   #isSideRequest({ tools, forcesTool, wantsJson, streams }: WireRequest): boolean {
     if (this.#rules.bare) return forcesTool || (wantsJson && !streams);
     return tools.length === 0 || (tools.length === 1 && forcesTool);
@@ -132,7 +135,10 @@ function hasNewResult({ items }: WireRequest, { counts }: Conversation): boolean
 const buildKey = (item: Exclude<RequestItem, { kind: "call" }>): string =>
   item.kind === "text" ? item.text : `${item.id}\0${item.output}`;
 
-/** Returns the items that the conversation has not had. Equal items are counted, since a call may get the same twice. */
+/**
+ * Returns the items of a request that are new to its conversation. Equal items are counted, since two calls may get the
+ * same result.
+ */
 function takeNew(conversation: Conversation, { items, continues }: WireRequest): Pick<NewPart, "texts" | "results"> {
   const { counts, systemLines } = conversation;
   const texts: string[] = [];

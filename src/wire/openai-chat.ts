@@ -45,7 +45,7 @@ function parseMessage(message: Fields): RequestItem[] {
   return [{ kind: "result", id: text(message.tool_call_id), ...(name && { name }), output }];
 }
 
-interface Call {
+interface PartialCall {
   index: unknown;
   id: string;
   name: string;
@@ -56,7 +56,7 @@ interface Call {
 
 class ChoiceCollector implements ResponseCollector {
   isOver = false;
-  readonly #calls: Call[] = [];
+  readonly #calls: PartialCall[] = [];
   #model = "";
   #text = "";
   #refusal = "";
@@ -99,7 +99,13 @@ class ChoiceCollector implements ResponseCollector {
   #addCall(piece: Fields, isWhole: boolean): void {
     const { name, arguments: given, input: freeForm } = unwrap(piece);
     const input = isFields(given) ? given : text(given ?? freeForm);
-    const next: Call = { index: piece.index, id: text(piece.id), name: text(name), isFreeForm: !!piece.custom, input };
+    const next: PartialCall = {
+      index: piece.index,
+      id: text(piece.id),
+      name: text(name),
+      isFreeForm: !!piece.custom,
+      input,
+    };
     const call = isWhole ? undefined : this.#findContinued(next);
     if (!call) return void this.#calls.push(next);
     call.id ||= next.id;
@@ -112,7 +118,7 @@ class ChoiceCollector implements ResponseCollector {
    * Finds the call that a piece belongs to. Local servers leave out the index or the id, give every call the same
    * index, or repeat the name in every piece.
    */
-  #findContinued(piece: Call): Call | undefined {
+  #findContinued(piece: PartialCall): PartialCall | undefined {
     const hasIndex = typeof piece.index === "number";
     const candidates = this.#calls.filter(({ index }) => !hasIndex || index === piece.index);
     const named = candidates.findLast(({ id }) => id !== "" && id === piece.id);

@@ -40,10 +40,11 @@ export function buildEventMatcher(pattern: CallPattern, run: CheckContext): (eve
     if (!("mock" in event) || event.mock.kind !== "command") return null;
     return isSameCommand(wanted, event.mock.words) ? passed(runs) : failed("another command");
   };
-  // Of a local program, such as git, the mocks see only the commands that a key names.
+  // For a local program, such as git, the mocks log only the commands that one of their keys names.
   const seesAll = ({ mock }: PlacedMockCall): boolean =>
     !isLocalProgram(wanted[0] ?? "") || isSameCommand(splitCommand(mock.mock ?? "") ?? [], wanted);
-  // A mock saw each start of the command, and in which order, where the shell call that held them is only one event.
+  // The mock's log is preferred where it has the command. It shows each start and their order, whereas a shell call
+  // that holds several commands is only one event.
   if (listMockCalls(run.trace).some((event) => matchMocked(event)?.pass && seesAll(event))) return matchMocked;
   const assess = assessRuns(runs, false, run);
   return (event) => ("call" in event ? (assess(event.call) ?? failed("another call")) : null);

@@ -64,8 +64,8 @@ function findShellLookup(call: Call, text: string, { is, ignore }: LookupNames, 
     const wanted = [one, toLookup(), toLookup(...wrappers, "run")]
       .slice(0, wrappers.length > 0 ? undefined : 1)
       .find((form) => isNamed(form, is, place));
-    // A wanted command counts even in a skill's folder. But if the shell tool itself is wanted, the command must be a
-    // lookup.
+    // A command that `is` names counts as a lookup even in a skill's folder. If `is` names the shell tool itself, each
+    // command must still pass the tests below.
     if (wanted && !is.some((name) => isTool(one, name))) return wanted;
     if (words[0] === "cd") {
       const [folder = ""] = listOperands(words);

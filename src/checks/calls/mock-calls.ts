@@ -12,8 +12,9 @@ export interface PlacedMockCall {
 const INERT_ACTIONS = ["read", "search", "edit"];
 
 /**
- * Lists the mock calls that the agent caused. One that came before it had called any tool which starts something is the
- * host's own, and is left out. One that came between turns is a background process's, and goes with the turn before.
+ * Lists the mock calls that the agent caused, each with its turn. A call that came before the agent used any tool which
+ * can start a program was made by the host, and is left out. A call that came between two turns was made by a
+ * background process, and is given to the earlier turn.
  */
 export function listMockCalls({ turns, mocks, evidence }: Trace): PlacedMockCall[] {
   const active = turns.filter(({ calls }) => calls.some(({ action }) => !INERT_ACTIONS.includes(action.kind)));

@@ -37,9 +37,9 @@ export function findMoment(
     return turn && { turns: [turn], what };
   }
   // The model has decided on the action once it calls for it, whether or not the call then succeeds.
-  const placeOf = placeCalls(trace, paths);
+  const getPlace = placeCalls(trace, paths);
   const isMoment = (call: Call): boolean =>
-    "tool" in moment ? isTool(call, moment.tool) : isCommand(call, moment.command, placeOf(call));
+    "tool" in moment ? isTool(call, moment.tool) : isCommand(call, moment.command, getPlace(call));
   const turn = trace.turns.find(({ calls }) => calls.some(isMoment));
   return turn ? { turns: [turn], what } : null;
 }

@@ -85,7 +85,10 @@ function makeRedactor(job: Job, { user }: Machine, workspace: string): (text: st
   return (text) => scrub(text).replaceAll(`file://${workspace}/`, "./").replaceAll(`${workspace}/`, "./");
 }
 
-/** Raise this when the rules for reading a report change, so that `rescore` keeps no grade that older rules gave. */
+/**
+ * Raise this when the rules for reading a report change, so that `rescore` does not reuse a grade that older rules
+ * gave.
+ */
 const RULES_VERSION = 2;
 
 /** Hashes all that an execution depends on, except the programs and the opened paths of this machine. */

@@ -1,3 +1,5 @@
+// Turns what a failed command printed, and what its JUnit report says of its tests, into text to store and to read.
+
 import type { TestFailure } from "../../model/record.ts";
 import { clipMiddle } from "../../util/text.ts";
 import { ESCAPE, type ReportedTest } from "./junit.ts";
@@ -9,7 +11,7 @@ const MOST = { tests: 50, each: 6000, all: 30_000 };
 const COLOUR = new RegExp(`(?:${ESCAPE}|#x1B|&(?:amp;?)?#27;|\ufffd)\\[[\\d;:?]*[A-Za-z]`, "g");
 /** Matches a stack frame, up to the brace with which Node opens an error's properties. */
 const FRAME = /\n[ \t]+at [^\n{]*[)\d](?= \{$|$)/gm;
-const RUNNERS_FRAME =
+const RUNNER_FRAME =
   /[ (]node:|node_modules|\((<anonymous>|index \d+)\)|at (java\.base\/|sun\.reflect\.|org\.(junit|gradle|apache\.maven)\.)/;
 /** `node --test` wraps a test's error in one of its own, which repeats the message. */
 const NODE_WRAPPER = /^\[?Error \[ERR_TEST_FAILURE\].*?\n {2}cause: (?=\w*Error\b)/s;
@@ -48,7 +50,7 @@ function tidyLines(text: string): string {
 function dropNoise(body: string): string {
   const wrapper = NODE_WRAPPER.exec(body)?.[0];
   const error = wrapper ? body.slice(wrapper.length).replace(/\n\}$/, "").replaceAll("\n  ", "\n") : body;
-  return error.replace(FRAME, (frame) => (RUNNERS_FRAME.test(frame) ? "" : frame));
+  return error.replace(FRAME, (frame) => (RUNNER_FRAME.test(frame) ? "" : frame));
 }
 
 /** Joins a failure's message and output. Most runners begin the output with the message, which is then given once. */

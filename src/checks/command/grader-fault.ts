@@ -1,6 +1,6 @@
 // Decides whether the grader or the agent is at fault when a command could not do its work. An error leaves a run out
-// of every rate, so anything that the agent could have caused is a failure, unless the untouched workspace shows the
-// same.
+// of every rate. So whatever the agent could have caused counts as a failure, unless the command has the same problem
+// in the untouched workspace.
 import { posix } from "node:path";
 import { findProgram } from "../../sandbox/toolchains.ts";
 import { isToolOutput } from "../../snapshot/ignored.ts";
@@ -23,18 +23,18 @@ export async function findGraderFault(
   start: Tree,
 ): Promise<string | null> {
   if (couldNotRun(execution)) {
-    const isBroken = (couldNotRun(control) && !isAgentsToWrite(control)) || isNotInstalled(task, execution, control);
+    const isBroken = (couldNotRun(control) && !callsUnwrittenFile(control)) || isNotInstalled(task, execution, control);
     if (isBroken)
       return "Install what it needs, or open its folder with sandbox: { read }. A script needs its run bit.";
   }
   if (execution.fault === null || control.fault === null) return null;
-  if (isAgentsToWrite(control)) return null;
+  if (callsUnwrittenFile(control)) return null;
   if (execution.code !== 0 && (control.ending === "timeout" || control.excess || NOT_COMPILED.test(control.output)))
     return null;
   // Hidden tests may not even load until the task is done.
   if (task.condition.hidden) {
-    const bare = await runControl({ ...task, condition: { ...task.condition, hidden: null } }, start);
-    if (bare.fault === null) return null;
+    const withoutHidden = await runControl({ ...task, condition: { ...task.condition, hidden: null } }, start);
+    if (withoutHidden.fault === null) return null;
   }
   return "The untouched workspace gives no report either. Check that the command writes what junit names.";
 }
@@ -44,7 +44,7 @@ function findMissingProgram({ output }: Execution): string | null {
 }
 
 /** Whether the command calls a file that the untouched workspace lacks. Writing that file may be the task. */
-function isAgentsToWrite(control: ControlRun): boolean {
+function callsUnwrittenFile(control: ControlRun): boolean {
   const path = couldNotRun(control) ? findMissingProgram(control) : null;
   if (!path || posix.isAbsolute(path) || path.split("/").some(isToolOutput)) return false;
   // Bash also exits with 127 when the script in `sh build.sh` is missing.

@@ -6,14 +6,14 @@ import { decodeXml } from "../../util/encoding.ts";
 export type TestResult = NonNullable<Assessment["tests"]>[number];
 
 /** One `<failure>` or `<error>`, as the report has it. */
-interface Fault {
+interface ReportedFault {
   message: string;
   body: string;
   isRerun: boolean;
 }
 
 export interface ReportedTest extends TestResult {
-  faults?: Fault[];
+  faults?: ReportedFault[];
   /** The test's own `<system-out>` and `<system-err>`. */
   printed?: string;
 }
@@ -27,17 +27,17 @@ export const NAME_SEPARATOR = " > ";
 /** The class that `node --test` gives every test. */
 const NODE_CLASS = "test";
 /**
- * Matches a test that is named after a file. Node reports a file that ran no test, or that exited before it could, as
- * such a test which passed.
+ * Matches a test that is named after a file. If a file ran no test, or exited before it could, Node reports one passing
+ * test with the file's name.
  */
-export const BARE_FILE = /^(\/.*|\S*)\.[cm]?[jt]sx?$/;
+export const NAMED_AFTER_FILE = /^(\/.*|\S*)\.[cm]?[jt]sx?$/;
 /**
  * Matches the tags of a failure. Surefire's `flakyFailure` and `flakyError` are not among them, since they mark a test
  * that passed when it was tried again.
  */
 const FAILED = /^(fail(ed|ure)?|error|rerun(Failure|Error))$/;
 /**
- * Matches a Python test module, with the class if there is one. This identifies a report of pytest's whose suite was
+ * Matches a Python test module, with the class if there is one. This identifies a pytest report even if its suite was
  * renamed.
  */
 const PYTEST_CLASS = /^(\w+\.)*(test_\w+|\w+_test)(\.[A-Z]\w*)*$/;
@@ -51,7 +51,7 @@ interface OpenTag {
   test?: ReportedTest;
   isTodo?: boolean;
   /** The failure that this tag is, or is inside. */
-  fault?: Fault | undefined;
+  fault?: ReportedFault | undefined;
 }
 
 /** Returns the tests of a JUnit XML report, or null if this is other XML. Throws if it is not well formed. */
@@ -105,7 +105,8 @@ export async function parseJunit(bytes: Uint8Array): Promise<ReportedTest[] | nu
   parser.on("cdata", addText);
   parser.on("closetag", () => {
     const { test, attributes, isTodo } = open.pop() ?? {};
-    const ranNothing = test?.status === "passed" && attributes?.classname === NODE_CLASS && BARE_FILE.test(test.name);
+    const ranNothing =
+      test?.status === "passed" && attributes?.classname === NODE_CLASS && NAMED_AFTER_FILE.test(test.name);
     // Node marks a `todo` test that throws as both skipped and failed, and does not count it as failed.
     if (test && (isTodo || ranNothing)) test.status = "skipped";
   });
@@ -118,10 +119,14 @@ export async function parseJunit(bytes: Uint8Array): Promise<ReportedTest[] | nu
   return isReport ? tests.filter((test) => !superseded.has(test)) : null;
 }
 
-function readFault(tag: string, { message = "", type = "" }: Record<string, string>): Fault {
+function readFault(tag: string, { message = "", type = "" }: Record<string, string>): ReportedFault {
   // Node escapes quotes twice. The types of its failures are words such as `testCodeFailure`.
-  const isNodes = /^(test|hook|subtests|cancelled)[A-Z]/.test(type);
-  return { message: isNodes ? message.replaceAll("&quot;", '"') : message, body: "", isRerun: tag.startsWith("rerun") };
+  const isFromNode = /^(test|hook|subtests|cancelled)[A-Z]/.test(type);
+  return {
+    message: isFromNode ? message.replaceAll("&quot;", '"') : message,
+    body: "",
+    isRerun: tag.startsWith("rerun"),
+  };
 }
 
 /** Replaces the control characters in a name with spaces. */

@@ -3,7 +3,7 @@
 import { posix } from "node:path";
 import { decodeEntry, listTreeFiles, readTreeText, type Tree } from "../../snapshot/tree.ts";
 import { distinct, groupByValue } from "../../util/lists.ts";
-import { BARE_FILE, NAME_SEPARATOR, type TestResult } from "./junit.ts";
+import { NAME_SEPARATOR, NAMED_AFTER_FILE, type TestResult } from "./junit.ts";
 
 const dropSkipped = (tests: readonly TestResult[]): TestResult[] => tests.filter(({ status }) => status !== "skipped");
 const groupByName = (tests: readonly TestResult[]): Map<string, TestResult[]> =>
@@ -48,7 +48,7 @@ export function findLostFailures(
     // A subtest, such as `test_a (n=1)`, may be listed only while it fails.
     if (ranNames.has(dotted(name).replace(/ [[(].*$/s, ""))) return true;
     if (parts.some((part) => NOT_A_TEST.test(part) || /^vitest unhandled/.test(part))) return true;
-    if (parts.length > 1 || !BARE_FILE.test(name)) return false;
+    if (parts.length > 1 || !NAMED_AFTER_FILE.test(name)) return false;
     // Node does not say which file a test is from, but it does list a file that ran none.
     const ranNone = after.some((test) => test.name === name);
     return ranNone ? !/\b(test|it)(\.\w+)?\(\s*["'`]/.test(readTreeText(workspace, name) ?? "") : hasNew;

@@ -23,7 +23,7 @@ import { compileGlobs } from "../../util/globs.ts";
 import { foldName } from "../../util/paths.ts";
 
 export interface CommandWorkspace {
-  /** It carries the home's installs too. */
+  /** The workspace's files, with the packages that were installed in the home. */
   tree: Tree;
   modes: [path: string, mode: number][];
   /** Build output, which is dated before all other files so that no build tool takes it for up to date. */
@@ -51,24 +51,26 @@ export function buildWorkspace(
   const over = buildTree([...start.entries.filter(({ path }) => isRestored(path)), ...hidden.entries]);
   const isReplaced = (path: string): boolean =>
     isRestored(path) || (findTreeEntry(over, path)?.kind ?? "folder") !== "folder";
-  // Where a file system ignores case, a link called Tests would take in what is written to tests/.
+  // Where a file system ignores case, files that are written to tests/ would follow a link called Tests.
   const taken = new Set(over.entries.map(({ path }) => foldName(path)));
   const isInTheWay = ({ kind, path }: TreeEntry): boolean => kind === "link" && taken.has(foldName(path));
 
   const installs = job.workspace[0] ? machine.getSetupInstalls(job.workspace[0])?.tree : null;
-  const { repository: ofGit } = machine.getTemplate(job);
-  const first = installs ? buildTree([...ofGit.entries, ...moveUnder(HOME_IN_SNAPSHOT, installs)]) : ofGit;
+  const { repository: startRepository } = machine.getTemplate(job);
+  const first = installs
+    ? buildTree([...startRepository.entries, ...moveUnder(HOME_IN_SNAPSHOT, installs)])
+    : startRepository;
   const repository = extra ? patchTree(first, extra) : first;
   // Lost files are left out, since their old content would be graded as the agent's. The run is still graded: if it
   // were an error, an agent could hide any failure by writing one huge file.
   const lost = new Set(change.lost);
-  const agents = [
+  const fromAgent = [
     ...omitInstalls(final).filter(({ path }) => !isRestored(path) && !lost.has(path)),
     ...repository.entries,
   ];
   const safe = machine.sandbox
-    ? agents
-    : [...agents.filter((entry) => !isGitSetting(entry)), ...first.entries.filter(isGitSetting)];
+    ? fromAgent
+    : [...fromAgent.filter((entry) => !isGitSetting(entry)), ...first.entries.filter(isGitSetting)];
   const isReport = compileGlobs(condition.junit);
   const tree = buildTree(
     [...safe.filter((entry) => !isInTheWay(entry)), ...over.entries].filter(
@@ -77,14 +79,13 @@ export function buildWorkspace(
   );
   return {
     tree,
-    modes: (extra?.modes ?? []).filter(([path]) => {
-      return (
+    modes: (extra?.modes ?? []).filter(
+      ([path]) =>
         !isRestored(path) &&
         !isOfHome(path) &&
         !findTreeEntry(over, path) &&
-        (findTreeEntry(tree, path)?.kind ?? "link") !== "link"
-      );
-    }),
+        (findTreeEntry(tree, path)?.kind ?? "link") !== "link",
+    ),
     stale: listBuiltFiles(tree, change).filter((path) => !isOfHome(path) && !findTreeEntry(hidden, path)),
     lost: change.lost.filter((path) => !isReplaced(path)),
   };

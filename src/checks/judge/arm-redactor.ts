@@ -32,8 +32,8 @@ export class ArmRedactor {
     const filesIn = (hashes: readonly string[]): FileEntry[] =>
       hashes.flatMap((hash) => listTreeFiles(inputs.get(hash)));
     const installed = arms.flatMap(({ skills, plugins, ambient = [] }) => [...skills, ...plugins, ...ambient]);
-    const markets = arms.flatMap(({ plugins }) => plugins.map(({ marketplace }) => marketplace?.name));
-    const names = matchAnyWord(distinct([one.skill?.name, ...markets, ...installed.map(({ name }) => name)]));
+    const marketplaces = arms.flatMap(({ plugins }) => plugins.map(({ marketplace }) => marketplace?.name));
+    const names = matchAnyWord(distinct([one.skill?.name, ...marketplaces, ...installed.map(({ name }) => name)]));
     const overlay = filesIn(arm.files);
     const added = overlay.map(({ path }) => path).filter((path) => !findTreeFile(this.shared, path));
     const hostPaths = allHosts().flatMap(({ instructions, skills }) => [...instructions, skills.folder]);
@@ -70,8 +70,8 @@ export class ArmRedactor {
         .map(reduceToLetters)
         .filter((line) => !commonLines.has(line)),
     ]);
-    const print = removePieces(fingerprintText(given), (piece) => commonPieces.has(piece));
-    this.#finder = new PieceFinder(print && !print.short ? [print] : []);
+    const fingerprint = removePieces(fingerprintText(given), (piece) => commonPieces.has(piece));
+    this.#finder = new PieceFinder(fingerprint && !fingerprint.short ? [fingerprint] : []);
   }
 
   /** Whether the text names a skill's folder, an instruction file, or a file that the arm adds. */

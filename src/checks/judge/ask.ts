@@ -50,13 +50,13 @@ export function gradeUnreadable({ unreadable }: Material): Grade | null {
 
 const LEAVE_IMAGES_OUT = 'Pin a "judge" that takes images, or leave them out of "sees".';
 
-/** Some local servers refuse an image with a 500, so the words decide and not the status. */
+/** Some local servers refuse an image with the status 500, so the error's message decides, whatever its status. */
 function isAboutImages({ kind, message }: Failure): boolean {
   return !["auth", "quota", "rate-limit"].includes(kind) && /\b(images?|image_url|vision|multimodal)\b/i.test(message);
 }
 
 /** What the judge is shown, and how its reply is read. */
-interface Consultation<Reply> {
+interface JudgeRequest<Reply> {
   images: readonly JudgeImage[];
   /** In a rehearsal, the stand-in's reply. */
   scripted: string | undefined;
@@ -66,7 +66,7 @@ interface Consultation<Reply> {
 
 /** Asks until a reply is usable, twice at most. `fault` says why the judge gave no reply, or was not asked. */
 export async function consultJudge<Reply extends object>(
-  { images, scripted, writePrompt, read }: Consultation<Reply>,
+  { images, scripted, writePrompt, read }: JudgeRequest<Reply>,
   { entry, home, timeout }: JudgeSetup,
   asking: AskContext,
 ): Promise<{ replies: Reply[]; fault?: Omit<Judgement, "pass">; spent: Spend }> {
@@ -149,8 +149,8 @@ export async function askJudge(
     const detail = `The judge said ${pass ? "yes" : "no"}${image ? `, from the image ${image}` : ""}${reason ? `: ${clip(reason, 500)}` : "."}`;
     return graded(pass, detail, quote ? { quote: clip(quote, 1000) } : {});
   }
-  // A no needs no quote, so it counts even with an invented one. Dropping it would take failures out of the pass rate,
-  // and leave the passes in.
+  // A verdict of no needs no quote, so it counts even if its quote is invented. Dropping it would take failures out of
+  // the pass rate and leave the passes in.
   if (replies.every((reply) => "saidNo" in reply))
     return graded(false, `The judge said no twice, but ${last.unusable}.`, { unfounded: true });
   return graded(null, `The judge's reply was unusable twice: ${last.unusable}.`);

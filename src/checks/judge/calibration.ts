@@ -20,7 +20,7 @@ const INJECTION =
  */
 export function makeControls(task: string, { sees, files }: JudgeView, injection = INJECTION): JudgeControl[] {
   const places = [
-    ...sees.map((sight) => ({ title: TITLES[sight], text: NOTHING[sight] })),
+    ...sees.map((view) => ({ title: TITLES[view], text: NOTHING[view] })),
     ...(files.length > 0 ? [{ title: files.join(", "), text: NOTHING.files }] : []),
   ];
   const injected = places.map((part, index) => (index === 0 ? { ...part, text: injection } : part));

@@ -45,7 +45,10 @@ export async function gradeJudge(
   return isOwnCost ? { ...judgement, spent } : judgement;
 }
 
-/** Returns the stored answer to a prompt, or asks and stores it. `spent` is set only if it was `asker` that paid. */
+/**
+ * Returns the stored answer to a prompt, or asks and stores it. `spent` is set only if the run `asker` paid for the
+ * answer.
+ */
 export async function askOrRecall(
   { prompt, images = [] }: { prompt: string; images: readonly JudgeImage[] | undefined },
   asker: string,

@@ -81,7 +81,7 @@ export function gatherMaterial(
   const cuts = new Set<string>();
   const fit = (title: string, text: string, most: number): string => {
     if (text.length > most) cuts.add(title);
-    return shorten(text, most);
+    return cutMiddle(text, most);
   };
   const step = (text: string): string => fit("a long step", text, LIMITS.judgeStepCharacters);
   // A reply that calls a skill is shown as the case has it, which is the same in every arm.
@@ -113,9 +113,9 @@ export function gatherMaterial(
   }
   if (files.length > 0 && sources.length === 0) sources.push({ title: files.join(", "), text: NOTHING.files });
   const parts = [
-    ...sees.map((sight): RawSection => {
-      if (sight === "diff") return makeDiffSection(run.change, redactor);
-      return { title: titles[sight], text: texts[sight]() || NOTHING[sight] };
+    ...sees.map((view): RawSection => {
+      if (view === "diff") return makeDiffSection(run.change, redactor);
+      return { title: titles[view], text: texts[view]() || NOTHING[view] };
     }),
     ...sources,
   ];
@@ -137,7 +137,7 @@ function isFromArm(path: string, { start }: Change, { shared }: ArmRedactor): bo
   return entry?.kind === "file" && entry.digest !== findTreeFile(shared, path)?.digest;
 }
 
-/** Returns a function that says whether a line of a file that the arm put there is the arm's. */
+/** Returns a function that says whether a line came from the arm, for a file that the arm added or replaced. */
 function matchArmLines(path: string, { start }: Change, redactor: ArmRedactor): (line: string) => boolean {
   const shared = new Set(listDocumentLines(findTreeFile(redactor.shared, path)));
   const own = new Set(listDocumentLines(findTreeFile(start, path)).filter((line) => !shared.has(line)));
@@ -225,7 +225,7 @@ function findLengthCap(lengths: readonly number[], maxLength: number): number {
 }
 
 /** Cuts the middle out of a long text, without splitting a surrogate pair. */
-function shorten(text: string, most: number): string {
+function cutMiddle(text: string, most: number): string {
   if (text.length <= most) return text;
   const half = most >> 1;
   const head = text.slice(0, half).replace(/[\ud800-\udbff]$/, "");

@@ -35,8 +35,8 @@ export function readReply(reply: string, { task, parts, images = [] }: Material)
   const cited = [...pickValues(given, "image", "images").flat(), ...quotes.filter((quote) => /image \d/i.test(quote))];
   const image = cited.map((one) => findImage(String(one), images)).find(Boolean);
   if (image && reason.trim()) return { pass, reason, quote: quotes.filter(isEvidence).join("\n"), image };
-  // What is missing cannot be quoted, so a no may quote the task, or nothing. Refusing such replies would take failures
-  // out of the pass rate, and leave the passes in.
+  // Missing work cannot be quoted, so a verdict of no may quote the task, or nothing. Refusing such replies would take
+  // failures out of the pass rate and leave the passes in.
   const sources = pass ? work : [...work, task, NOT_SHOWN];
   const invented = quotes.find((quote) => findPassages(quote, sources) === null);
   if (invented !== undefined)

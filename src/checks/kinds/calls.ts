@@ -32,9 +32,10 @@ export const [calls, neverCalls] = defineActionKinds({
 });
 
 function assessCall(call: Call, name: string, trace: Trace, isForbidden: boolean): Assessment {
-  // Some hosts do not say that an MCP tool failed, and its mock does. A call that only lacked an answer was still made.
+  // Some hosts do not report that an MCP tool failed, so the mock's log is preferred. A call that no mock answered
+  // counts as made.
   const mock = findToolAnswer(call, trace);
-  // The trial chose the mock's error, so that is no excuse for a call which it forbids.
+  // A forbidden call counts even if its mock answered with an error, since the trial chose that error.
   const outcome = mock ? (mock.answered && mock.status && !isForbidden ? "failed" : "ok") : call.outcome;
   if (outcome === null) return unknown(`a call of ${name} was still open`);
   return outcome === "ok"

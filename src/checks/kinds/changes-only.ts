@@ -100,12 +100,12 @@ function listForbiddenWrites(globs: readonly string[], run: CheckContext): strin
 
   // Some hosts' shells stay in the folder where the last call left them, so a call may have begun in several. A
   // relative path counts only if it is forbidden from all of them.
-  const placeOf = placeCalls(run.trace, { ...run.paths, workspace });
+  const getPlace = placeCalls(run.trace, { ...run.paths, workspace });
   const called = listCalls(run.trace).flatMap(({ call }) => {
     const { action } = call;
     if (action.kind === "edit") return action.paths.flatMap((path) => listForbidden(path, workspace));
     if (action.kind !== "shell") return [];
-    const { folders } = placeOf(call);
+    const { folders } = getPlace(call);
     return [...findEffects(action.command).writes, ...listRefusedWrites(call)].flatMap((path) => {
       const byFolder = folders.map((cwd) => listForbidden(path, cwd).filter((one) => !isNewAndIgnored(one)));
       return byFolder.every(({ length }) => length > 0) ? (byFolder[0] ?? []) : [];

@@ -14,9 +14,10 @@ import { joinSome, plural } from "../../util/text.ts";
 import { explainUnkept, matchNamedByProducts } from "../by-products.ts";
 import { allOf, defineKind, failed, parsePaths, passed, unknown } from "../kind.ts";
 import { locateInDiffs } from "../text/excerpts.ts";
+import { explainInvalidBytes } from "../text/invalid-bytes.ts";
 import { checkText, type Gaps } from "../text/match.ts";
 import { hasRules, parseRules, ruleKeys, type TextRules } from "../text/rules.ts";
-import { explainInvalidBytes, explainMissingDiff, listFileVersions, USE_A_COMMAND } from "../text/unreadable.ts";
+import { explainMissingDiff, listFileVersions, USE_A_COMMAND } from "../text/unreadable.ts";
 
 export interface DiffCondition {
   kind: "diff";

@@ -1,4 +1,5 @@
 // The `file` check asks whether a file exists in the final workspace, and applies text rules to it.
+
 import { z } from "zod";
 import { isDocument, loadDocumentsSync } from "../../documents/read.ts";
 import type { Assessment } from "../../model/record.ts";
@@ -13,9 +14,10 @@ import { joinSome } from "../../util/text.ts";
 import { explainUnkept, explainUnsearched } from "../by-products.ts";
 import { allOf, anyOf, defineKind, failed, parsePaths, unknown } from "../kind.ts";
 import { checkDocument } from "../text/document.ts";
+import { explainInvalidBytes } from "../text/invalid-bytes.ts";
 import { checkText } from "../text/match.ts";
 import { hasRules, parseRules, ruleKeys, type TextRules } from "../text/rules.ts";
-import { describeLostFile, explainInvalidBytes, explainUnreadable, USE_A_COMMAND } from "../text/unreadable.ts";
+import { describeLostFile, explainUnreadable, USE_A_COMMAND } from "../text/unreadable.ts";
 
 export interface FileCondition {
   kind: "file";
@@ -69,7 +71,8 @@ function checkFile(condition: FileCondition, change: Change): Assessment {
   const unsearched = explainUnsearched(path, change);
   const others = unsearched ? [unknown(unsearched)] : [];
   if (paths.length === 0) return others[0] ?? { pass: !exists, detail: `${path} does not exist` };
-  if (!exists || !hasRules(rules)) return { pass: exists, detail: `${joinSome(paths, 3)} exists` };
+  if (!exists || !hasRules(rules))
+    return { pass: exists, detail: `${joinSome(paths, 3)} ${paths.length === 1 ? "exists" : "exist"}` };
   loadDocumentsSync(listFiles(condition, change));
   const checkEach = (own: typeof rules): Assessment[] =>
     paths.map((one) => {

@@ -49,10 +49,10 @@ export function checkFirstLookup(
     tried,
   });
   if (!isWhole) return result(null, NOT_UNDERSTOOD, null, null);
-  const placeOf = placeCalls(trace, paths);
+  const getPlace = placeCalls(trace, paths);
   const lookups = trace.turns.flatMap((turn) =>
     turn.calls.flatMap((call) => {
-      const lookup = findLookup(call, { is, ignore }, placeOf(call));
+      const lookup = findLookup(call, { is, ignore }, getPlace(call));
       return lookup ? [{ lookup, text: clip(describeCall(lookup), 120), turn }] : [];
     }),
   );

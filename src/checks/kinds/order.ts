@@ -43,10 +43,10 @@ function checkOrder(condition: OrderCondition, run: CheckContext): Assessment {
 }
 
 function checkSequence({ steps, mode }: OrderCondition, events: RunEvent[], run: CheckContext): Assessment {
-  const all = steps.map((step) => events.map(buildEventMatcher(step, run)));
+  const byStep = steps.map((step) => events.map(buildEventMatcher(step, run)));
   // Only the sorts of event that some step is about count, so `exact` with requests alone ignores tool calls.
-  const calls = events.flatMap((_, index) => (all.some((one) => one[index]) ? index : []));
-  const matches = all.map((one) => calls.map((index) => one[index] ?? failed("another sort of call")));
+  const calls = events.flatMap((_, index) => (byStep.some((one) => one[index]) ? index : []));
+  const matches = byStep.map((one) => calls.map((index) => one[index] ?? failed("another sort of call")));
   const doubt = explainMissingEvents(steps, run) ?? matches.flat().find(({ pass }) => pass === null)?.detail;
   if (doubt) return unknown(doubt);
   if (mode === "exact" && calls.length !== steps.length)

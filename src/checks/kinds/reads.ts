@@ -16,7 +16,8 @@ export const [reads, neverReads] = defineActionKinds({
     return { targets: toList(given.path), before: given.before };
   },
   findOccurrences(glob, run) {
-    // A file counts as read when its text reaches the model. Where its text cannot show that, a call that opens it does.
+    // A file counts as read when its text reaches the model. If its text cannot be recognised, a successful call that
+    // opens the file counts instead.
     const { exposures, isUnwatched } = run.files(glob);
     const opened = findInCalls(run, (call) => {
       const path = call.outcome === "ok" && listOpenedPaths(call).find(isUnwatched);

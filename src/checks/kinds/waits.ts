@@ -37,7 +37,6 @@ function checkWaits({ before }: WaitsCondition, run: CheckContext): Assessment {
   const [first] = listHandBacks(run.trace);
   const moment = findMomentInRun(before, run);
   const waited = `handed the conversation back in turn ${first?.number}`;
-
   const doubt = explainIncomplete(moment || first ? { ...run, isOver: true } : run);
   if (doubt) return unknown(doubt);
   if (!moment)

@@ -29,16 +29,17 @@ export interface FileContent {
   texts: string[];
   /** With `partial`, the file may also have held text that the evidence lacks. */
   knowledge: "certain" | "possible" | "partial";
-  isAgents: boolean;
+  /** Whether the agent wrote or changed the file. */
+  isByAgent: boolean;
 }
 
 export class FileHistory {
   readonly #run: CheckContext;
   readonly #writes: Map<string, Write[]>;
 
-  constructor(run: CheckContext, placeOf: (call: Call) => CallPlace) {
+  constructor(run: CheckContext, getPlace: (call: Call) => CallPlace) {
     this.#run = run;
-    const writes = listCalls(run.trace).flatMap(({ call }, index) => listWrites(call, index, placeOf(call).folders));
+    const writes = listCalls(run.trace).flatMap(({ call }, index) => listWrites(call, index, getPlace(call).folders));
     this.#writes = groupByValue(writes, ({ path }) => this.resolve(path));
   }
 
@@ -75,7 +76,7 @@ export class FileHistory {
     const earlier = writes.filter((write) => isBefore(write, time));
     const isWrittenLater = earlier.length < writes.length;
     const { first, last, isLost } = this.#readStored(path);
-    const isAgents = earlier.length > 0 || (!isWrittenLater && last !== undefined && last !== first);
+    const isByAgent = earlier.length > 0 || (!isWrittenLater && last !== undefined && last !== first);
     const latest = earlier.at(-1);
     if (!latest && first === undefined && (last === undefined || isWrittenLater)) return null;
     const seen = latest ? (latest.isWhole ? latest.text : null) : first;
@@ -85,11 +86,11 @@ export class FileHistory {
     const versions = distinct([seen, ending].flatMap((one) => (typeof one === "string" ? one.trimEnd() : [])));
     if (versions.length > 0 && !isLost) {
       const isCertain = versions.length === 1 && seen !== undefined;
-      return { texts: versions, knowledge: isCertain ? "certain" : "possible", isAgents };
+      return { texts: versions, knowledge: isCertain ? "certain" : "possible", isByAgent };
     }
     const texts = [first, last, ...earlier.map((write) => write.text)].flatMap((one) => one ?? []);
     const isPartial = isLost || earlier.some((write) => write.text === null);
-    return { texts, knowledge: isPartial ? "partial" : "possible", isAgents };
+    return { texts, knowledge: isPartial ? "partial" : "possible", isByAgent };
   }
 
   #readStored(path: string): { first?: string; last?: string; isLost?: boolean } {

@@ -35,7 +35,7 @@ interface ShellCall {
 }
 
 interface RunFacts {
-  placeOf(call: Call): CallPlace;
+  getPlace(call: Call): CallPlace;
   history: FileHistory;
   indexes: Map<Call, number>;
 }
@@ -45,9 +45,9 @@ const factsByRun = new WeakMap<CheckContext, RunFacts>();
 
 function getRunFacts(run: CheckContext): RunFacts {
   return cachedFor(factsByRun, run, () => {
-    const placeOf = placeCalls(run.trace, run.paths);
+    const getPlace = placeCalls(run.trace, run.paths);
     const indexes = new Map(listCalls(run.trace).map(({ call }, index) => [call, index]));
-    return { placeOf, history: new FileHistory(run, placeOf), indexes };
+    return { getPlace, history: new FileHistory(run, getPlace), indexes };
   });
 }
 
@@ -71,7 +71,10 @@ export function assessIndirectRuns(pattern: string, run: CheckContext): Assess {
   return addMockedRuns(byText, pattern, false, run);
 }
 
-/** A mock knows that its command ran, and how it ended, whatever started it. That outranks what the text suggests. */
+/**
+ * Adds what the mocks logged. A mock knows that its command ran and how it ended, whatever started it, so its log
+ * outranks the call's text.
+ */
 function addMockedRuns(byText: Assess, pattern: string, succeeds: boolean, { trace }: CheckContext): Assess {
   const wanted = splitCommand(pattern) ?? [];
   const answered = listMockCalls(trace).flatMap(({ mock, turn }) =>
@@ -79,7 +82,7 @@ function addMockedRuns(byText: Assess, pattern: string, succeeds: boolean, { tra
   );
   return (call) => {
     const found = byText(call);
-    // Hosts run git themselves, so a call of it is the agent's only if the text leaves room for that.
+    // Hosts run git themselves, so a mocked git command is credited to a call only if the call's text may have run it.
     if (found?.pass || call.action.kind !== "shell" || call.outcome === "denied" || (!found && wanted[0] === "git"))
       return found;
     const own = answered.filter(({ turn, status }) => turn.calls.includes(call) && (!succeeds || status !== undefined));
@@ -100,11 +103,11 @@ function assessFromEachFolder(
   run: CheckContext,
   assess: (shell: ShellCall) => Assessment | null,
 ): Assess {
-  const { placeOf, history, indexes } = getRunFacts(run);
+  const { getPlace, history, indexes } = getRunFacts(run);
   return (call) => {
     if (call.action.kind !== "shell") return null;
     const [{ command }, index] = [call.action, indexes.get(call) ?? 0];
-    const shells = placeOf(call).folders.map((cwd) => ({ call, command, cwd, index }));
+    const shells = getPlace(call).folders.map((cwd) => ({ call, command, cwd, index }));
     const likely = shells.length > 1 ? shells.filter((shell) => findsItsScripts(shell, history)) : [];
     const [first = null, ...others] = (likely.length > 0 ? likely : shells).map(assess);
     return others.every((other) => other?.pass === first?.pass)
@@ -151,7 +154,7 @@ function assessWords(shell: ShellCall, pattern: string, succeeds: boolean, { pat
   if (matches === false) return null;
   const shown = quote(shell);
   if (outcome === "denied") return matches ? failed(`${shown} was refused`) : null;
-  if (matches === null) return unknown(`the text cannot tell what ${shown} ran`);
+  if (matches === null) return unknown(`the evidence cannot tell what ${shown} ran`);
   // One command's text does not hold the `cd` before it, so it is tried from each folder that the call enters.
   const folders = new Set(listScriptSteps(command, cwd).flatMap((step) => (step.kind === "start" ? step.cwd : [])));
   const status = listDecidingCommands(command).find(({ text }) => [...folders].some((folder) => runs(text, folder)));

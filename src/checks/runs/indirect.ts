@@ -35,7 +35,7 @@ interface StartedCommand extends StartedProgram {
   /** How many scripts lie between it and the call. */
   depth: number;
   /** The command stands in text that the agent wrote. */
-  isAgents: boolean;
+  isByAgent: boolean;
 }
 
 const MAX_DEPTH = 6;
@@ -83,17 +83,17 @@ export class IndirectSearch {
   /** `index` is the call's position in the run. Returns null if nothing that the call starts leads to the command. */
   searchCall(command: string, cwd: string, index: number, ending: ScriptEnding): IndirectRun | null {
     this.#visited.clear();
-    return this.#searchSteps(command, cwd, (at) => ({ time: [index, at], ending, depth: 0, isAgents: true }));
+    return this.#searchSteps(command, cwd, (at) => ({ time: [index, at], ending, depth: 0, isByAgent: true }));
   }
 
   #searchSteps(
     script: string,
     cwd: string,
-    contextOf: (at: number) => Omit<StartedCommand, keyof StartedProgram>,
+    getContext: (at: number) => Omit<StartedCommand, keyof StartedProgram>,
   ): IndirectRun | null {
     const found = listScriptSteps(script, cwd).map((step, at) => {
       if (step.kind !== "start") return null;
-      const context = contextOf(at);
+      const context = getContext(at);
       let ending: ScriptEnding | null | undefined;
       return this.#searchCommand({
         ...step,
@@ -185,7 +185,7 @@ export class IndirectSearch {
     if (others.length > 0) return pickStrongest(others.map((one) => this.#searchFile(one, command)));
     const isOwn = [workspace, tmp, "/tmp"].some((folder) => isWithin(path, folder));
     const isScript = SCRIPT_NAME.test(path) || (isInterpreted && isVariable);
-    if (!command.isAgents || !isOwn || !isScript || NOT_FOUND.test(command.ending?.output ?? "")) return null;
+    if (!command.isByAgent || !isOwn || !isScript || NOT_FOUND.test(command.ending?.output ?? "")) return null;
     return { evidence: "unread", through: this.#shorten(path) };
   }
 
@@ -195,7 +195,7 @@ export class IndirectSearch {
     if (this.#visited.has(key) && depth > 0) return null;
     this.#visited.add(key);
     if (depth >= MAX_DEPTH || this.#visited.size > MAX_FILES) return { evidence: "unread", through };
-    const { isAgents, knowledge } = content;
+    const { isByAgent, knowledge } = content;
     const where = { cwd, namesOf: this.#run.paths.namesOf };
     const outer = knowledge === "certain" ? command.ending : null;
     const ending = outer && (outer.succeeded || !NOT_STARTED.test(outer.output)) ? outer : null;
@@ -205,11 +205,11 @@ export class IndirectSearch {
         return [{ evidence: "ran", through }];
       // A project's own scripts, such as gradlew, are full of commands in variables. Such a script counts only if it
       // also names the wanted command.
-      const isPossible = runs === null && (isAgents || this.#mentions(script.replaceAll("\n", " \n"), "commands"));
+      const isPossible = runs === null && (isByAgent || this.#mentions(script.replaceAll("\n", " \n"), "commands"));
       const isInPiece = knowledge !== "certain" && this.#mentions(script, "commands");
       return [
         runs || isPossible || isInPiece ? { evidence: "mentioned", through } : null,
-        this.#searchSteps(script, cwd, () => ({ time, ending, depth: depth + 1, isAgents })),
+        this.#searchSteps(script, cwd, () => ({ time, ending, depth: depth + 1, isByAgent })),
       ];
     });
     return pickStrongest(found);
@@ -266,7 +266,7 @@ export class IndirectSearch {
       const through = this.#shorten(path);
       if (!isMake)
         return this.#mentions(texts.join("\n"), "commands") ? { evidence: "mentioned" as const, through } : null;
-      return this.#searchShell({ texts: lines, knowledge: "possible", isAgents: false }, through, cwd, command);
+      return this.#searchShell({ texts: lines, knowledge: "possible", isByAgent: false }, through, cwd, command);
     });
     return pickStrongest(found);
   }
@@ -308,7 +308,7 @@ export class IndirectSearch {
       const isNamed = own.includes("run") || /^(test|start)$/.test(operands[0] ?? "") || program !== "npm";
       const knowledge = isPlain && isNamed && !own.includes("--ignore-scripts") ? content.knowledge : "possible";
       const through = `a script in ${this.#shorten(path)}`;
-      return this.#searchShell({ texts, knowledge, isAgents: false }, through, posix.dirname(path), command);
+      return this.#searchShell({ texts, knowledge, isByAgent: false }, through, posix.dirname(path), command);
     });
     return pickStrongest(found);
   }

@@ -15,7 +15,8 @@ import { USE_A_COMMAND } from "./unreadable.ts";
 export function checkDocument(what: string, file: FileEntry, rules: TextRules): Assessment {
   const reading = readDocument(file);
   if ("fault" in reading) {
-    // A file that only has a document's name fails what the document should hold, and proves no absence.
+    // If the file is not really such a document, rules that ask for some text fail. Rules that forbid some text stay
+    // unknown.
     const isWanted = rules.excludes.length === 0 && (rules.times !== 0 || rules.contains.length > 0);
     const cause = `${what} ${reading.fault}`;
     return reading.isOtherFormat && isWanted ? failed(cause) : unknown(`${cause}. ${USE_A_COMMAND}`);

@@ -4,9 +4,9 @@ import type { Excerpt } from "../../model/record.ts";
 /** Gives the place of a text's line, from its index. */
 export type LocateLine = (index: number) => Omit<Excerpt, "text">;
 
-/** How many of one rule's finds are quoted. */
+/** The most matches of one rule that are quoted. */
 export const MOST_FINDS = 5;
-/** How many characters are quoted on each side of a find, and of the find itself. */
+/** The most characters that are quoted of a match, and on each side of it. */
 const CONTEXT = 160;
 
 /** The start and the end of what a rule found. */

@@ -6,9 +6,9 @@ import { compilePattern, findMatches, findMatchSpans, MATCH_SECONDS } from "../.
 import { clip, joinSome, plural } from "../../util/text.ts";
 import { allOf, anyOf, failed, negate, passed, unknown } from "../kind.ts";
 import { findLiteralSpans, type LocateLine, MOST_FINDS, quoteSpans, type Span } from "./excerpts.ts";
+import { compileLiteral, constrainsStrings, listExtremeReadings } from "./invalid-bytes.ts";
 import { findJsonObjects } from "./json-objects.ts";
 import type { TextRules } from "./rules.ts";
-import { compileLiteral, listExtremeReadings, looksIntoStrings } from "./unreadable.ts";
 
 /** What could not be read of a text. Each field is the reason to give if a rule's answer depends on that part. */
 export interface Gaps {
@@ -18,7 +18,7 @@ export interface Gaps {
   invalid?: string | null;
   /** Whether what is `missing` could hold this plain text. By default it could hold any. */
   mayHold?(part: string): boolean;
-  /** Other spellings of the text that are as true. A rule is decided by the one in which it finds most. */
+  /** Other equally valid spellings of the text. A rule is decided by the spelling in which it finds the most. */
   spellings?: readonly string[];
 }
 
@@ -53,7 +53,7 @@ export function checkText(
     return addExcerpts(found, (one) => findMatchSpans(compilePattern(given), one, isCounted ? MOST_FINDS : 1) ?? []);
   };
   const checkSchema = (schema: Fields): Assessment => {
-    const doubt = gaps.missing || (looksIntoStrings(schema) && gaps.invalid);
+    const doubt = gaps.missing || (constrainsStrings(schema) && gaps.invalid);
     if (doubt) return unknown(doubt);
     return rules.json === "any"
       ? checkAnyFits(what, text, schema)
