@@ -85,7 +85,6 @@ export async function openNetwork(
   const blocked = new Set<string>();
   const unreported = (model?.unreported ?? []).map((origin) => origin.replace(/^\w+:\/\//, ""));
   const awaited = new Set(model?.calledOnce);
-
   const session = gateway.openSession({
     ...{ models: model?.origins ?? [], keys: model?.keys ?? [], standIn: model?.standIn ?? null },
     ...{ paths: model?.paths, denied: model?.denied, allow, trusted, isShared, mocks },

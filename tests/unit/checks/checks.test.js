@@ -227,6 +227,7 @@ test.each([
   [{ file: { path: "out/*.json", excludes: "secret" } }, false, 'out/y.json contains "secret"'],
   [{ file: { path: "gone.txt", excludes: "secret" } }, false, "gone.txt does not exist"],
   [{ file: { path: "README.md", exists: false } }, false, "README.md exists"],
+  [{ file: "out/*.json" }, true, "out/x.json, out/y.json exist"],
   [{ diff: { path: "test/**" } }, false, "nothing changed in test/**"],
   [{ diff: { contains: "-two\n+2" } }, true, /contains/],
   [{ diff: { added: "two" } }, false, 'what was added does not contain "two"'],

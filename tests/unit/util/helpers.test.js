@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseSettings } from "../../../src/hosts/user.ts";
 import { hashJson } from "../../../src/util/json.ts";
-import { inParallel } from "../../../src/util/lists.ts";
+import { cachedFor, inParallel, keepLastBy } from "../../../src/util/lists.ts";
 
 test("a host's settings may have a byte order mark, comments and trailing commas", () => {
   const source = '\ufeff{ // Mine.\n "url": "http://a/*b*/", /* Two. */ "list": [1, 2,], }';
@@ -45,4 +45,16 @@ test("a hash is of the JSON with sorted keys and no nulls, which stored ids depe
   const parsed = fc.json().map((text) => JSON.parse(text));
   const odd = [JSON.parse('{"b":1,"10":2,"9":null,"2":[null],"__proto__":{"z":1,"a":2}}'), [undefined, new Date(0)]];
   fc.assert(fc.property(parsed, holds), { seed: 1, numRuns: 200, examples: odd.map((value) => [value]) });
+});
+
+test("keepLastBy keeps the last item of each key, at the place of the first", () => {
+  expect(keepLastBy(["a1", "b1", "a2"], ([letter]) => letter)).toEqual(["a2", "b1"]);
+});
+
+test("cachedFor makes a value once for each object, even a null", () => {
+  const cache = new WeakMap();
+  const key = {};
+  expect(cachedFor(cache, key, () => null)).toBeNull();
+  expect(cachedFor(cache, key, () => "again")).toBeNull();
+  expect(cachedFor(cache, {}, () => "other")).toBe("other");
 });
