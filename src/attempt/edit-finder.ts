@@ -1,5 +1,6 @@
 // Finds an agent's edits on disk, in its workspace and in any git worktree of it. Changes that only prepare for the
 // work, such as installed packages, are kept apart.
+
 import { readFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { BRANCH_PREFIX, type PreparedPath } from "../model/job.ts";
@@ -11,6 +12,7 @@ import { buildTree, findTreeFile, listParents, type Tree } from "../snapshot/tre
 import { findDirectWrites, isWrittenDirectly } from "../trace/edits.ts";
 import type { Trace } from "../trace/trace.ts";
 import { decodeText } from "../util/encoding.ts";
+import { cachedFor, keepLastBy } from "../util/lists.ts";
 import { isWithin } from "../util/paths.ts";
 import type { RunDirs } from "./run-dirs.ts";
 import { findEditedBranches, findWorktrees } from "./worktrees.ts";
@@ -95,7 +97,8 @@ export class EditFinder {
       const locate = (one: Difference): StoredDifference => ({ ...one, root, preparedIn: preparedIn.get(one.path) });
       const rest = (all ?? []).map(locate);
       // What was installed or built in a worktree is kept with its edits, since a hidden test may need it.
-      const kept = checkout === this.#main ? rest : rest.filter((one) => edits.length > 0 && isToolOutput(one, start));
+      const kept =
+        checkout === this.#main ? rest : rest.filter((one) => edits.length > 0 && isInstalledOrBuilt(one, start));
       return { edits: edits.map(locate), all: kept };
     });
     const changedAt = ({ root = "", path }: StoredDifference): number => tryLstat(join(root, path))?.mtimeMs ?? 0;
@@ -127,21 +130,19 @@ function isAnotherCheckout({ root }: Checkout, path: string, checkouts: readonly
   return checkouts.length > 1 && checkouts.some((other) => other.root === `${root}/${path}`);
 }
 
-function isToolOutput({ path, change, preparedIn }: StoredDifference, start: Tree): boolean {
+function isInstalledOrBuilt({ path, change, preparedIn }: StoredDifference, start: Tree): boolean {
   if (change === "deleted" || isWithin(path, REPOSITORY)) return false;
   const isByProduct = matchByProducts(start);
   return preparedIn !== undefined || listParents(path).some((parent) => isByProduct(parent, true));
 }
 
 function keepLastByPath(differences: readonly StoredDifference[]): StoredDifference[] {
-  return [...new Map(differences.map((one) => [one.path, one])).values()];
+  return keepLastBy(differences, ({ path }) => path);
 }
 
 function findCommittedTree(start: Tree): Tree {
   const isIgnored = readIgnoreRules(start);
-  const tree =
-    committedTrees.get(start) ??
-    buildTree(start.entries.filter(({ kind, path }) => kind !== "folder" && !isIgnored(path, false)));
-  committedTrees.set(start, tree);
-  return tree;
+  return cachedFor(committedTrees, start, () =>
+    buildTree(start.entries.filter(({ kind, path }) => kind !== "folder" && !isIgnored(path, false))),
+  );
 }

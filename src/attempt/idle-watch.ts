@@ -1,6 +1,7 @@
-// Notices a host that has its answer and stays on, as some do for as long as a server that the agent started runs.
-import { MAIN } from "../model/event.ts";
-import type { Trace } from "../trace/trace.ts";
+// Notices a host that keeps running after the agent's answer. Some do so for as long as a server that the agent started
+// is running.
+
+import { findLastMainTurn, listLastTurns, type Trace } from "../trace/trace.ts";
 
 const CHECK_EVERY_MS = 2000;
 /** A command in the background may yet end and wake the agent, so the host must be idle for this many checks. */
@@ -15,7 +16,7 @@ export class IdleWatch {
     let idle: { turns: number; cpuSeconds: number; checks: number } | null = null;
     this.#timer = setInterval(() => {
       const trace = readTrace();
-      const cpuSeconds = isLingering(trace) ? (readCpuSeconds() ?? 0) : null;
+      const cpuSeconds = isOnlyBackgroundLeft(trace) ? (readCpuSeconds() ?? 0) : null;
       if (cpuSeconds === null) idle = null;
       else if (idle?.turns !== trace.turns.length) idle = { turns: trace.turns.length, cpuSeconds, checks: 0 };
       else if (++idle.checks < IDLE_CHECKS) return;
@@ -30,16 +31,16 @@ export class IdleWatch {
 }
 
 /** Whether every agent has finished, and only a command in the background explains why the host has not exited. */
-function isLingering(trace: Trace): boolean {
+function isOnlyBackgroundLeft(trace: Trace): boolean {
   // In a conversation, the agent is also idle while it waits for the user.
   return trace.evidence === "wire" && trace.conversation?.ending !== null && isIdle(trace) && hasBackground(trace);
 }
 
-export function isIdle({ turns, pendingRequests, unansweredNotice }: Trace): boolean {
-  if (pendingRequests || unansweredNotice) return false;
-  const lastTurns = new Map(turns.map((turn) => [turn.agent, turn]));
-  const isWorking = [...lastTurns.values()].some(({ calls }) => calls.some(({ outcome }) => outcome === null));
-  return lastTurns.get(MAIN)?.calls.length === 0 && !isWorking;
+/** Whether the main agent has answered, and no agent has a request or a call under way. */
+export function isIdle(trace: Trace): boolean {
+  if (trace.pendingRequests || trace.unansweredNotice) return false;
+  const isWorking = listLastTurns(trace).some(({ calls }) => calls.some(({ outcome }) => outcome === null));
+  return findLastMainTurn(trace)?.calls.length === 0 && !isWorking;
 }
 
 export const hasBackground = ({ turns }: Trace): boolean =>

@@ -1,10 +1,10 @@
 // Lists the processes of each run with what they use: from /proc on Linux, and from `ps` and `top` on macOS.
 // The macOS commands have not been run on a Mac.
 import { execFile } from "node:child_process";
-import { existsSync, readdirSync, statfsSync, statSync, writeFileSync } from "node:fs";
+import { readdirSync, statfsSync, statSync, writeFileSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { promisify } from "node:util";
-import { RUN_ID_VARIABLE } from "./processes.ts";
+import { HAS_PROC, parseClockTime, RUN_ID_VARIABLE, splitStat } from "./processes.ts";
 import { readKernelFile } from "./resource-limits.ts";
 
 export interface ProcessUsage {
@@ -24,9 +24,10 @@ export interface ProcessRoot {
   mark: string;
 }
 
-export const HAS_PROC = existsSync("/proc/self/stat");
-
-/** Remembers whose each process is, so that one of no run is read only once and an orphan stays with its run. */
+/**
+ * Remembers which run each process belongs to. A process that belongs to no run is thus read only once, and an orphan
+ * stays with its run.
+ */
 export class ProcessTable {
   #owners = new Map<number, ProcessRoot | null>();
 
@@ -42,7 +43,7 @@ export class ProcessTable {
       const usage = listed ? listed.get(pid) : readStat(pid);
       if (!usage) return undefined;
       const inherited = known ?? (usage.parent > 0 && usage.parent !== pid ? findOwner(usage.parent) : null);
-      const owner = inherited ?? findOrphansRun(usage, roots) ?? inherited;
+      const owner = inherited ?? findRunOfOrphan(usage, roots) ?? inherited;
       // The parent ended between two readings. The process has a new one by the next listing.
       if (owner === undefined) return undefined;
       owners.set(pid, owner);
@@ -57,7 +58,7 @@ export class ProcessTable {
 }
 
 /** With no PID namespace, a process whose parent has ended is known only by its group or its variables. */
-function findOrphansRun({ pid, group }: ProcessUsage, roots: readonly ProcessRoot[]): ProcessRoot | undefined {
+function findRunOfOrphan({ pid, group }: ProcessUsage, roots: readonly ProcessRoot[]): ProcessRoot | undefined {
   const byGroup = roots.find((root) => root.pid === group);
   const marked = roots.filter(({ mark }) => mark !== "");
   if (byGroup || marked.length === 0) return byGroup;
@@ -80,7 +81,7 @@ let pageBytes: number | undefined;
 function readStat(pid: number): ProcessUsage | undefined {
   const stat = readKernelFile(`/proc/${pid}/stat`);
   if (stat === "") return undefined;
-  const values = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+  const values = splitStat(stat);
   // The fields are numbered as in proc(5).
   const field = (number: number): number => Number(values[number - 3]);
   // The block size of /proc is the size of a page.
@@ -98,9 +99,9 @@ function readStat(pid: number): ProcessUsage | undefined {
 const PS_COLUMNS = "pid=,ppid=,pgid=,rss=,time=";
 
 export function parsePs(listing: string): Map<number, ProcessUsage> {
-  const rows = [...listing.matchAll(/^ *(\d+) +(\d+) +(\d+) +(\d+) +(?:(\d+)-)?([\d:.]+) *$/gm)];
+  const rows = [...listing.matchAll(/^ *(\d+) +(\d+) +(\d+) +(\d+) +((?:\d+-)?[\d:.]+) *$/gm)];
   return new Map(
-    rows.map(([, pid, parent, group, kilobytes, days = "0", time = ""]) => [
+    rows.map(([, pid, parent, group, kilobytes, time = ""]) => [
       Number(pid),
       {
         pid: Number(pid),
@@ -108,7 +109,7 @@ export function parsePs(listing: string): Map<number, ProcessUsage> {
         group: Number(group),
         threads: 1,
         residentBytes: Number(kilobytes) * 1024,
-        cpuSeconds: Number(days) * 86_400 + time.split(":").reduce((sum, part) => sum * 60 + Number(part), 0),
+        cpuSeconds: parseClockTime(time),
       },
     ]),
   );

@@ -5,10 +5,10 @@ import type { Moment } from "../model/check.ts";
 import type { RequestRules } from "../model/mocks.ts";
 import type { Assessment } from "../model/record.ts";
 import type { Exposure } from "../trace/exposure.ts";
-import { type Call, findMainTurnNumber, precedes, type Turn } from "../trace/trace.ts";
+import { type Call, findMainTurnNumber, type Turn } from "../trace/trace.ts";
 import { moment as momentSchema } from "../util/schema-values.ts";
 import type { CallPattern } from "./calls/call-pattern.ts";
-import { describeMoment, findMoment, type MomentFound } from "./calls/moment.ts";
+import { describeMoment, findMoment, type MomentFound, precedesMoment } from "./calls/moment.ts";
 import { isQuestionTool } from "./calls/tool-names.ts";
 import { type CheckContext, explainIncomplete, listCalls } from "./context.ts";
 import {
@@ -55,7 +55,7 @@ export interface Occurrence extends Assessment {
   turn: Turn | null | undefined;
 }
 
-interface Action<Schema extends z.ZodType, Options extends z.ZodRawShape> {
+interface ActionDefinition<Schema extends z.ZodType, Options extends z.ZodRawShape> {
   kind: ActionCondition["kind"];
   /** The descriptions of the kind that asks for the action, and of the one that forbids it. */
   description: string;
@@ -81,7 +81,7 @@ export const before = momentSchema.optional();
 
 /** Returns two kinds: the one that asks for the action, and the one that forbids it. */
 export function defineActionKinds<Schema extends z.ZodType, Options extends z.ZodRawShape>(
-  action: Action<Schema, Options>,
+  action: ActionDefinition<Schema, Options>,
 ): [CheckKind<ActionCondition, Schema, Options>, CheckKind<ActionCondition, Schema, Options>] {
   const define = (never: boolean): CheckKind<ActionCondition, Schema, Options> => ({
     schema: action.schema,
@@ -96,7 +96,7 @@ export function defineActionKinds<Schema extends z.ZodType, Options extends z.Zo
       const done = condition.targets.map((target) =>
         assessTarget(action, condition, target || (run.subject ?? ""), run),
       );
-      // The stored `never` decides, because both forms are stored under the name of the first.
+      // Both forms are stored under one kind, such as `runs`, so only the stored `never` tells them apart.
       return allOf(condition.never ? done.map(negate) : done);
     },
   });
@@ -105,7 +105,7 @@ export function defineActionKinds<Schema extends z.ZodType, Options extends z.Zo
 
 /** Passes if the agent did the action to this target, and did so in time. The caller negates that for `never`. */
 function assessTarget(
-  action: Action<z.ZodType, z.ZodRawShape>,
+  action: ActionDefinition<z.ZodType, z.ZodRawShape>,
   condition: ActionCondition,
   target: string,
   run: CheckContext,
@@ -121,9 +121,10 @@ function assessTarget(
   const doubt = explainIncomplete(moment ? { ...run, isOver: true } : run);
   if (doubt) return unknown(doubt);
   if (action.kind === "calls" && isQuestionTool(target) && !run.hasQuestionTool)
-    return unknown('the host offered no question tool in this run, and a "waits" check holds on every host');
+    return unknown('the host offered no question tool in this run. Use a "waits" check, which works on every host');
   if (timed.length === 0) return failed(action.describeAbsence(target));
-  // The last three keep the detail short, and one unknown is added because it decides the result.
+  // Only the last three occurrences are named, to keep the detail short. One unknown occurrence is added, because it
+  // makes the result unknown.
   return anyOf(timed.slice(-3).concat(timed.filter(({ pass }) => pass === null).slice(0, 1)));
 }
 
@@ -146,12 +147,13 @@ function assessTiming(
     const doubt = explainIncomplete(run);
     return doubt ? unknown(doubt) : failed(`${told}, but ${describeMoment(before)} never came`);
   }
-  const laterTurns = moment.turns.filter((candidate) => precedes(turn, candidate)).length;
-  const isBefore = laterTurns === moment.turns.length;
-  // In these cases the answer would be the opposite if the moment never came, by the rule above.
-  if (moment.isDoubtful && isBefore !== never) return unknown(`the evidence cannot tell whether ${moment.what} ran`);
+  const isBefore = precedesMoment(turn, moment);
+  // If the moment never came, the rule above would decide. The result is unknown where that rule gives the opposite
+  // answer.
+  if (moment.isDoubtful && (isBefore === true) !== never)
+    return unknown(`the evidence cannot tell whether ${moment.what} ran`);
   if (isBefore) return { pass, detail: `${told}, before ${moment.what}` };
-  return laterTurns === 0
+  return isBefore === false
     ? failed(`${told}, not before ${moment.what}`)
     : unknown(`the evidence cannot tell whether ${moment.what} came first`);
 }
@@ -178,7 +180,7 @@ export function findInCalls(run: CheckContext, assess: (call: Call) => Assessmen
   });
 }
 
-/** Turns the detection of a skill's or a file's text into an occurrence. `verb` is "loaded" or "read". */
+/** Turns the exposure of a skill or a file into an occurrence. `verb` is "loaded" or "read". */
 export function toOccurrence({ name, state, turn, share }: Exposure, verb: string): Occurrence {
   if (state === "reached") return { ...passed(`${verb} ${name}`), turn };
   if (state === "doubtful") return { ...unknown(`text that ${name} shares with other files reached the model`), turn };

@@ -1,5 +1,5 @@
 // Turns what a failed command printed, and what its JUnit report says of its tests, into text to store and to read.
-import { stripVTControlCharacters } from "node:util";
+
 import type { TestFailure } from "../../model/record.ts";
 import { clipMiddle } from "../../util/text.ts";
 import { ESCAPE, type ReportedTest } from "./junit.ts";
@@ -11,7 +11,7 @@ const MOST = { tests: 50, each: 6000, all: 30_000 };
 const COLOUR = new RegExp(`(?:${ESCAPE}|#x1B|&(?:amp;?)?#27;|\ufffd)\\[[\\d;:?]*[A-Za-z]`, "g");
 /** Matches a stack frame, up to the brace with which Node opens an error's properties. */
 const FRAME = /\n[ \t]+at [^\n{]*[)\d](?= \{$|$)/gm;
-const RUNNERS_FRAME =
+const RUNNER_FRAME =
   /[ (]node:|node_modules|\((<anonymous>|index \d+)\)|at (java\.base\/|sun\.reflect\.|org\.(junit|gradle|apache\.maven)\.)/;
 /** `node --test` wraps a test's error in one of its own, which repeats the message. */
 const NODE_WRAPPER = /^\[?Error \[ERR_TEST_FAILURE\].*?\n {2}cause: (?=\w*Error\b)/s;
@@ -27,13 +27,13 @@ export function listFailures(tests: readonly ReportedTest[], redact: (text: stri
     const message = clipMiddle(tidy(own[0]?.message ?? ""), room / 4);
     const bodies = own.map((fault, index) => dropNoise(tidy(fault.body)) || (index > 0 ? tidy(fault.message) : ""));
     const output = bodies.filter(Boolean).join("\n\n") || tidy(printed);
-    return { name, message, output: clipMiddle(output, room - message.length) };
+    return { name: redact(name), message, output: clipMiddle(output, room - message.length) };
   });
 }
 
-export function tidyOutput(output: string, redact: (text: string) => string): string {
-  const text = tidyLines(stripVTControlCharacters(output).replace(/\r\n?/g, "\n"));
-  return clipMiddle(dropNoise(redact(text)), MOST.each);
+/** Returns a command's output as a grade keeps it: without the test runner's stack frames, and shortened if it is long. */
+export function tidyOutput(output: string): string {
+  return clipMiddle(dropNoise(tidyLines(output.replace(/\r\n?/g, "\n"))), MOST.each);
 }
 
 /** Removes the blank lines around a text, the spaces after each line, and the indent that all its lines share. */
@@ -50,7 +50,7 @@ function tidyLines(text: string): string {
 function dropNoise(body: string): string {
   const wrapper = NODE_WRAPPER.exec(body)?.[0];
   const error = wrapper ? body.slice(wrapper.length).replace(/\n\}$/, "").replaceAll("\n  ", "\n") : body;
-  return error.replace(FRAME, (frame) => (RUNNERS_FRAME.test(frame) ? "" : frame));
+  return error.replace(FRAME, (frame) => (RUNNER_FRAME.test(frame) ? "" : frame));
 }
 
 /** Joins a failure's message and output. Most runners begin the output with the message, which is then given once. */
