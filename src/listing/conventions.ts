@@ -2,7 +2,8 @@
 import { type KnownHost, listHostNames } from "../hosts/known-hosts.ts";
 import { findVariableUses, SKILL_DIR } from "../skill/ambient.ts";
 import { fields } from "../util/json.ts";
-import { clip, plural } from "../util/text.ts";
+import { clip, escapeRegExp, plural } from "../util/text.ts";
+import { listProseLines } from "./code-blocks.ts";
 import { findEntry, readIntended, type SkillDocument } from "./document.ts";
 import { NAME_FIX } from "./entry-faults.ts";
 import { addFinding } from "./findings.ts";
@@ -54,21 +55,31 @@ function lintPlaceholders(skill: ExaminedSkill, document: SkillDocument, hosts: 
   const takesArguments = body.includes("$ARGUMENTS") || document.entries.some(({ key }) => /^argument/.test(key));
   const suspect = takesArguments ? /\$\d+[.,]\d/ : /\$\d/;
   const lines = body.split("\n").map((line) => (suspect.test(line) ? line : ""));
-  const rewrites = (line: string): string[] => listHostNames(hosts, ({ placeholder }) => placeholder?.test(line));
-  const index = lines.findIndex((line) => line && rewrites(line).length > 0);
+  const listRewritingHosts = (line: string): string[] =>
+    listHostNames(hosts, ({ placeholder }) => placeholder?.test(line));
+  const index = lines.findIndex((line) => line && listRewritingHosts(line).length > 0);
   if (index < 0) return;
   const samples = [...(lines[index] ?? "").matchAll(/\$\d+(?:[.,]\d+)?/g)].map(([sample]) => sample);
-  const sample = samples.find((text) => rewrites(text).length > 0);
+  const sample = samples.find((text) => listRewritingHosts(text).length > 0) ?? "";
   const message = `The body has ${sample}, which is taken for a placeholder and replaced when the skill is called by name with arguments.`;
-  const fix = "Write amounts as USD 1.50, and move code that uses $1 to a file of the skill.";
-  addFinding(skill, { rule: "placeholder", message, line: bodyLine + index, fix }, rewrites(lines.join("\n")));
+  // An amount stands in prose, and does not follow a letter as the row of the cell $B$6 does.
+  const mayBeAmount = new RegExp(`(?<!\\w)${escapeRegExp(sample)}`).test(listProseLines(body)[index] ?? "");
+  const fix = mayBeAmount
+    ? `If it is an amount, write USD ${sample.slice(1)}. Otherwise move that text to a file that the body links to.`
+    : "Move that code or formula to a file that the body links to.";
+  addFinding(
+    skill,
+    { rule: "placeholder", message, line: bodyLine + index, fix },
+    listRewritingHosts(lines.join("\n")),
+  );
 }
 
 /** Only an ambient skill has its {{variables}} filled in. Those in code are another tool's, unless the name is ours. */
 function lintTemplate(skill: ExaminedSkill, document: SkillDocument): void {
   const { body, bodyLine } = document;
   if (!body.includes("{{") || fields(findEntry(document, "metadata")?.value).mode === "ambient") return;
-  const use = findVariableUses(stripCode(body))[0] ?? findVariableUses(body).find(({ name }) => name === SKILL_DIR);
+  const prose = listProseLines(body).join("\n");
+  const use = findVariableUses(prose)[0] ?? findVariableUses(body).find(({ name }) => name === SKILL_DIR);
   if (!use) return;
   addFinding(skill, {
     rule: "template",
@@ -76,19 +87,4 @@ function lintTemplate(skill: ExaminedSkill, document: SkillDocument): void {
     line: bodyLine + use.line,
     fix: "Write the value itself, or set metadata.mode to ambient. If the braces are meant, put them in backticks.",
   });
-}
-
-/** Blanks out the body's code (fenced, indented or in backticks), and keeps the line numbers. */
-function stripCode(body: string): string {
-  let fence = "";
-  const lines = body.split("\n").map((line) => {
-    const [, mark = "", rest = ""] = /^[\s>]*(?:[-*+] +|\d+[.)] +)?(`{3,}(?!.*`)|~{3,})(.*)/.exec(line) ?? [];
-    if (fence || mark) {
-      if (!fence) fence = mark;
-      else if (mark.startsWith(fence) && !rest.trim()) fence = "";
-      return "";
-    }
-    return /^( {4}|\t)(?!\s*([-*+]|\d+[.)]) )/.test(line) ? "" : line.replace(/(?<!`)(`+)(?!`).*?\1/g, "");
-  });
-  return lines.join("\n");
 }

@@ -4,13 +4,13 @@ import { listHostPaths } from "../hosts/known-hosts.ts";
 import { distinct, groupBy } from "../util/lists.ts";
 import { findCheckout, isWithin } from "../util/paths.ts";
 import { joinSome } from "../util/text.ts";
+import { listUnfencedLines } from "./code-blocks.ts";
 import { isLink, tryRealPath, tryStat } from "./disk.ts";
 import { addFinding, type RuleFault } from "./findings.ts";
 import type { Collection, ExaminedSkill } from "./model.ts";
 
 const LINK = /\]\(<?([^\s()<>]{1,300})>?(?: "[^"\n]{0,200}")?\)/g;
 const CODE = /`([^`\n]*)`/g;
-const FENCE = /^[\s>]*(?:[-*] |\d+\. )?(`{3,}|~{3,})(.*)/;
 /** Paths that belong to the skill by convention. Any other path in code may well be the project's. */
 const OWN_PATH =
   /^(?:\.\/)?(?:references?|scripts|assets|templates|resources)\/[\w./-]+\.\w{1,5}$|^\.\.\/[\w./-]+\.\w{1,5}$/;
@@ -105,12 +105,7 @@ function findDroppedFile({ body, bodyLine }: ExaminedSkill): RuleFault[] {
 
 function findReferences({ body, bodyLine }: ExaminedSkill): Reference[] {
   const found: Reference[] = [];
-  let fence = "";
-  for (const [index, text] of (body ?? "").split("\n").entries()) {
-    const { 1: marks, 2: rest } = FENCE.exec(text) ?? [];
-    if (marks && !fence && !rest?.includes("`")) fence = marks;
-    else if (marks?.startsWith(fence) && rest?.trim() === "") fence = "";
-    if (fence || marks) continue;
+  for (const [index, text] of listUnfencedLines(body ?? "").entries()) {
     const line = bodyLine + index;
     const prose = text.replace(CODE, "``");
     if (text.includes("]("))

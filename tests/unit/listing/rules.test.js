@@ -81,6 +81,14 @@ test("placeholders are left alone in a skill that takes arguments, but prices ar
 });
 
 test.each([
+  ["It costs $1.50.", "If it is an amount, write USD 1.50."],
+  ["Use =B5*(1+$B$6) for growth.", "Move that code or formula"],
+  ["```sh\nawk '{ print $2 }'\n```", "Move that code or formula"],
+])("the fix for a placeholder suits the text: %s", (body, fix) => {
+  expect(withBody(body).findings).toMatchObject([{ rule: "placeholder", fix: expect.stringContaining(fix) }]);
+});
+
+test.each([
   ["See [the rules](rules.md#top).", ["missing-reference"]],
   ["Read `references/rules.md` first.", ["missing-reference"]],
   ["Read `docs/start.md`, and see `docs/more.md`.", ["missing-reference"]],
@@ -89,6 +97,8 @@ test.each([
   ["See [the guide](../guide.md).", ["outside-reference"]],
   ["See [this](here.md), [that](https://example.com/a.md) and [above](#top).", []],
   ["```md\n[a](rules.md)\n```\n````\n```\n[a](rules.md)\n````", []],
+  ["1) ```md\n   [a](rules.md)\n   ```", []],
+  ["+ ```sh\n  ls\n  ```\n\nSee [the rules](rules.md).", ["missing-reference"]],
   ["Links look like `[a](rules.md)` or [title](url) or [a]({dir}/x.md).", []],
   ["Edit `src/main.ts`, then run `scripts/build.sh`.", []],
   ["Keep schemas apart, for example in `references/schema.md`.", []],
