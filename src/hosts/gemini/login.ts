@@ -81,7 +81,7 @@ function findGoogleLogin(user: User, project: Record<string, string>): Login | n
  */
 function readDotEnv(user: User): Record<string, string> {
   const source = user.read(findFolder(user, ".env")) ?? user.read(join(findHome(user), ".env")) ?? "";
-  const pairs = source.matchAll(/^[ \t]*(?:export +)?((?:GEMINI|GOOGLE)_\w+) *= *["']?([^\s"'#]+)/gm);
+  const pairs = source.matchAll(/^[ \t]*(?:export +)?((?:GEMINI|GOOGLE|CODE_ASSIST)_\w+) *= *["']?([^\s"'#]+)/gm);
   return Object.fromEntries([...pairs].map(([, name, value]) => [name, value]));
 }
 

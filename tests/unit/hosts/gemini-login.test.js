@@ -87,3 +87,9 @@ test("the user's own choice stands in their home, but never takes a run past its
   expect(launched(null, { own, base_url: "http://127.0.0.1:1" }).auth).toBe("gemini-api-key");
   expect(launched(gemini.login.find(own), { base_url: "http://127.0.0.1:1" }).auth).toBe("gemini-api-key");
 });
+
+test("the address that .env gives a Google login is its route", () => {
+  const files = { ...signedIn(1), "/home/me/.gemini/.env": "CODE_ASSIST_ENDPOINT=https://gateway.example\n" };
+  const me = user(WORK, files);
+  expect(gemini.login.route(me, gemini.login.find(me))).toMatchObject({ address: "https://gateway.example" });
+});
