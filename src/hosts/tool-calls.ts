@@ -1,6 +1,6 @@
-// Helpers for the tool calls that several hosts have in common: shell commands, skills, and OpenAI's `apply_patch`.
+// Helpers for the tool calls that several hosts have in common: shell commands, skills, MCP and OpenAI's `apply_patch`.
 import { unescape as decoded } from "node:querystring";
-import type { HostEvent } from "../model/event.ts";
+import type { Action, HostEvent } from "../model/event.ts";
 import { text } from "../util/json.ts";
 import { shellQuote } from "../util/text.ts";
 
@@ -20,6 +20,19 @@ export function buildWriteCommand(path: string, content: string): string {
 /** Returns `plugin:name`, the name by which hosts that read Claude Code's plugins know a plugin's skill. */
 export function qualifySkill({ name, plugin }: { name: string; plugin?: string }): string {
   return plugin ? `${plugin}:${name}` : name;
+}
+
+/**
+ * Parses the name of an MCP tool that begins with its server's. One server's prefix may begin with another's, so the
+ * longest that fits is taken. Returns null if the tool is none of these servers'.
+ */
+export function parseMcpAction(
+  name: string,
+  servers: readonly string[],
+  formatPrefix: (server: string) => string,
+): Action | null {
+  const [server] = servers.filter((one) => name.startsWith(formatPrefix(one))).sort((a, b) => b.length - a.length);
+  return server ? { kind: "mcp", server, tool: name.slice(formatPrefix(server).length) } : null;
 }
 
 /** Pairs a background command's start with its end, by the host's own id for it. Either may be read first. */

@@ -1,20 +1,21 @@
 // pi's tools: what a call to each one does, how it ended, and how the stand-in calls them.
 import type { Dialect } from "../../model/script.ts";
 import { fields, text } from "../../util/json.ts";
+import { parseMcpAction } from "../tool-calls.ts";
 import type { WireTraits } from "../wire-traits.ts";
 
 const formatMcpName = (server: string, tool = ""): string => `mcp__${server}__${tool}`.replace(/\W/g, "_");
 
 export const parseAction: WireTraits["parseAction"] = ({ name: given, input }, servers) => {
-  const server = servers.find((one) => given.startsWith(formatMcpName(one)));
-  if (server) return { kind: "mcp", server, tool: given.slice(formatMcpName(server).length) };
+  const mcp = parseMcpAction(given, servers, formatMcpName);
+  if (mcp) return mcp;
   // On a subscription to Claude, the names begin with a capital.
   const name = given.toLowerCase();
-  const { path, command, server: named } = fields(input);
+  const { path, command, server } = fields(input);
   if (name === "read") return { kind: "read", path: text(path) };
   if (name === "bash") return { kind: "shell", command: text(command) };
   if (name === "edit" || name === "write") return { kind: "edit", paths: [text(path)] };
-  if (name === "read_mcp_resource") return { kind: "mcp", server: text(named), tool: name };
+  if (name === "read_mcp_resource") return { kind: "mcp", server: text(server), tool: name };
   if (/^(grep|find|ls)$/.test(name)) return { kind: "search" };
   return { kind: /^(tool_search|list_mcp_resource(s|_templates))$/.test(name) ? "housekeeping" : "other" };
 };

@@ -98,3 +98,8 @@ test("the ambient prompt joins the file that pi would have appended, and leaves 
   expect(argsFor("-a")).toBe(`--append-system-prompt /project/.pi/APPEND_SYSTEM.md ${ours} -a`);
   expect(argsFor("auth", "login", "xai")).toBe("auth login xai");
 });
+
+test("an MCP call goes to the server with the longest name that fits", () => {
+  const action = pi.wire.parseAction({ name: "mcp__docs__v2__search", input: {} }, ["docs", "docs--v2"]);
+  expect(action).toEqual({ kind: "mcp", server: "docs--v2", tool: "search" });
+});
