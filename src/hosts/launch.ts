@@ -6,6 +6,7 @@ import type { Fields } from "../util/json.ts";
 import { LIMITS } from "../util/limits.ts";
 import { distinct, groupBy } from "../util/lists.ts";
 import { getPackagePath } from "../util/package.ts";
+import { shellQuote } from "../util/text.ts";
 import type { LaunchPlugin, LaunchSpec } from "./host.ts";
 
 /**
@@ -48,6 +49,16 @@ export function buildBridge(
       [`${BRIDGE_FOLDER}/package.json`]: '{ "type": "module" }',
     },
   };
+}
+
+/** Formats the shell command by which a host runs its bridge. */
+export function formatBridgeCommand(bridge: string, ...args: string[]): string {
+  return [process.execPath, bridge, ...args].map(shellQuote).join(" ");
+}
+
+/** The seconds that a host must allow its bridge. The bridge ends each hook at that hook's timeout, so this is longer. */
+export function getBridgeTimeout(hooks: readonly Hook[]): number {
+  return Math.ceil(Math.max(...hooks.map(({ timeout }) => timeout))) + 30;
 }
 
 /** Lists the commands that install plugins from their marketplaces. `verb` is the host's word for "install". */

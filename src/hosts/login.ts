@@ -26,6 +26,20 @@ export function findEnvRoute(env: NodeJS.ProcessEnv, names: readonly string[]): 
   return address ? { address, env: set } : null;
 }
 
+/**
+ * Builds the route of a host that has several providers, from those that the user has given an address. `settings` tell
+ * the host all of these addresses. Returns null if there are none.
+ */
+export function buildProvidersRoute(
+  routed: readonly { name: string; address: string }[],
+  settings: Route["settings"],
+): Route | null {
+  // An entry with a `base_url` sends OPENAI_API_KEY, so only that key's address may be named there.
+  const openai = routed.find(({ name }) => name === "openai");
+  const main = openai ?? routed[0];
+  return main ? { address: main.address, settings, ...(!openai && { isBaseUrl: false }) } : null;
+}
+
 /** Lists the hosts that the user is logged in to. If all have only a shared login, the first is listed alone. */
 export function listLoggedIn(hosts: readonly Host[], user: User): Host[] {
   const logins = hosts.map((host) => ({ host, login: host.login.find(user) })).filter(({ login }) => login !== null);

@@ -90,6 +90,12 @@ export function describeAzure(resource: string | undefined, hasKey: boolean): Pr
   };
 }
 
+export const ANTHROPIC_ISSUER = "https://platform.claude.com";
+/** Hosts tell the token of a subscription to Claude from an API key by its prefix. */
+export const MADE_UP_CLAUDE_TOKEN = "sk-ant-oat01-made-up";
+
+export const XAI_ISSUER = "https://auth.x.ai";
+
 export const CHATGPT = "https://chatgpt.com";
 export const OPENAI_ISSUER = "https://auth.openai.com";
 export const MADE_UP_ACCOUNT = "made-up-account";

@@ -1,5 +1,5 @@
-// Builds the parts of events that several hosts' readers share: a fault, and nested calls.
-import type { CallOutcome, Fault, HostEvent } from "../model/event.ts";
+// Builds the parts of events that several hosts' readers share: faults, and nested calls.
+import type { CallOutcome, Fault, FaultKind, HostEvent } from "../model/event.ts";
 import { CAPPED } from "../wire/outcomes.ts";
 
 export type ResultEvent = Extract<HostEvent, { type: "result" }>;
@@ -10,6 +10,13 @@ export const REPLY_CUT_OFF: Fault = {
   kind: "request",
   message: CAPPED.fault.message,
 };
+
+/** The ways in which a host words its errors, each with the kind of fault that it means. The first that matches wins. */
+export type FaultWordings = readonly [RegExp, FaultKind][];
+
+export function findFaultKind(wordings: FaultWordings, message: string): FaultKind | undefined {
+  return wordings.find(([wording]) => wording.test(message))?.[1];
+}
 
 /** Builds the events of a call that the model did not make itself, and of its result. */
 export function buildNestedCall(

@@ -1,4 +1,4 @@
-// Helpers for the tool calls that several hosts have in common: shell commands, skills, MCP and OpenAI's `apply_patch`.
+// Helpers for the tool calls that several hosts have in common: shell commands, MCP, and OpenAI's `apply_patch`.
 import { unescape as decoded } from "node:querystring";
 import type { Action, HostEvent } from "../model/event.ts";
 import { text } from "../util/json.ts";
@@ -15,11 +15,6 @@ export function parseCwd(folder: unknown): { cwd?: string } {
 export function buildWriteCommand(path: string, content: string): string {
   const file = shellQuote(path);
   return `mkdir -p "$(dirname ${file})" && printf %s ${shellQuote(content)} > ${file}`;
-}
-
-/** Returns `plugin:name`, the name by which hosts that read Claude Code's plugins know a plugin's skill. */
-export function qualifySkill({ name, plugin }: { name: string; plugin?: string }): string {
-  return plugin ? `${plugin}:${name}` : name;
 }
 
 /**

@@ -1,8 +1,8 @@
 // Reads the user's own settings for a host. An invalid file counts as empty, since the host itself reports the fault.
-import { readdirSync } from "node:fs";
 import { getNodeValue, type ParseError, parseTree } from "jsonc-parser";
 import { parse } from "smol-toml";
 import { type Fields, fields } from "../util/json.ts";
+import { listEntries } from "../util/paths.ts";
 
 /** The person who runs the trial. */
 export interface User {
@@ -60,15 +60,12 @@ export function parsePluginId(id: string): { name: string; marketplace: string }
   return at > 0 ? { name: id.slice(0, at), marketplace: id.slice(at + 1) } : { name: id, marketplace: "" };
 }
 
-/** The names in a folder, with numbers in numeric order. One that cannot be read has none. */
+/** Lists the names in a folder that are not hidden, with numbers in numeric order. An unreadable folder has none. */
 export function listFolder(folder: string): string[] {
-  try {
-    return readdirSync(folder)
-      .filter((name) => !name.startsWith("."))
-      .sort((a, b) => a.localeCompare(b, "en", { numeric: true }));
-  } catch {
-    return [];
-  }
+  return listEntries(folder)
+    .map(({ name }) => name)
+    .filter((name) => !name.startsWith("."))
+    .sort((a, b) => a.localeCompare(b, "en", { numeric: true }));
 }
 
 /** Reads a JSON or TOML file. One that is missing or cannot be parsed gives no settings. */

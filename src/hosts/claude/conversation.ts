@@ -10,7 +10,7 @@ export function converse({ send, ask }: UserChannel): HostChannel {
   const decide = async ({ tool_name, input }: Fields): Promise<Fields> => {
     // The agent may enter plan mode by itself, and could never leave it.
     if (tool_name === "ExitPlanMode") return { behavior: "allow", updatedInput: input };
-    // What a run is not allowed is refused here too, as it is with nobody to ask.
+    // A request for any other permission is refused, as it is in a run that has no user to ask.
     if (tool_name !== QUESTION_TOOL) return { behavior: "deny", message: "The user has not allowed this." };
     const questions = parseQuestions(input);
     const reply = await ask(questions);

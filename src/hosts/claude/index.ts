@@ -1,11 +1,12 @@
 // The adapter for Claude Code.
 import { HOOK_EVENTS } from "../../model/trial.ts";
+import { disablesModelInvocation, invokeBySlash } from "../claude-style-skills.ts";
 import type { Host } from "../host.ts";
-import { qualifySkill } from "../tool-calls.ts";
 import { launch, takesSchema } from "./launch.ts";
 import { installedSetUp, listed, traits } from "./listing.ts";
 import { findLogin, findModelChoice, findRoute, ownHome } from "./login.ts";
 import { installedPlugins } from "./plugins.ts";
+import { API } from "./provider.ts";
 import { condense, reader } from "./reader.ts";
 import { ambient, roleHome } from "./role.ts";
 import { saved } from "./sessions.ts";
@@ -27,9 +28,8 @@ export const claude: Host = {
     folder: ".claude/skills",
     builtIn: [],
     listed,
-    hidden: ({ frontmatter }) => String(frontmatter["disable-model-invocation"]) === "true",
-    // Claude Code expands /name only at the start of a prompt.
-    invoke: (skill, prompt) => `/${qualifySkill(skill)} ${prompt}`.trim(),
+    hidden: disablesModelInvocation,
+    invoke: invokeBySlash,
   },
   login: {
     find: findLogin,
@@ -37,7 +37,7 @@ export const claude: Host = {
       "With a subscription, start `claude` once, to log in or to renew the login. Or pass --home own, or run " +
       "`claude setup-token` and export the token as CLAUDE_CODE_OAUTH_TOKEN. With an API key, export ANTHROPIC_API_KEY.",
     route: findRoute,
-    providers: ["https://api.anthropic.com"],
+    providers: [API],
     addressSettings:
       /^env\.(ANTHROPIC_(\w*BASE_URL|UNIX_SOCKET|FOUNDRY_RESOURCE)|CLAUDE_CODE_\w*URL|AWS_ENDPOINT_URL\w*)$/,
   },

@@ -3,8 +3,8 @@ import { basename, join } from "node:path";
 import { fields, list, mergeFields, text } from "../../util/json.ts";
 import type { Host, Listed } from "../host.ts";
 import type { SkillTraits } from "../listing-rules.ts";
-import { pickSettings, readSettings } from "../user.ts";
-import { findFolder, readConfig } from "./login.ts";
+import { pickSettings } from "../user.ts";
+import { findFolder, readConfig, readProjectConfigs } from "./login.ts";
 
 export const traits: SkillTraits = {
   roots: { home: [".claude/skills"], project: [".claude/skills"] },
@@ -72,9 +72,7 @@ const PROJECT_KEYS = /^(disableBundledSkills|skill[A-Z]\w*)$/;
 export const installedSetUp: Host["installedSetUp"] = (user, project) => {
   const marketplaces = readConfig(user, "plugins/known_marketplaces.json");
   const own = readConfig(user);
-  const inProject = ["settings.json", "settings.local.json"].map((name) =>
-    readSettings(user, join(project, ".claude", name)),
-  );
+  const inProject = readProjectConfigs(user, project);
   // A marketplace that was added from a folder is read from there.
   const folders = Object.values(marketplaces).flatMap((known) => text(fields(known).installLocation) || []);
   const settings = inProject.map((one) => pickSettings(one, PROJECT_KEYS)).reduce(mergeFields, pickSettings(own, KEYS));

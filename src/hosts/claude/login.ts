@@ -34,6 +34,9 @@ const findCredentials = (user: User): string =>
   join(findStorage(user) || join(user.home, ".claude"), ".credentials.json");
 export const readConfig = (user: User, name = "settings.json"): Fields =>
   readSettings(user, join(findFolder(user), name));
+/** Reads a project's shared settings, and then its local ones, which override them. */
+export const readProjectConfigs = (user: User, project: string): Fields[] =>
+  ["settings.json", "settings.local.json"].map((name) => readSettings(user, join(project, ".claude", name)));
 
 /** The folder that the saved login belongs to. It is empty for the default one. */
 const findStorage = ({ env }: User): string => env.CLAUDE_SECURESTORAGE_CONFIG_DIR ?? env.CLAUDE_CONFIG_DIR ?? "";

@@ -1,15 +1,12 @@
 // Where Claude Code (2.1.358) keeps the plugins that the user has installed.
-import { join } from "node:path";
 import { fields, text } from "../../util/json.ts";
 import { realPath } from "../../util/paths.ts";
-import { type InstalledPlugin, parsePluginId, readSettings, type User } from "../user.ts";
-import { readConfig } from "./login.ts";
+import { type InstalledPlugin, parsePluginId, type User } from "../user.ts";
+import { readConfig, readProjectConfigs } from "./login.ts";
 
 export function installedPlugins(user: User, project: string): InstalledPlugin[] {
   const own = fields(readConfig(user).enabledPlugins);
-  const [shared, local] = ["settings.json", "settings.local.json"].map((name) =>
-    fields(readSettings(user, join(project, ".claude", name)).enabledPlugins),
-  );
+  const [shared, local] = readProjectConfigs(user, project).map(({ enabledPlugins }) => fields(enabledPlugins));
   const enabled = { ...own, ...shared, ...local };
   const marketplaces = readConfig(user, "plugins/known_marketplaces.json");
   return Object.entries(fields(readConfig(user, "plugins/installed_plugins.json").plugins)).flatMap(([id, all]) => {

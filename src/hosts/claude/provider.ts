@@ -2,14 +2,13 @@
 import { fields, mapValues, text } from "../../util/json.ts";
 import type { Login } from "../host.ts";
 import { pickVariables } from "../login.ts";
-import { MADE_UP_KEY } from "../providers.ts";
+import { ANTHROPIC_ISSUER, MADE_UP_CLAUDE_TOKEN, MADE_UP_KEY } from "../providers.ts";
 import { readSettings } from "../user.ts";
 import type { Provider, ProviderQuery, Rehearsal } from "../wire-traits.ts";
 import { findCloud } from "./clouds.ts";
 import { describePlan, findStateFile, readConfig, readSubscription } from "./login.ts";
 
 export const API = "https://api.anthropic.com";
-export const ISSUER = "https://platform.claude.com";
 
 /** The variables of a cloud that hold no credential, and that decide its address or its default model. */
 const CLOUD_SETTINGS = /^CLAUDE_CODE_USE_|REGION|^ANTHROPIC_FOUNDRY_RESOURCE$/;
@@ -29,7 +28,7 @@ export function findProvider(query: ProviderQuery): Provider {
   // A run in a fresh home cannot save a renewed login, so a renewal would leave the user with a spent refresh token.
   const provider = {
     origins: [API],
-    ...(isOwnHome ? { issuers: [ISSUER] } : login?.inKeychain && { denied: [ISSUER] }),
+    ...(isOwnHome ? { issuers: [ANTHROPIC_ISSUER] } : login?.inKeychain && { denied: [ANTHROPIC_ISSUER] }),
   };
   if (text(saved.ANTHROPIC_BASE_URL)) return provider;
   return {
@@ -54,7 +53,7 @@ function makeUpLogin({ login, user, isOwnHome }: ProviderQuery, env: ProviderQue
   return {
     source: "a subscription",
     isSubscription: true,
-    env: { CLAUDE_CODE_OAUTH_TOKEN: "sk-ant-oat01-made-up", ...plan },
+    env: { CLAUDE_CODE_OAUTH_TOKEN: MADE_UP_CLAUDE_TOKEN, ...plan },
   };
 }
 

@@ -3,8 +3,8 @@
 import type { Action } from "../../model/event.ts";
 import type { Dialect } from "../../model/script.ts";
 import { type Fields, text } from "../../util/json.ts";
+import { qualifySkill } from "../claude-style-skills.ts";
 import { buildQuestionInput, parseQuestions } from "../conversation.ts";
-import { qualifySkill } from "../tool-calls.ts";
 
 /** With an output schema, the model gives its answer as this tool's input. */
 export const ANSWER_TOOL = "StructuredOutput";

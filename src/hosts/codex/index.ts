@@ -1,13 +1,14 @@
 // The adapter for Codex.
 import { dirname, join } from "node:path";
 import { HOOK_EVENTS } from "../../model/trial.ts";
+import { qualifySkill } from "../claude-style-skills.ts";
 import type { Host } from "../host.ts";
 import { isStrictSchema } from "../output-schema.ts";
-import { qualifySkill } from "../tool-calls.ts";
 import { launch } from "./launch.ts";
 import { installedSetUp, listed, traits } from "./listing.ts";
 import { findLogin, findModelChoice, findRoute, ownHome } from "./login.ts";
 import { installedPlugins } from "./plugins.ts";
+import { API } from "./provider.ts";
 import { reader } from "./reader.ts";
 import { ambient, roleHome } from "./role.ts";
 import { saved } from "./sessions.ts";
@@ -55,7 +56,7 @@ export const codex: Host = {
       'cli_auth_credentials_store = "file" if you have chosen the keyring. With an API key, export CODEX_API_KEY, ' +
       "or the env_key of the model_provider in your config.toml.",
     route: findRoute,
-    providers: ["https://api.openai.com"],
+    providers: [API],
     addressSettings:
       /(^|\.)((openai|chatgpt)_base_url|model_providers\..+\.base_url)$|^env\.(OPENAI_BASE_URL|CODEX_\w*URL\w*)$/,
   },

@@ -1,9 +1,10 @@
 // Turns Codex's output into host-neutral events. Its stream has no turns, leaves calls out, and shows output that the
 // model never got. So the stream gives only faults and the end, and the rest comes from each agent's rollout.
-import { type Fault, type FaultKind, type HostEvent, STDERR, STREAM } from "../../model/event.ts";
+import { type Fault, type HostEvent, STDERR, STREAM } from "../../model/event.ts";
 import type { LineReader } from "../../trace/builder.ts";
 import { count, type Fields, fields, text } from "../../util/json.ts";
 import { classifyStatus } from "../../wire/errors.ts";
+import { type FaultWordings, findFaultKind } from "../reader.ts";
 import { TranscriptReader } from "./transcript.ts";
 
 export function reader(): LineReader {
@@ -32,7 +33,7 @@ function readStream(line: Fields): HostEvent[] | null {
 }
 
 /** Codex gives the status only in the message's text, if at all, so faults are also recognised by their wording. */
-const WORDINGS: [RegExp, FaultKind][] = [
+const WORDINGS: FaultWordings = [
   [/hit your usage limit|quota exceeded|insufficient_quota|usage_limit/i, "quota"],
   [/could not be refreshed|sign in again|not logged in/i, "auth"],
   [/rate limit/i, "rate-limit"],
@@ -45,7 +46,7 @@ const WORDINGS: [RegExp, FaultKind][] = [
 function parseFault(notice: string): Fault {
   const message = /^Reconnecting\.\.\. \S+ \((.*)\)$/s.exec(notice)?.[1] ?? notice;
   const status = /status:? (\d{3})\b/.exec(message)?.[1];
-  const kind = WORDINGS.find(([wording]) => wording.test(message))?.[1];
+  const kind = findFaultKind(WORDINGS, message);
   if (status && kind !== "quota") return { kind: classifyStatus(Number(status)), message };
   return { kind: kind ?? (message === notice ? "request" : "provider"), message };
 }

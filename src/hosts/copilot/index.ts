@@ -1,6 +1,7 @@
 // The adapter for GitHub Copilot CLI.
 import { dirname, join } from "node:path";
 import { HOOK_EVENTS } from "../../model/trial.ts";
+import { disablesModelInvocation } from "../claude-style-skills.ts";
 import type { Host } from "../host.ts";
 import { buildUnpackEnv, launch } from "./launch.ts";
 import { installedSetUp, listed, traits } from "./listing.ts";
@@ -43,7 +44,7 @@ export const copilot: Host = {
     folder: ".agents/skills",
     builtIn: [],
     listed,
-    hidden: ({ frontmatter }) => String(frontmatter["disable-model-invocation"]) === "true",
+    hidden: disablesModelInvocation,
   },
   login: {
     find: findLogin,

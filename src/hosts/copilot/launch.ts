@@ -5,9 +5,8 @@ import type { HookEvent } from "../../model/trial.ts";
 import { BlockedError } from "../../util/errors.ts";
 import { fields, mapValues, parseJson } from "../../util/json.ts";
 import { groupBy } from "../../util/lists.ts";
-import { shellQuote } from "../../util/text.ts";
 import type { Launch, LaunchSpec, User } from "../host.ts";
-import { buildBridge, listPluginInstalls, SERVER_WAIT_MS } from "../launch.ts";
+import { buildBridge, formatBridgeCommand, getBridgeTimeout, listPluginInstalls, SERVER_WAIT_MS } from "../launch.ts";
 import { converse } from "./conversation.ts";
 import { findFolder, readConfig } from "./login.ts";
 import { MADE_UP_MODEL } from "./provider.ts";
@@ -22,13 +21,10 @@ const EVENTS: Record<HookEvent, string> = {
   Stop: "agentStop",
 };
 
-/** The bridge ends each hook at that hook's timeout, so the bridge's own timeout is longer by this much. */
-const MARGIN_SECONDS = 30;
-
 const MCP = ".run/copilot-mcp.json";
 const PROVIDERS = ".run/copilot-providers.json";
 const USAGE = ".run/copilot-usage.json";
-/** The server of a conversation passes over --disable-builtin-mcps (1.0.102), so it is given their names. */
+/** In a conversation, Copilot ignores --disable-builtin-mcps (1.0.102), so it is given their names. */
 const BUILT_IN_SERVERS = ["github-mcp-server", "githubiq"];
 const SKILLS = ".agents/skills";
 /** An empty list of tools would allow them all (1.0.102). */
@@ -120,9 +116,8 @@ function buildHooks(spec: LaunchSpec): { folder: string; files: Record<string, s
   const bridge = buildBridge("copilot", spec);
   const hooks = [...groupBy(spec.hooks, ({ event }) => event).values()].map((own) => {
     const [{ event }] = own;
-    const bash = [process.execPath, bridge.path, event, ...Object.keys(spec.mcp)].map(shellQuote).join(" ");
-    const timeoutSec = Math.ceil(Math.max(...own.map(({ timeout }) => timeout))) + MARGIN_SECONDS;
-    return [EVENTS[event], [{ type: "command", bash, timeoutSec }]];
+    const bash = formatBridgeCommand(bridge.path, event, ...Object.keys(spec.mcp));
+    return [EVENTS[event], [{ type: "command", bash, timeoutSec: getBridgeTimeout(own) }]];
   });
   return {
     folder: join(spec.places.home, HOOKS_FOLDER),

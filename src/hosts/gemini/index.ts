@@ -5,6 +5,7 @@ import { launch } from "./launch.ts";
 import { installedSetUp, listed, traits } from "./listing.ts";
 import { findLogin, findModelChoice, findRoute, ownHome } from "./login.ts";
 import { installedPlugins } from "./plugins.ts";
+import { API } from "./provider.ts";
 import { condense, reader } from "./reader.ts";
 import { ambient, roleHome } from "./role.ts";
 import { saved } from "./sessions.ts";
@@ -31,7 +32,7 @@ export const gemini: Host = {
       "organisation's account, export GOOGLE_CLOUD_PROJECT, sign in to `gemini` and pass --home own: the token that " +
       "a fresh home can borrow lasts an hour.",
     route: findRoute,
-    providers: ["https://generativelanguage.googleapis.com"],
+    providers: [API],
     addressSettings: /^env\.(GOOGLE_(GEMINI|VERTEX)_BASE_URL|CODE_ASSIST_ENDPOINT)$|\.httpOptions\.baseUrl$/,
     readsDotEnv: true,
   },

@@ -8,8 +8,8 @@ import { groupBy } from "../../util/lists.ts";
 import { shellQuote } from "../../util/text.ts";
 import type { Launch, LaunchSpec } from "../host.ts";
 import { openAcpChannel } from "../json-rpc.ts";
-import { buildBridge, DENY_ALL, SERVER_WAIT_MS } from "../launch.ts";
-import { AUTH, borrowHome, findAuthType, readConfig } from "./login.ts";
+import { buildBridge, DENY_ALL, formatBridgeCommand, SERVER_WAIT_MS } from "../launch.ts";
+import { AUTH, findAuthType, mirrorOwnHome, readConfig } from "./login.ts";
 import { SESSION_PREFIX } from "./stream.ts";
 
 const EVENTS: Record<HookEvent, string> = {
@@ -39,7 +39,7 @@ const BARE = {
 
 export function launch(spec: LaunchSpec): Launch {
   const { entry, places, login, user, bare, scripted } = spec;
-  const own = user && borrowHome(user);
+  const own = user && mirrorOwnHome(user);
   const bridge = spec.hooks.length > 0 ? buildBridge("gemini", spec) : null;
   const auth = chooseAuth(spec);
   const thinking = { thinkingConfig: { thinkingLevel: entry.effort?.toUpperCase() } };
@@ -127,7 +127,7 @@ function buildHooks({ hooks }: LaunchSpec, bridge: string): Fields {
     hook.event === "PreToolUse" ? [{ ...hook, event: "PostToolUse" as const }] : [],
   );
   const bridged = [...groupBy([...hooks, ...followUps], ({ event }) => event).values()].map((own) => {
-    const command = [process.execPath, bridge, own[0].event].map(shellQuote).join(" ");
+    const command = formatBridgeCommand(bridge, own[0].event);
     // The bridge ends each hook at that hook's timeout, so its own is longer.
     return [EVENTS[own[0].event], entry(command, Math.max(...own.map(({ timeout }) => timeout)) + 60)];
   });

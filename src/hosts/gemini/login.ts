@@ -16,7 +16,7 @@ export const readConfig = (user: User): Fields => readSettings(user, findFolder(
 /** As in Gemini CLI, the choice in the settings comes first: a stray key must not bill someone who has signed in. */
 export function findLogin(user: User): Login | null {
   const env = { ...readDotEnv(user), ...pickVariables(user.env, /^(GEMINI|GOOGLE)_/) };
-  const chosen = text(fields(fields(readConfig(user).security).auth).selectedType) || findAuthType(env);
+  const chosen = getChosenAuth(readConfig(user)) || findAuthType(env);
   const project = pickVariables(env, /^GOOGLE_CLOUD_(PROJECT(_ID)?|LOCATION|QUOTA_PROJECT)$/);
   if (chosen === AUTH.google) {
     const { GOOGLE_GENAI_USE_GCA: isAsked, GOOGLE_CLOUD_ACCESS_TOKEN: token } = env;
@@ -56,6 +56,9 @@ export function findRoute(user: User, login: Login | null): Route | null {
   }[auth];
   return findEnvRoute({ ...readDotEnv(user), ...user.env }, name ? [name] : []);
 }
+
+/** Returns the kind of login that these settings choose, or "" if they choose none. */
+export const getChosenAuth = ({ security }: Fields): string => text(fields(fields(security).auth).selectedType);
 
 /** Returns the kind of login that these variables ask for. */
 export function findAuthType(env: Readonly<Record<string, string>>): string {
@@ -102,7 +105,7 @@ export function ownHome(user: User): OwnHome {
  * Gemini CLI (0.72.0) has no flag for settings, and skips a system file that root does not own. So a run keeps its own
  * home, with the user's settings merged under ours and links to the rest. Each of `files` prevents one link.
  */
-export function borrowHome(user: User): Required<Pick<Launch, "files" | "links" | "env">> {
+export function mirrorOwnHome(user: User): Required<Pick<Launch, "files" | "links" | "env">> {
   return {
     files: {
       ".gemini/tmp/.keep": "",

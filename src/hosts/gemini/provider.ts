@@ -1,9 +1,8 @@
 // Says how each of Gemini CLI's logins reaches Google, and how the stand-in plays the Gemini API and Code Assist.
-import { fields, text } from "../../util/json.ts";
 import type { Login } from "../host.ts";
 import { describeVertex, GOOGLE_ISSUER, MADE_UP_KEY } from "../providers.ts";
 import type { Provider, ProviderQuery, Rehearsal } from "../wire-traits.ts";
-import { AUTH, findAuthType, readConfig } from "./login.ts";
+import { AUTH, findAuthType, getChosenAuth, readConfig } from "./login.ts";
 
 export const API = "https://generativelanguage.googleapis.com";
 export const CODE_ASSIST = "https://cloudcode-pa.googleapis.com";
@@ -15,9 +14,8 @@ const WORK_ACCOUNT: Login = {
 };
 
 export function findProvider({ login, user, isOwnHome, env, settings }: ProviderQuery): Provider {
-  const readChoice = (given: unknown): string => text(fields(fields(fields(given).security).auth).selectedType);
-  const saved = isOwnHome && !login ? readChoice(readConfig(user)) : "";
-  const auth = readChoice(settings) || saved || findAuthType(env);
+  const saved = isOwnHome && !login ? getChosenAuth(readConfig(user)) : "";
+  const auth = getChosenAuth(settings) || saved || findAuthType(env);
   if (auth === AUTH.vertex)
     return describeVertex([env.GOOGLE_CLOUD_LOCATION, user.env.GOOGLE_CLOUD_LOCATION], Boolean(env.GOOGLE_API_KEY));
   if (auth === AUTH.key)

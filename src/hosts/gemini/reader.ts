@@ -1,10 +1,11 @@
 // Turns Gemini CLI's output into host-neutral events. The stream shows neither sub-agents nor what the model was given,
 // so turns come from the chats whenever there are any.
-import { type Fault, type FaultKind, type HostEvent, STDERR, STREAM } from "../../model/event.ts";
+import { type Fault, type HostEvent, STDERR, STREAM } from "../../model/event.ts";
 import type { LineReader } from "../../trace/builder.ts";
 import { count, type Fields, fields, parseJson, text } from "../../util/json.ts";
 import { classifyStatus } from "../../wire/errors.ts";
 import { buildTokens } from "../../wire/tokens.ts";
+import { type FaultWordings, findFaultKind } from "../reader.ts";
 import { StreamTurns } from "./stream.ts";
 import { TranscriptReader } from "./transcript.ts";
 
@@ -69,7 +70,7 @@ function parseTotal(stats: Fields): HostEvent {
 const REFUSED_ACCOUNT = /no longer supported for|not eligible for|account requires setting the GOOGLE_CLOUD_PROJECT/;
 
 /** These wordings outrank the status, since a bad key is a 400 and a spent quota is a 429 like any other. */
-const WORDINGS: [RegExp, FaultKind][] = [
+const WORDINGS: FaultWordings = [
   [REFUSED_ACCOUNT, "auth"],
   [
     /API key (not valid|expired)|API_KEY_INVALID|invalid_grant|authoriz\w+ is required|must specify (the GEMINI|either)|set an Auth method|Error authenticating/i,
@@ -79,17 +80,16 @@ const WORDINGS: [RegExp, FaultKind][] = [
 ];
 
 /** These wordings count only in a message that has no status. */
-const HINTS: [RegExp, FaultKind][] = [
+const HINTS: FaultWordings = [
   [/UNAUTHENTICATED|PERMISSION_DENIED|invalid authentication/i, "auth"],
   [/RESOURCE_EXHAUSTED|rate limit|quota|retry (in|after)/i, "rate-limit"],
 ];
 
 function parseFault(message: string, status: number | null): Fault {
-  const findKind = (wordings: typeof HINTS): FaultKind | undefined =>
-    wordings.find(([words]) => words.test(message))?.[1];
   const digits = /\b(?:status|code|error)\\?"?:? ?([45]\d\d)\b/i.exec(message)?.[1];
   const code = status ?? (digits ? Number(digits) : null);
-  return { kind: findKind(WORDINGS) ?? (code === null ? findKind(HINTS) : undefined) ?? classifyStatus(code), message };
+  const wordings = code === null ? [...WORDINGS, ...HINTS] : WORDINGS;
+  return { kind: findFaultKind(wordings, message) ?? classifyStatus(code), message };
 }
 
 const RETRY = /^Attempt \d+ failed\b.*Retrying/;

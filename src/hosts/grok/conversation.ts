@@ -17,7 +17,7 @@ export function converse(
   };
   return openAcpChannel(user, {
     workspace,
-    // `grok agent` passes over --rules, which holds the ambient skills.
+    // `grok agent` ignores --rules, which holds the ambient skills.
     meta: { sessionId, rules: takeFlag(args, ["--rules"]).values[0] },
     serve(method, params) {
       if (method.endsWith("x.ai/ask_user_question")) return answerQuestions(params);

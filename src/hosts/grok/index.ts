@@ -1,12 +1,13 @@
 // The adapter for Grok Build.
 import { join } from "node:path";
+import { disablesModelInvocation, invokeBySlash } from "../claude-style-skills.ts";
 import type { Host } from "../host.ts";
 import { fitsAnArgument, isStrictSchema } from "../output-schema.ts";
-import { qualifySkill } from "../tool-calls.ts";
 import { launch } from "./launch.ts";
 import { installedSetUp, listed, traits } from "./listing.ts";
 import { findLogin, findModelChoice, findRoute, ownHome } from "./login.ts";
 import { installedPlugins } from "./plugins.ts";
+import { API } from "./provider.ts";
 import { condense, reader } from "./reader.ts";
 import { ambient, roleHome } from "./role.ts";
 import { saved } from "./sessions.ts";
@@ -37,8 +38,8 @@ export const grok: Host = {
     folder: ".agents/skills",
     builtIn: [".grok/bundled/skills"],
     listed,
-    hidden: ({ frontmatter }) => String(frontmatter["disable-model-invocation"]) === "true",
-    invoke: (skill, prompt) => `/${qualifySkill(skill)} ${prompt}`.trim(),
+    hidden: disablesModelInvocation,
+    invoke: invokeBySlash,
   },
   login: {
     find: findLogin,
@@ -46,7 +47,7 @@ export const grok: Host = {
       "With a subscription, run `grok login` (or just `grok`, to renew it), or pass --home own. " +
       "With an API key, export XAI_API_KEY.",
     route: findRoute,
-    providers: ["https://api.x.ai"],
+    providers: [API],
     addressSettings: /^(env\.GROK_\w*(URL|ISSUER)|endpoints\..+|model(_providers)?\..+\.(api_)?base_url)$/,
   },
   findModelChoice,

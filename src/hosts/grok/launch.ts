@@ -5,11 +5,10 @@ import { stringify as toml } from "smol-toml";
 import type { Hook } from "../../model/trial.ts";
 import { type Fields, fields, mergeFields, text } from "../../util/json.ts";
 import { distinct } from "../../util/lists.ts";
-import { shellQuote } from "../../util/text.ts";
 import type { Launch, LaunchSpec } from "../host.ts";
-import { buildBridge, formatHooks, SERVER_WAIT_MS } from "../launch.ts";
+import { buildBridge, formatBridgeCommand, formatHooks, getBridgeTimeout, SERVER_WAIT_MS } from "../launch.ts";
 import { converse } from "./conversation.ts";
-import { borrowHome, findAuthFile } from "./login.ts";
+import { findAuthFile, mirrorOwnHome } from "./login.ts";
 import { createSessionId, SESSION_FILES } from "./transcript.ts";
 
 /** Grok's own default (1.0.41), for a `base_url` with no `model`. */
@@ -42,7 +41,7 @@ const BARE = [
 
 export function launch(spec: LaunchSpec): Launch {
   const { entry, prompt, places, login, user, plugins, bare, scripted } = spec;
-  const mirror = borrowHome(user, bare);
+  const mirror = mirrorOwnHome(user, bare);
   const { mcp_servers, auth, auth_provider, ...offline } = mirror.config;
   const gateway = entry.base_url && (entry.model ?? (text(fields(offline.models).default) || DEFAULT_MODEL));
   const model = gateway || entry.model;
@@ -116,9 +115,8 @@ function buildProvider({ entry, login }: LaunchSpec): Fields {
 function buildHooks(spec: LaunchSpec): { hooks: Hook[]; files: Launch["files"] } {
   if (spec.hooks.length === 0) return { hooks: [], files: {} };
   const { path, files } = buildBridge("grok", spec);
-  const command = [process.execPath, path].map(shellQuote).join(" ");
-  // The bridge ends each hook at that hook's timeout, so its own is longer.
-  const timeout = Math.ceil(Math.max(...spec.hooks.map((hook) => hook.timeout))) + 30;
+  const command = formatBridgeCommand(path);
+  const timeout = getBridgeTimeout(spec.hooks);
   const events = distinct(spec.hooks.map(({ event }) => event));
   return { hooks: events.map((event) => ({ event, matcher: "", command, timeout })), files };
 }

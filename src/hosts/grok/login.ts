@@ -90,7 +90,7 @@ export function ownHome(user: User): OwnHome {
  * Grok takes hooks and models only from its folder. So even with `home: own` a run has a folder of its own, which
  * mirrors the user's. Only the login stays where it is, for Grok to renew there.
  */
-export function borrowHome(user: User | null, bare: boolean): Pick<Launch, "files" | "links"> & { config: Fields } {
+export function mirrorOwnHome(user: User | null, bare: boolean): Pick<Launch, "files" | "links"> & { config: Fields } {
   if (!user) return { config: {}, files: {}, links: [] };
   const pairPaths = (own: string[], shared: string[]): NonNullable<Launch["links"]> => [
     ...own.map((name) => ({ from: join(findFolder(user), name), into: `.grok/${name}` })),

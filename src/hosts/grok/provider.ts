@@ -1,20 +1,19 @@
 // Says how each of Grok's logins reaches xAI, and how the stand-in plays it.
 import { fields, text } from "../../util/json.ts";
 import type { Login } from "../host.ts";
-import { MADE_UP_KEY } from "../providers.ts";
+import { MADE_UP_KEY, XAI_ISSUER } from "../providers.ts";
 import { readSettings } from "../user.ts";
 import type { Provider, ProviderQuery } from "../wire-traits.ts";
 import { findAuthFile, readConfig } from "./login.ts";
 
 export const API = "https://api.x.ai";
 export const SESSION_API = "https://cli-chat-proxy.grok.com";
-export const ISSUER = "https://auth.x.ai";
 
 export function findProvider({ entry, login, user, isOwnHome }: ProviderQuery): Provider {
   const saved = Object.values(isOwnHome ? readSettings(user, findAuthFile(user)) : {}).map(fields);
   const isSession = login ? !login.key : saved.some(({ refresh_token }) => refresh_token);
   // A company's login is renewed by its own identity provider.
-  const issuers = isOwnHome ? [ISSUER, ...saved.map(({ oidc_issuer }) => text(oidc_issuer)).filter(Boolean)] : [];
+  const issuers = isOwnHome ? [XAI_ISSUER, ...saved.map(({ oidc_issuer }) => text(oidc_issuer)).filter(Boolean)] : [];
   const provider = { origins: [API, SESSION_API], issuers };
   const config = isOwnHome ? readConfig(user) : {};
   const model = fields(fields(config.model)[entry.model ?? text(fields(config.models).default)]);
@@ -34,11 +33,11 @@ export function findProvider({ entry, login, user, isOwnHome }: ProviderQuery): 
 function makeUpSession(): Login {
   const client = "made-up-client";
   const times = { create_time: new Date().toISOString(), expires_at: "2100-01-01T00:00:00Z" };
-  const session = { key: "stand-in-made-up-session", auth_mode: "oidc", user_id: "made-up", oidc_issuer: ISSUER };
+  const session = { key: "stand-in-made-up-session", auth_mode: "oidc", user_id: "made-up", oidc_issuer: XAI_ISSUER };
   return {
     source: "a Grok session",
     isSubscription: true,
-    env: { GROK_OAUTH2_ISSUER: ISSUER, GROK_OAUTH2_CLIENT_ID: client },
-    files: { ".grok/auth.json": JSON.stringify({ [`${ISSUER}::${client}`]: { ...session, ...times } }) },
+    env: { GROK_OAUTH2_ISSUER: XAI_ISSUER, GROK_OAUTH2_CLIENT_ID: client },
+    files: { ".grok/auth.json": JSON.stringify({ [`${XAI_ISSUER}::${client}`]: { ...session, ...times } }) },
   };
 }

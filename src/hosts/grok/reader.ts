@@ -1,10 +1,11 @@
 // Turns Grok's output into host-neutral events. The stream has no times, mixes sub-agents in unmarked, and is silent
 // about retries. So it gives only usage and the end, and the rest comes from each agent's session folder.
-import { type Fault, type FaultKind, type HostEvent, MAIN, STDERR, STREAM } from "../../model/event.ts";
+import { type Fault, type HostEvent, MAIN, STDERR, STREAM } from "../../model/event.ts";
 import type { LineReader } from "../../trace/builder.ts";
 import { count, type Fields, fields, text, time } from "../../util/json.ts";
 import { classifyStatus } from "../../wire/errors.ts";
 import { parseAnthropicTokens } from "../../wire/tokens.ts";
+import { type FaultWordings, findFaultKind } from "../reader.ts";
 import { StreamTurns } from "./stream.ts";
 import { identifyAgent, TranscriptReader } from "./transcript.ts";
 
@@ -116,7 +117,7 @@ class RunReader {
 const QUOTA_SPENT =
   /usage.exhausted|spending.limit|r[au]n out of credits|used all available credits|free Grok Build usage limit|insufficient_quota|exceeded your current quota/i;
 
-const WORDINGS: [RegExp, FaultKind][] = [
+const WORDINGS: FaultWordings = [
   [/not signed in|grok login|unauthorized|authentication/i, "auth"],
   [/rate.limit|\b429\b/i, "rate-limit"],
   [/overloaded|reqwest|transport|connect|stream|timed? ?out|empty response|server error/i, "provider"],
@@ -128,5 +129,5 @@ function parseFault(said: string): Fault {
   if (QUOTA_SPENT.test(message)) return { kind: "quota", message };
   const status = /(?:\(status |\w \((?=\d{3}\) from)|"http_status": )(\d{3})\b/.exec(message)?.[1];
   if (status && Number(status) >= 400) return { kind: classifyStatus(Number(status)), message };
-  return { kind: WORDINGS.find(([wording]) => wording.test(message))?.[1] ?? "request", message };
+  return { kind: findFaultKind(WORDINGS, message) ?? "request", message };
 }

@@ -2,7 +2,7 @@
 import { createInterface } from "node:readline";
 import type { Fields } from "../../util/json.ts";
 
-/** The ACP notification that carries an answer. OpenCode reads the same input, and passes over it. */
+/** The ACP notification that carries an answer. OpenCode reads the same input, and ignores it. */
 export const ANSWER_METHOD = "_run/answer";
 
 /** The client that OpenCode gives a plugin has no method for questions, so its plain HTTP client is used. */

@@ -8,7 +8,7 @@ import type { Launch, LaunchSpec } from "../host.ts";
 import { buildBridge, SERVER_WAIT_MS } from "../launch.ts";
 import type { BridgeOptions } from "./bridge.ts";
 import { converse } from "./conversation.ts";
-import { borrowHome, restrictLogin } from "./login.ts";
+import { mirrorOwnHome, restrictLogin } from "./login.ts";
 
 const CUSTOM = "custom";
 const KEY = "OPENCODE_PROVIDER_KEY";
@@ -33,7 +33,7 @@ export function invoke({ name }: { name: string }, prompt: string): string {
 export function launch(spec: LaunchSpec): Launch {
   const { entry, prompt, places, user, bare, scripted, isConversation } = spec;
   const provider = buildProvider(spec);
-  const own = user && borrowHome(user, scripted);
+  const own = user && mirrorOwnHome(user, scripted);
   const startEnv = {
     // A workspace's .opencode folder starts an install too.
     ...((scripted || !spec.reachesPackages) && { npm_config_offline: "true" }),
@@ -105,7 +105,7 @@ export function launch(spec: LaunchSpec): Launch {
 }
 
 /** How a run reaches its model. */
-interface Provider {
+interface ModelAccess {
   /** The model as `provider/model`. Null leaves the choice to OpenCode. */
   model: string | null;
   variant: string | null;
@@ -113,7 +113,7 @@ interface Provider {
   env: Record<string, string>;
 }
 
-export function buildProvider({ entry, login, user, scripted, images }: LaunchSpec): Provider {
+export function buildProvider({ entry, login, user, scripted, images }: LaunchSpec): ModelAccess {
   const { base_url, model, effort } = entry;
   const key = login?.key ?? (base_url ? login?.env?.OPENAI_API_KEY : undefined);
   const auth = key ? { apiKey: `{env:${KEY}}` } : {};

@@ -4,7 +4,7 @@ import type { HostEntry } from "../../model/trial.ts";
 import { count, type Fields, fields, parseJson, text } from "../../util/json.ts";
 import { distinct } from "../../util/lists.ts";
 import type { Launch, Login, ModelChoice, OwnHome, Route } from "../host.ts";
-import { TOKEN_MARGIN_MS } from "../login.ts";
+import { buildProvidersRoute, TOKEN_MARGIN_MS } from "../login.ts";
 import { readSettings, type User } from "../user.ts";
 
 /** The usual key variables, and the providers that each serves. OpenCode's hundred others need `api_key_env`. */
@@ -33,6 +33,8 @@ export const findFolder = (user: User): string =>
   join(user.env.XDG_CONFIG_HOME || join(user.home, ".config"), "opencode");
 export const findCacheFolder = (user: User): string =>
   join(user.env.XDG_CACHE_HOME || join(user.home, ".cache"), "opencode");
+export const readConfigs = (user: User): Fields[] =>
+  CONFIG_FILES.map((name) => readSettings(user, join(findFolder(user), name)));
 
 /** Collects the logins of all providers, since the model decides which one is used. */
 export function findLogin(user: User): Login | null {
@@ -95,18 +97,15 @@ const VARIABLES: Readonly<Record<string, string>> = { anthropic: "ANTHROPIC_BASE
 
 /** Finds the addresses that the user has given OpenCode's providers. A key must be sent there, and nowhere else. */
 export function findRoute(user: User, login: Login | null): Route | null {
-  const configs = CONFIG_FILES.map((name) => readSettings(user, join(findFolder(user), name)));
+  const configs = readConfigs(user);
   const routed = listProviders(login).flatMap((name) => {
     const given = configs.map(({ provider }) => text(fields(fields(fields(provider)[name]).options).baseURL));
     const configured = given.find(Boolean)?.replace(/\{env:(\w+)\}/g, (_, variable) => user.env[variable] ?? "");
-    const baseURL = configured || user.env[VARIABLES[name] ?? ""];
-    return baseURL ? [{ name, baseURL }] : [];
+    const address = configured || user.env[VARIABLES[name] ?? ""];
+    return address ? [{ name, address }] : [];
   });
-  // An entry with a `base_url` sends OPENAI_API_KEY, so only that key's address may be named there.
-  const openai = routed.find(({ name }) => name === "openai");
-  const main = openai ?? routed[0];
-  const provider = Object.fromEntries(routed.map(({ name, baseURL }) => [name, { options: { baseURL } }]));
-  return main ? { address: main.baseURL, settings: { provider }, ...(!openai && { isBaseUrl: false }) } : null;
+  const provider = Object.fromEntries(routed.map(({ name, address }) => [name, { options: { baseURL: address } }]));
+  return buildProvidersRoute(routed, { provider });
 }
 
 const joinEach = (folder: string, names: readonly string[]): string[] => names.map((name) => join(folder, name));
@@ -117,7 +116,9 @@ const listSkillFolders = (user: User): string[] => [
 
 /** The model names a provider, so it is used only with the user's own login to that provider. */
 export function findModelChoice(user: User, { base_url, api_key_env }: HostEntry): ModelChoice {
-  const model = CONFIG_FILES.map((name) => text(readSettings(user, join(findFolder(user), name)).model)).find(Boolean);
+  const model = readConfigs(user)
+    .map((config) => text(config.model))
+    .find(Boolean);
   const isLoggedIn = listProviders(findLogin(user)).some((provider) => model?.startsWith(`${provider}/`));
   return isLoggedIn && !base_url && !api_key_env ? { model, overriddenBy: /^model$/ } : {};
 }
@@ -144,7 +145,7 @@ interface MirroredHome extends Pick<Launch, "env" | "files" | "links"> {
 }
 
 /** The run keeps its own HOME, which holds the arm's skills, and the user's set-up is linked into it. */
-export function borrowHome(user: User, scripted: boolean): MirroredHome {
+export function mirrorOwnHome(user: User, scripted: boolean): MirroredHome {
   const state = join(user.env.XDG_STATE_HOME || join(user.home, ".local/state"), "opencode");
   const copies: [string, string | null][] = [
     // This file names the model that was last used, which is the default.

@@ -14,10 +14,11 @@ import {
   makeUpChatGptToken,
   OPENAI_ISSUER,
   serveCopilotModels,
+  XAI_ISSUER,
 } from "../providers.ts";
 import { readSettings } from "../user.ts";
 import type { Provider, ProviderQuery, Rehearsal } from "../wire-traits.ts";
-import { CONFIG_FILES, findAuthFile, findCacheFolder, findFolder, KEYS, listProviders, SAVED } from "./login.ts";
+import { findAuthFile, findCacheFolder, KEYS, listProviders, readConfigs, SAVED } from "./login.ts";
 
 /** The base URLs of the providers that the stand-in plays on their own path. */
 const REHEARSED: Readonly<Record<string, string>> = {
@@ -59,7 +60,7 @@ const ORIGINS: readonly (readonly [RegExp, string])[] = [
 
 export function findProvider(query: ProviderQuery): Provider {
   const { entry, login, user, isOwnHome, settings } = query;
-  const configs = isOwnHome ? CONFIG_FILES.map((name) => readSettings(user, join(findFolder(user), name))) : [];
+  const configs = isOwnHome ? readConfigs(user) : [];
   const config = [...configs, settings].reduce<Fields>((all, one) => mergeFields(all, one), {});
   const saved = isOwnHome ? readSettings(user, findAuthFile(user)) : fields(parseJson(login?.env?.[SAVED] ?? ""));
   const [, named, model = ""] = /^([^/]+)\/(.+)/.exec(entry.model ?? text(config.model)) ?? [];
@@ -118,7 +119,7 @@ function describeProvider(name: string, saved: Fields, { user, isOwnHome, env }:
     ...(isOauth && name === "openai" ? [CHATGPT] : []),
   ];
   const addresses = known.length > 0 ? known : listCatalogued(name, user);
-  const issuer = { openai: OPENAI_ISSUER, xai: "https://auth.x.ai" }[name];
+  const issuer = { openai: OPENAI_ISSUER, xai: XAI_ISSUER }[name];
   return {
     origins: distinct(addresses.flatMap((address) => /^https?:\/\/[\w.*:-]+(?=\/|$)/.exec(address ?? "")?.[0] ?? [])),
     paths: isOauth && name === "openai" ? { [CHATGPT]: /^\/backend-api\/codex\// } : undefined,

@@ -6,9 +6,8 @@ import { BlockedError } from "../../util/errors.ts";
 import { type Fields, fields, mapValues, mergeFields, parseJson } from "../../util/json.ts";
 import type { Launch, LaunchSpec } from "../host.ts";
 import { SERVER_WAIT_MS } from "../launch.ts";
-import { readSettings } from "../user.ts";
 import { converse } from "./conversation.ts";
-import { FOLDER, findFolder, LENT, listSkillFolders, PROVIDERS } from "./login.ts";
+import { FOLDER, findFolder, LENT, listSkillFolders, PROVIDERS, readConfig } from "./login.ts";
 
 const CUSTOM = "custom";
 const KEY = "PI_PROVIDER_API_KEY";
@@ -35,7 +34,7 @@ export function launch(spec: LaunchSpec): Launch {
     throw new BlockedError(`${entry.name} has no effort "${entry.effort}". Use one of ${EFFORTS.join(", ")}.`);
   const { providers = {}, ...settings } = spec.settings;
   const { model, env, auth, custom } = buildProvider(spec);
-  const readOwn = (name: string): Fields => (user ? readSettings(user, join(findFolder(user), name)) : {});
+  const readOwn = (name: string): Fields => (user ? readConfig(user, name) : {});
   const waiting = entry.base_url ? { httpIdleTimeoutMs: SERVER_WAIT_MS } : {};
   const ownServers = scripted || bare ? {} : fields(readOwn("mcp.json").mcpServers);
   const layers: Record<string, Fields[]> = {
@@ -74,7 +73,7 @@ export function launch(spec: LaunchSpec): Launch {
 }
 
 /** How a run reaches its model. */
-interface Provider {
+interface ModelAccess {
   /** The model as `provider/model`. Null leaves the choice to pi. */
   model: string | null;
   env: Record<string, string>;
@@ -84,7 +83,7 @@ interface Provider {
   custom: Fields;
 }
 
-function buildProvider({ entry, login, user, scripted, images }: LaunchSpec): Provider {
+function buildProvider({ entry, login, user, scripted, images }: LaunchSpec): ModelAccess {
   const { base_url, model, effort } = entry;
   const { [LENT]: lent = "{}", ...keys } = login?.env ?? {};
   const key = login?.key ?? (base_url ? keys.OPENAI_API_KEY : undefined);

@@ -1,11 +1,10 @@
 // How pi (1.11.0) finds and lists skills.
-import { join } from "node:path";
 import { isWithin, realPath } from "../../util/paths.ts";
 import { unescapeXml } from "../../util/text.ts";
 import type { Listed } from "../host.ts";
 import type { SkillTraits } from "../listing-rules.ts";
-import { readSettings, type User } from "../user.ts";
-import { FOLDER, findFolder } from "./login.ts";
+import type { User } from "../user.ts";
+import { FOLDER, findFolder, readConfig } from "./login.ts";
 
 export const traits: SkillTraits = {
   roots: { home: [`${FOLDER}/skills`, ".agents/skills"], project: [".pi/skills", ".agents/skills"] },
@@ -39,11 +38,11 @@ export const traits: SkillTraits = {
 
 /** The decision that is saved for the nearest folder counts. */
 export function trusts(user: User, project: string): boolean {
-  const [nearest] = Object.entries(readSettings(user, join(findFolder(user), "trust.json")))
+  const [nearest] = Object.entries(readConfig(user, "trust.json"))
     .filter(([folder, decision]) => typeof decision === "boolean" && isWithin(realPath(project), folder))
     .sort(([a], [b]) => b.length - a.length);
   if (nearest) return nearest[1] === true;
-  return readSettings(user, join(findFolder(user), "settings.json")).defaultProjectTrust === "always";
+  return readConfig(user, "settings.json").defaultProjectTrust === "always";
 }
 
 const ITEM = /^ {2}<skill>\n {4}<name>([^<]*)<\/name>\n {4}<description>([^<]*)<\/description>/gm;

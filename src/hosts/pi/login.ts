@@ -4,7 +4,7 @@ import type { HostEntry } from "../../model/trial.ts";
 import { count, type Fields, fields, text } from "../../util/json.ts";
 import { expandHome } from "../../util/paths.ts";
 import type { Login, ModelChoice, OwnHome, Route } from "../host.ts";
-import { TOKEN_MARGIN_MS } from "../login.ts";
+import { buildProvidersRoute, TOKEN_MARGIN_MS } from "../login.ts";
 import { readSettings, type User } from "../user.ts";
 
 /** The providers that a run can reach without a `base_url`, each with its origin and its key's variable. */
@@ -28,7 +28,8 @@ export const LENT = "PI_LENT_LOGINS";
 export const FOLDER = ".pi/agent";
 
 export const findFolder = ({ env, home }: User): string => expandHome(env.PI_CODING_AGENT_DIR || `~/${FOLDER}`, home);
-export const readSaved = (user: User): Fields => readSettings(user, join(findFolder(user), "auth.json"));
+export const readConfig = (user: User, name: string): Fields => readSettings(user, join(findFolder(user), name));
+export const readSaved = (user: User): Fields => readConfig(user, "auth.json");
 
 /** Collects the logins of all providers, since the model decides which one is used. A saved one comes first. */
 export function findLogin(user: User): Login | null {
@@ -62,19 +63,16 @@ function resolveKey(key: string, { env }: User): string {
 
 /** Finds the addresses that the user has given pi's providers. A key must be sent there, and nowhere else. */
 export function findRoute(user: User, login: Login | null): Route | null {
-  const configured = fields(readSettings(user, join(findFolder(user), "models.json")).providers);
+  const configured = fields(readConfig(user, "models.json").providers);
   // pi ignores these variables, but they say that the key beside them is a gateway's.
   const paired: Fields = { anthropic: user.env.ANTHROPIC_BASE_URL, openai: user.env.OPENAI_BASE_URL };
   const routed = [...PROVIDERS].flatMap(([name, [, variable = ""]]) => {
     const key = login?.env?.[variable];
-    const baseUrl = text(fields(configured[name]).baseUrl) || (key === user.env[variable] ? text(paired[name]) : "");
-    return baseUrl && (key || login?.env?.[LENT]?.includes(`"${name}":`)) ? [{ name, baseUrl }] : [];
+    const address = text(fields(configured[name]).baseUrl) || (key === user.env[variable] ? text(paired[name]) : "");
+    return address && (key || login?.env?.[LENT]?.includes(`"${name}":`)) ? [{ name, address }] : [];
   });
-  // An entry with a `base_url` sends OPENAI_API_KEY, so only that key's address may be named there.
-  const openai = routed.find(({ name }) => name === "openai");
-  const main = openai ?? routed[0];
-  const providers = Object.fromEntries(routed.map(({ name, baseUrl }) => [name, { baseUrl }]));
-  return main ? { address: main.baseUrl, settings: { providers }, ...(!openai && { isBaseUrl: false }) } : null;
+  const providers = Object.fromEntries(routed.map(({ name, address }) => [name, { baseUrl: address }]));
+  return buildProvidersRoute(routed, { providers });
 }
 
 export const listSkillFolders = (user: User): string[] => [
@@ -87,7 +85,7 @@ const PARTS = ["settings.json", "models.json", "mcp.json", "trust.json", "extens
 
 /** The model names a provider, so it is used only with the user's own login to that provider. */
 export function findModelChoice(user: User, { base_url, api_key_env }: HostEntry): ModelChoice {
-  const { defaultProvider, defaultModel } = readSettings(user, join(findFolder(user), "settings.json"));
+  const { defaultProvider, defaultModel } = readConfig(user, "settings.json");
   const [provider, env] = [text(defaultProvider), findLogin(user)?.env ?? {}];
   const isLoggedIn = env[PROVIDERS.get(provider)?.[1] ?? ""] || env[LENT]?.includes(`"${provider}":`);
   if (!isLoggedIn || !text(defaultModel) || base_url || api_key_env) return {};

@@ -1,18 +1,24 @@
 // Says how pi reaches the provider that its model or login selects, and which made-up login a scripted run has there.
-import { join } from "node:path";
 import { type Fields, fields, parseJson, text } from "../../util/json.ts";
-import { CHATGPT, MADE_UP_KEY, makeUpChatGptToken, OPENAI_ISSUER } from "../providers.ts";
-import { readSettings } from "../user.ts";
+import {
+  ANTHROPIC_ISSUER,
+  CHATGPT,
+  MADE_UP_CLAUDE_TOKEN,
+  MADE_UP_KEY,
+  makeUpChatGptToken,
+  OPENAI_ISSUER,
+  XAI_ISSUER,
+} from "../providers.ts";
 import type { Provider, ProviderQuery, Rehearsal } from "../wire-traits.ts";
-import { findFolder, LENT, PROVIDERS, readSaved } from "./login.ts";
+import { LENT, PROVIDERS, readConfig, readSaved } from "./login.ts";
 
 const GITHUB = "https://api.github.com";
 const PATHS = { [CHATGPT]: /^\/backend-api\/codex\//, [GITHUB]: /^\/copilot_internal\// };
-const ISSUERS = ["https://platform.claude.com", OPENAI_ISSUER, "https://auth.x.ai"];
+const ISSUERS = [ANTHROPIC_ISSUER, OPENAI_ISSUER, XAI_ISSUER];
 
 export function findProvider({ entry, login, user, isOwnHome }: ProviderQuery): Provider {
   const saved = isOwnHome ? readSaved(user) : fields(parseJson(login?.env?.[LENT] ?? ""));
-  const usual = isOwnHome ? text(readSettings(user, join(findFolder(user), "settings.json")).defaultProvider) : "";
+  const usual = isOwnHome ? text(readConfig(user, "settings.json").defaultProvider) : "";
   const named = /^([^/]+)\//.exec(entry.model ?? "")?.[1] ?? (entry.model ? "" : usual);
   const findKey = (variable = ""): string | undefined => login?.env?.[variable];
   // Without a provider's name, pi chooses among those that it can log in to.
@@ -35,7 +41,7 @@ export function findProvider({ entry, login, user, isOwnHome }: ProviderQuery): 
 /** `variable` is that of the provider's key. Without one, the login is a subscription. */
 function makeUpLogin(provider: string, variable: string | undefined): Rehearsal {
   if (variable) return { login: { source: `an API key for ${provider}`, env: { [variable]: MADE_UP_KEY.key ?? "" } } };
-  const access = provider === "openai-codex" ? makeUpChatGptToken() : "sk-ant-oat01-made-up";
+  const access = provider === "openai-codex" ? makeUpChatGptToken() : MADE_UP_CLAUDE_TOKEN;
   const token: Fields = { type: "oauth", access, refresh: "", expires: 4e12 };
   return {
     login: {

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { listLoginSecrets } from "../../../src/attempt/login.ts";
 import { buildProvider } from "../../../src/hosts/opencode/launch.ts";
-import { borrowHome, findLogin, ownHome } from "../../../src/hosts/opencode/login.ts";
+import { findLogin, mirrorOwnHome, ownHome } from "../../../src/hosts/opencode/login.ts";
 
 const AUTH = "/home/me/.local/share/opencode/auth.json";
 const API = { type: "api", key: "made-up-saved-key" };
@@ -69,7 +69,7 @@ test("the key of api_key_env goes to the model's provider, by a variable", () =>
 test("in the user's own home it reads the saved login itself, unless the model is the stand-in", () => {
   const user = userWith({ openai: oauth(60) }, { XAI_API_KEY: "made-up-xai" });
   expect(runOf({ model: "openai/gpt" }, findLogin(user), user).env.OPENCODE_AUTH_CONTENT).toBe("");
-  expect(borrowHome(user, false).env).toEqual({ XDG_DATA_HOME: "/home/me/.local/share" });
-  expect(borrowHome(user, true).env).toEqual({});
+  expect(mirrorOwnHome(user, false).env).toEqual({ XDG_DATA_HOME: "/home/me/.local/share" });
+  expect(mirrorOwnHome(user, true).env).toEqual({});
   expect(listLoginSecrets(null, ownHome(user).logins, user)).toContain("made-up-refresh-token");
 });
