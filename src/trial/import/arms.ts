@@ -9,6 +9,7 @@ import type { TrialFile } from "../schema/trial.ts";
 import type { Imported } from "./imported.ts";
 import { readDeclaredName } from "./locate.ts";
 import { splitArmByHost } from "./plugin.ts";
+import { unlessEmpty } from "./values.ts";
 
 type Arms = Record<string, ArmInput>;
 
@@ -76,19 +77,41 @@ export function buildArms(
   const [sole] = groups.length === 1 ? (groups[0] ?? []) : [];
   const [skill, rival] = toList(sole?.tested.skills);
   if (sole && typeof skill === "string" && !rival && !sole.tested.plugins)
-    return { skill, every_arm: Object.keys(sole.shared).length > 0 ? sole.shared : undefined };
-  const arms: Record<string, ArmInput> = {};
-  const compare = groups.flatMap((group, index) => {
+    return { skill, every_arm: unlessEmpty(sole.shared) };
+  const limitTo = (chosen: readonly CaseEquipment[]): ArmInput =>
+    chosen.length < cases.length ? { only: { cases: chosen.map(({ id }) => id) } } : {};
+  const pairs = groups.map((group): ArmPair => {
     const [{ tested, shared }] = group;
-    const suffix = index > 0 ? `-${index + 1}` : "";
-    const [arm, over] = [`skill${suffix}`, `none${suffix}`];
-    const only = (chosen: readonly CaseEquipment[]): ArmInput =>
-      chosen.length < cases.length ? { only: { cases: chosen.map(({ id }) => id) } } : {};
     const checked = group.filter(({ isChecked }) => isChecked);
-    if (checked.length > 0) arms[over] = { ...shared, ...only(checked) };
-    const own = splitArmByHost(arm, { ...mergeFields(tested, shared), ...only(group) }, base);
-    Object.assign(arms, Object.fromEntries(own));
-    return checked.length > 0 ? own.map(([name]) => ({ arm: name, over, measure: "pass" })) : [];
+    return {
+      tested: { ...mergeFields(tested, shared), ...limitTo(group) },
+      baseline: checked.length > 0 ? { ...shared, ...limitTo(checked) } : null,
+    };
   });
+  const { arms, compare } = nameArmPairs(pairs, "skill", base);
   return { arms, compare: groups.length > 1 ? compare : undefined };
+}
+
+/** An arm under test and its baseline. It has no baseline if none of its cases has a check. */
+export interface ArmPair {
+  tested: ArmInput;
+  baseline: ArmInput | null;
+}
+
+/** Names the pairs' arms `none` and `name`, then `none-2` and `name-2` and so on, and compares the two of each pair. */
+export function nameArmPairs(
+  pairs: readonly ArmPair[],
+  name: string,
+  base: string,
+): { arms: Arms; compare: { arm: string; over: string; measure: string }[] } {
+  const arms: Arms = {};
+  const compare = pairs.flatMap(({ tested, baseline }, index) => {
+    const suffix = index > 0 ? `-${index + 1}` : "";
+    const over = `none${suffix}`;
+    if (baseline) arms[over] = baseline;
+    const own = splitArmByHost(name + suffix, tested, base);
+    Object.assign(arms, Object.fromEntries(own));
+    return baseline ? own.map(([arm]) => ({ arm, over, measure: "pass" })) : [];
+  });
+  return { arms, compare };
 }

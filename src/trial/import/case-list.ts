@@ -4,7 +4,7 @@ import { clip } from "../../util/text.ts";
 import { slugify } from "../cases.ts";
 import { Mistakes } from "../mistakes.ts";
 import type { CaseInput } from "../schema/case.ts";
-import type { Imported, Uncarried } from "./imported.ts";
+import { buildGeneralLoss, type Imported, type Uncarried } from "./imported.ts";
 import { toRelativePath } from "./locate.ts";
 
 /** Makes a valid name from another tool's id or category, which may hold characters that a name may not. */
@@ -48,7 +48,7 @@ export class CaseList {
       this.#cases.push({ one, place });
       if (isTrigger) this.#triggers.set(one.prompt, { should: one.should_trigger, place });
     } else if (earlier.should === one.should_trigger) {
-      this.uncarried.push({ place, case: null, what: `It repeats ${earlier.place}, and is run once.`, graded: false });
+      this.uncarried.push(buildGeneralLoss(place, `It repeats ${earlier.place}, and is run once.`));
     } else {
       this.mistakes.add({
         place,

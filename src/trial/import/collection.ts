@@ -14,13 +14,14 @@ import { rebasePaths } from "../rebase.ts";
 import type { ArmInput } from "../schema/arm.ts";
 import type { CaseInput } from "../schema/case.ts";
 import type { TrialFile } from "../schema/trial.ts";
-import { withToldArm } from "./arms.ts";
+import { type ArmPair, nameArmPairs, withToldArm } from "./arms.ts";
 import { discoverEvals, type ImportedFile } from "./discover.ts";
-import type { Imported, Uncarried } from "./imported.ts";
+import { buildGeneralLoss, type Imported, type Uncarried } from "./imported.ts";
 import { isSkill, readDeclaredName, TRIAL_FILES, toRelativePath } from "./locate.ts";
 import { listRebasedCases } from "./merge.ts";
-import { listPluginSkills, readPluginManifest, splitArmByHost } from "./plugin.ts";
-import { omitUndefined, reserveName, toPlainName } from "./suite.ts";
+import { listPluginSkills, readPluginManifest } from "./plugin.ts";
+import { reserveName, toPlainName } from "./suite.ts";
+import { omitUndefined, unlessEmpty } from "./values.ts";
 
 /** The arm that has every skill. */
 export const ALL = "all";
@@ -75,13 +76,13 @@ export function importCollection(root: string, collection: Collection, read: Rea
 function joinParts(gathered: Gathered): Imported {
   const { root, collection, parts, broken, unread, withheld } = gathered;
   const losses: Uncarried[] = [];
-  const lose = (place: string, what: string): number => losses.push({ place, case: null, what, graded: false });
+  const lose = (place: string, what: string): number => losses.push(buildGeneralLoss(place, what));
   for (const { path, problems } of broken) {
     const { place = shortPath(path), message = "" } = problems[0] ?? {};
     const more =
       problems.length > 1 ? ` \`skilltrial plan ${shellQuote(shortPath(path))}\` lists all its mistakes.` : "";
     const what = `the evals in ${shortPath(path)}, which have a mistake and are not run: ${message}${more}`;
-    losses.push({ place, case: null, what, graded: false, broken_file: relative(root, path) });
+    losses.push({ ...buildGeneralLoss(place, what), broken_file: relative(root, path) });
   }
   for (const note of collection.notes) lose(basename(root), note);
   const ownTrials = collection.skills.flatMap(({ folder }) => TRIAL_FILES.map((name) => join(folder, name)));
@@ -112,7 +113,7 @@ function joinParts(gathered: Gathered): Imported {
   const partsByPlace = new Map<string, ImportedFile>();
   return {
     format: distinct(origins.map(({ format }) => format)).join(", "),
-    file: { ...buildArms(placed, root, collection), ...settings, cases: placed.map(({ one }) => one) },
+    file: { ...buildCollectionArms(placed, root, collection), ...settings, cases: placed.map(({ one }) => one) },
     base: root,
     place(at) {
       const origin = at[0] === "cases" ? placed[Number(at[1])] : undefined;
@@ -147,7 +148,7 @@ function placeCases(
   const place = shortPath(part.path);
   const lose = (what: string): number => {
     const next = `To have that, run the file alone: skilltrial run ${shellQuote(place)}`;
-    return losses.push({ place, case: null, what: `${what} ${next}`, graded: false });
+    return losses.push(buildGeneralLoss(place, `${what} ${next}`));
   };
   const { skill, cases, defaults, workspace, repeats, timeout, sandbox, judge, compare, ...others } = file;
   const { arms, every_arm = {}, stubs, mocks, ...rest } = others;
@@ -170,7 +171,7 @@ function placeCases(
   /** The collection takes the place of the arm's plugins, and of those skills that it holds. */
   const pickExtras = ({ skills, plugins, only, ...extras }: ArmInput): ArmInput => {
     const outside = toList(skills).filter((item) => isOutside(resolve(base, toPath(item)), members));
-    return rebasePaths(omitUndefined({ ...extras, skills: outside.length > 0 ? outside : undefined }), base, root);
+    return rebasePaths(omitUndefined({ ...extras, skills: unlessEmpty(outside) }), base, root);
   };
   const own = Object.values(arms ?? { none: {}, skill: { skills: skill } }).map((arm: ArmInput) => {
     const whole = mergeFields(
@@ -226,7 +227,7 @@ function isOutside(path: string, members: ReadonlyMap<string, string>): boolean 
 }
 
 /** Cases that are equipped alike share an arm with all the skills. Those that have checks get a baseline with none. */
-function buildArms(
+function buildCollectionArms(
   placed: readonly Placed[],
   root: string,
   collection: Collection,
@@ -235,16 +236,15 @@ function buildArms(
   const groups = [...groupBy(placed, ({ tested }) => tested).values()].sort((a, b) => b.length - a.length);
   const limitTo = (chosen: readonly Placed[]): ArmInput =>
     chosen.length < placed.length ? { only: { cases: chosen.map(({ one }) => one.id) } } : {};
-  const arms: Record<string, ArmInput> = {};
-  const compare = groups.flatMap((group, index) => {
-    const suffix = index > 0 ? `-${index + 1}` : "";
+  const pairs = groups.map((group): ArmPair => {
     const checked = group.filter(({ baseline }) => baseline);
-    if (checked[0]) arms[`none${suffix}`] = { ...checked[0].baseline, ...limitTo(checked) };
-    const own = splitArmByHost(ALL + suffix, { ...mergeFields(whole, group[0].tested), ...limitTo(group) }, root);
-    Object.assign(arms, Object.fromEntries(own));
-    return checked[0] ? own.map(([arm]) => ({ arm, over: `none${suffix}`, measure: "pass" })) : [];
+    return {
+      tested: { ...mergeFields(whole, group[0].tested), ...limitTo(group) },
+      baseline: checked[0] ? { ...checked[0].baseline, ...limitTo(checked) } : null,
+    };
   });
-  return omitUndefined({ arms, compare: Object.keys(arms).length > 2 && compare.length > 0 ? compare : undefined });
+  const { arms, compare } = nameArmPairs(pairs, ALL, root);
+  return omitUndefined({ arms, compare: Object.keys(arms).length > 2 ? unlessEmpty(compare) : undefined });
 }
 
 /** A plugin is installed as one, so that its hooks run too. The paths are written relative to `base`. */

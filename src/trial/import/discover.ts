@@ -8,7 +8,7 @@ import { isTable } from "../../util/table.ts";
 import { isDataFile, readDataFile } from "../data-file.ts";
 import { listSpecFolders } from "./eval-yaml/layout.ts";
 import { describeForeignFile } from "./foreign.ts";
-import type { Imported, Uncarried } from "./imported.ts";
+import { buildGeneralLoss, type Imported, type Uncarried } from "./imported.ts";
 import { isSkill, listFolderPaths, listFoldersAround, readDeclaredName, TRIAL_FILES } from "./locate.ts";
 import { isPromptsCsv } from "./prompts-csv.ts";
 
@@ -31,18 +31,18 @@ export function discoverEvals(
   read: (path: string) => Imported | null,
   attempt: (path: string, work: () => unknown) => unknown = (_, work) => work(),
 ): { parts: ImportedFile[]; unread: Uncarried[] } {
-  const stores = listEvalStores(folder);
+  const evalPaths = listEvalPaths(folder);
   const parts: ImportedFile[] = [];
   const tryPath = (path: string): boolean => {
     const imported = isTable(path) && !isPromptsCsv(path) ? null : read(path);
     if (imported) parts.push({ path, imported });
     return imported !== null;
   };
-  if (!tryPath(folder)) for (const store of stores.filter((one) => one !== folder && isFolder(one))) tryPath(store);
+  if (!tryPath(folder)) for (const path of evalPaths.filter((one) => one !== folder && isFolder(one))) tryPath(path);
 
-  const kept = stores.flatMap((store) => (isFolder(store) ? listFolderPaths(store) : store));
-  const loose = listFolderPaths(folder).filter((path) => isNamedLikeEvals(path) && !kept.includes(path));
-  const files = [...kept, ...loose].filter(
+  const amongEvals = evalPaths.flatMap((path) => (isFolder(path) ? listFolderPaths(path) : path));
+  const loose = listFolderPaths(folder).filter((path) => isNamedLikeEvals(path) && !amongEvals.includes(path));
+  const files = [...amongEvals, ...loose].filter(
     (path) =>
       (isDataFile(path) || isTable(path)) && isFile(path) && ![...TRIAL_FILES, LOCK_FILE].includes(basename(path)),
   );
@@ -51,12 +51,12 @@ export function discoverEvals(
   const inputs = JSON.stringify(parts.map(({ imported }) => imported.file));
   const isUnread = (path: string): boolean => !inputs.includes(`/${basename(path)}"`) && !isRead(path);
   // A file that is named like evals but was not read may have a mistake. Reading it again throws that error.
-  for (const path of others.filter((one) => isUnread(one) && kept.includes(one) && isNamedLikeEvals(one))) {
+  for (const path of others.filter((one) => isUnread(one) && amongEvals.includes(one) && isNamedLikeEvals(one))) {
     if (isDataFile(path)) attempt(path, () => readDataFile(path, shortPath(path)));
     else if (parts.length === 0) read(path);
   }
-  const otherKinds = kept.filter((path) => isNamedLikeEvals(path) && /\.(md|txt|toml|xml|xlsx?)$/i.test(path));
-  const deeper = kept
+  const otherKinds = amongEvals.filter((path) => isNamedLikeEvals(path) && /\.(md|txt|toml|xml|xlsx?)$/i.test(path));
+  const deeper = amongEvals
     .filter((path) => !NO_EVALS.test(basename(path)) && !isSkill(path) && !isRead(path))
     .flatMap(listFolderPaths)
     .filter(
@@ -69,7 +69,7 @@ export function discoverEvals(
   const unread = [...others, ...otherKinds, ...deeper].filter((path) => isFile(path) && isUnread(path));
   return {
     parts,
-    unread: unread.map((path) => ({ place: shortPath(path), case: null, what: explain(path), graded: false })),
+    unread: unread.map((path) => buildGeneralLoss(shortPath(path), explain(path))),
   };
 }
 
@@ -85,12 +85,12 @@ function explainUnread(path: string, otherwise: string): string {
 
 const isNamedEvals = (folder: string): boolean => /^evals?$/.test(basename(folder));
 /** Whether a folder is `evals/` or directly inside it, as one skill's evals may be. */
-export const isEvalStore = (folder: string): boolean => [folder, dirname(folder)].some(isNamedEvals);
+export const isEvalFolder = (folder: string): boolean => [folder, dirname(folder)].some(isNamedEvals);
 
 /** Lists a folder's own `evals/` and, for a skill, what its project's `evals/` holds under the skill's name. */
-function listEvalStores(folder: string): string[] {
+function listEvalPaths(folder: string): string[] {
   const own = listFolderPaths(folder).filter((path) => isNamedEvals(path) && isFolder(path));
-  if (!isSkill(folder)) return isEvalStore(folder) ? [folder, ...own] : own;
+  if (!isSkill(folder)) return isEvalFolder(folder) ? [folder, ...own] : own;
   const names = [basename(folder), readDeclaredName(folder)];
   const shared = listFoldersAround(dirname(folder)).flatMap((project) => listFolderPaths(join(project, "evals")));
   return distinct([
@@ -100,4 +100,4 @@ function listEvalStores(folder: string): string[] {
   ]);
 }
 
-export const hasEvals = (skill: string): boolean => listEvalStores(skill).length > 0;
+export const hasEvals = (skill: string): boolean => listEvalPaths(skill).length > 0;

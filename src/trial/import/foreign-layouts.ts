@@ -2,7 +2,7 @@
 import { basename, join } from "node:path";
 import type { Problem } from "../../util/errors.ts";
 import { isFile, isFolder, listEntries, shortPath } from "../../util/paths.ts";
-import { listFoldersNamedFor, listStores } from "./eval-yaml/layout.ts";
+import { listFoldersNamedFor, listTestFolders } from "./eval-yaml/layout.ts";
 import { describeForeignFile, NOT_READ } from "./foreign.ts";
 import { isSkill, listFolderPaths, listFoldersAround, tryReadDataFile } from "./locate.ts";
 
@@ -16,7 +16,7 @@ const PROSE = `This is a scenario in prose, for a person or an agent to run: ${N
 const SCRIPT = `This is a script, or a prompt for one, that tests the skill: ${NOT_READ}`;
 
 export function listForeignEvals(folder: string): Problem[] {
-  const own = isSkill(folder) ? [...listStores(folder), ...listFoldersNamedFor(folder)] : listStores(folder);
+  const own = isSkill(folder) ? [...listTestFolders(folder), ...listFoldersNamedFor(folder)] : listTestFolders(folder);
   const data = listFilesWithin(own).filter((path) => /\.ya?ml$|\/criteria\.json$/.test(path));
   for (const path of data.slice(0, MOST_PARSED)) {
     const known = describeForeignFile(tryReadDataFile(path, path)?.value);
@@ -24,7 +24,7 @@ export function listForeignEvals(folder: string): Problem[] {
   }
   if (!isSkill(folder)) return [];
   const pages = listFolderPaths(folder).filter((path) => /^test-.*\.md$/.test(basename(path)) && isFile(path));
-  const tests = listFoldersAround(join(folder, "..")).flatMap(listStores);
+  const tests = listFoldersAround(join(folder, "..")).flatMap(listTestFolders);
   const isNamedForSkill = (path: string): boolean =>
     `-${basename(path).replace(/\.\w+$/, "")}-`.includes(`-${basename(folder)}-`);
   const scripts = listFilesWithin(tests).filter((path) => /\.(sh|txt)$/.test(path) && isNamedForSkill(path));

@@ -1,4 +1,4 @@
-// The types that every importer shares.
+// What an importer returns, and the parts of it that several importers build alike.
 import type { Uncarried } from "../../model/trial.ts";
 import type { Problem } from "../../util/errors.ts";
 import { clip } from "../../util/text.ts";
@@ -36,7 +36,15 @@ export interface ImportOptions {
  */
 export type FormatReader = (path: string, given: ImportOptions) => Imported | null;
 
+/** Builds a loss that applies to every case, and that no grade depends on. */
+export function buildGeneralLoss(place: string, what: string): Uncarried {
+  return { place, case: null, what, graded: false };
+}
+
 /** Words the question that a person is asked in place of an assertion that could not be converted. */
 export function buildReviewQuestion(what: string): string {
   return `This could not be checked: ${clip(what, 1000)} Does the run meet it?`;
 }
+
+/** A setup needs its fixtures at hand and an empty working folder, so this first moves them to `$evals`. */
+export const MOVE_FIXTURES_ASIDE = 'evals=$(mktemp -d) && find . -mindepth 1 -maxdepth 1 -exec mv {} "$evals" \\;';

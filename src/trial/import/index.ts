@@ -11,9 +11,9 @@ import { catchInputError } from "../mistakes.ts";
 import type { CaseInput } from "../schema/case.ts";
 import { withToldArm } from "./arms.ts";
 import { importCollection } from "./collection.ts";
-import { discoverEvals, hasEvals, isEvalStore } from "./discover.ts";
+import { discoverEvals, hasEvals, isEvalFolder } from "./discover.ts";
 import { readEvalYaml } from "./eval-yaml/index.ts";
-import { listSkillsWithin, listStores } from "./eval-yaml/layout.ts";
+import { listSkillsWithin, listTestFolders } from "./eval-yaml/layout.ts";
 import { readEvalsJson } from "./evals-json/index.ts";
 import { listForeignEvals } from "./foreign-layouts.ts";
 import { readHarbor } from "./harbor/index.ts";
@@ -70,7 +70,7 @@ function readFolder(folder: string, given: ImportOptions): Imported | null {
   if (whole) return whole;
   const own = readEvalsOfFolder(folder, given);
   const about = own.parts.map(({ imported: { base, file } }) => (file.skill ? resolve(base, file.skill) : null));
-  const isProject = !isSkill(folder) && !isEvalStore(folder);
+  const isProject = !isSkill(folder) && !isEvalFolder(folder);
   const kept = isProject && own.parts.length === 0 ? listSkillsWithEvals(folder) : [];
   const skills = distinct([...about, ...kept]).filter(isSkill);
   if (skills.length > 1) {
@@ -88,7 +88,7 @@ function readFolder(folder: string, given: ImportOptions): Imported | null {
 
 /** Returns null unless the folder has several skills, and also if its own evals are about a whole plugin or one skill. */
 function readCollection(folder: string, given: ImportOptions): Imported | null {
-  if (given.skill !== undefined || isSkill(folder) || isEvalStore(folder)) return null;
+  if (given.skill !== undefined || isSkill(folder) || isEvalFolder(folder)) return null;
   const collection = findCollection(folder);
   if (collection.skills.length < 2) return null;
   const own = catchInputError(() => readEvalsOfFolder(folder, given))?.parts ?? [];
@@ -102,7 +102,7 @@ function readCollection(folder: string, given: ImportOptions): Imported | null {
 /** A large repository keeps its skills deeper down, so those are searched for if it has a folder of tests or evals. */
 function listSkillsWithEvals(project: string): string[] {
   const near = listProjectSkills(project).filter(hasEvals);
-  return near.length > 0 || listStores(project).length === 0 ? near : listSkillsWithin(project).filter(hasEvals);
+  return near.length > 0 || listTestFolders(project).length === 0 ? near : listSkillsWithin(project).filter(hasEvals);
 }
 
 function readEvalsOfFolder(folder: string, given: ImportOptions): ReturnType<typeof discoverEvals> {

@@ -2,6 +2,7 @@
 
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
+import picomatch from "picomatch";
 import { findSkillName, parseSkillFile, SKILL_FILE } from "../../skill/skill-file.ts";
 import { decodeText } from "../../util/encoding.ts";
 import { InputError } from "../../util/errors.ts";
@@ -27,6 +28,26 @@ export function listFolderPaths(folder: string): string[] {
   } catch {
     return [];
   }
+}
+
+export function listVisiblePaths(folder: string): string[] {
+  return listFolderPaths(folder).filter((path) => !basename(path).startsWith("."));
+}
+
+export const isGlob = (text: string): boolean => /[*?[]/.test(text);
+
+/** Lists the existing paths under a folder that match a path's parts, each of which is a name or a glob. */
+export function listMatchingPaths(folder: string, parts: readonly string[]): string[] {
+  const descend = (folders: string[], part: string): string[] =>
+    isGlob(part)
+      ? folders.flatMap(listFolderPaths).filter((path) => picomatch.isMatch(basename(path), part, { dot: true }))
+      : folders.map((one) => join(one, part)).filter((path) => existsSync(path));
+  return parts.reduce(descend, [folder]);
+}
+
+/** Lists the folder itself if it is a skill, and otherwise the skills directly inside it. */
+export function listSkillsAt(folder: string): string[] {
+  return isSkill(folder) ? [folder] : listFolderPaths(folder).filter(isSkill);
 }
 
 /** Reads a JSON, JSON Lines or YAML file. Returns null for any other path, and for one that does not parse. */

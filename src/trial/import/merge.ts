@@ -12,9 +12,9 @@ import type { TrialFile } from "../schema/trial.ts";
 import { withArmlessCases } from "./arms.ts";
 import { toListName } from "./case-list.ts";
 import type { ImportedFile } from "./discover.ts";
-import type { Imported, Uncarried } from "./imported.ts";
+import { buildGeneralLoss, type Imported, type Uncarried } from "./imported.ts";
 import { toRelativePath } from "./locate.ts";
-import { omitUndefined } from "./suite.ts";
+import { omitUndefined } from "./values.ts";
 
 /** Each case is tagged with its file's name, which is also prefixed to an id that two files share. */
 export function mergeImportedFiles(given: readonly [ImportedFile, ...ImportedFile[]]): Imported {
@@ -33,7 +33,7 @@ export function mergeImportedFiles(given: readonly [ImportedFile, ...ImportedFil
     const own = pickSettings(imported.file);
     if (Object.keys(own).length > 0 && (imported.base !== lead.base || hashJson(own) !== hashJson(settings))) {
       const what = `Its arms or settings differ from the other files', so it is left out. Run it alone: skilltrial run ${shortPath(path)}`;
-      uncarried.push({ place: shortPath(path), case: null, what, graded: false });
+      uncarried.push(buildGeneralLoss(shortPath(path), what));
       continue;
     }
     const stem = toListName(basename(path).replace(/(?<=.)\.\w+$/, ""));

@@ -4,7 +4,7 @@ import { isFile, shortPath } from "../../util/paths.ts";
 import { hasHeader, isTable, readTable } from "../../util/table.ts";
 import { clip, parseBoolean } from "../../util/text.ts";
 import { CaseList, toListName } from "./case-list.ts";
-import type { Imported, ImportOptions } from "./imported.ts";
+import { buildGeneralLoss, type Imported, type ImportOptions } from "./imported.ts";
 import { locateSkill } from "./locate.ts";
 
 const COLUMNS = {
@@ -40,7 +40,7 @@ export function readPromptsCsv(path: string, given: ImportOptions): Imported | n
   // Tools disagree on what other columns mean. These cases have no checks, so ignoring one cannot cause a false pass.
   for (const column of distinct(rows.flatMap(({ others }) => Object.keys(others)))) {
     const what = `The column "${clip(column, 60)}" is not checked: only triggering is measured.`;
-    list.uncarried.push({ place: name, case: null, what, graded: false });
+    list.uncarried.push(buildGeneralLoss(name, what));
   }
   return list.finish("prompts-csv", name);
 }

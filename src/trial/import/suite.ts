@@ -1,37 +1,24 @@
-// Helpers for the importers: `Suite` collects the cases of a format that spans many files, and the functions after it
-// convert other tools' names and patterns.
+// Collects the cases that an importer reads from a format with many files, and gives them valid, distinct names.
 import { readFileSync, statSync } from "node:fs";
-import { z } from "zod";
+import type { z } from "zod";
 import { findEntryFault } from "../../attempt/network-list.ts";
 import { isCommonTool } from "../../checks/calls/tool-names.ts";
 import type { CheckInput } from "../../checks/schema.ts";
 import { isMeasure } from "../../model/measure.ts";
 import { decodeUserFile } from "../../util/encoding.ts";
-import { type Fields, fields, isFields, text } from "../../util/json.ts";
+import { isFields, text } from "../../util/json.ts";
 import { formatMegabytes, LIMITS } from "../../util/limits.ts";
 import { shortPath } from "../../util/paths.ts";
 import { suggestName } from "../../util/suggest.ts";
-import { clip, escapeRegExp } from "../../util/text.ts";
+import { clip } from "../../util/text.ts";
+import { readDataFile } from "../data-file.ts";
 import { Mistakes } from "../mistakes.ts";
 import type { CaseInput } from "../schema/case.ts";
 import type { TrialFile } from "../schema/trial.ts";
 import { validateInput } from "../validate.ts";
 import type { Located, Path } from "../yaml.ts";
 import type { Imported, Uncarried } from "./imported.ts";
-
-/** A value in another tool's file, with a way to find the line of anything inside it. */
-export type SourceValue = Pick<Located, "value" | "place">;
-
-export function getChild({ value, place }: SourceValue, key: string | number): SourceValue {
-  const inner = Array.isArray(value) ? value[Number(key)] : fields(value)[key];
-  return { value: inner, place: (path) => place([key, ...path]) };
-}
-
-/** Treats a part as a list: a single item is a list of one, and null is an empty list. */
-export function listChildren(part: SourceValue): SourceValue[] {
-  if (Array.isArray(part.value)) return part.value.map((_, index) => getChild(part, index));
-  return part.value === undefined || part.value === null ? [] : [part];
-}
+import { omitUndefined, type SourceValue, unlessEmpty } from "./values.ts";
 
 export interface PlacedCheck {
   check: CheckInput;
@@ -82,6 +69,11 @@ export class Suite {
     return located;
   }
 
+  /** Parses a JSON, JSON Lines or YAML file. Returns null after a mistake. */
+  parseFile(path: string): SourceValue | null {
+    return this.parse(() => readDataFile(path, shortPath(path)));
+  }
+
   /** Validates a map, and returns null after a mistake. An unknown key may be a newer version's, so it is a loss. */
   read<T extends z.ZodObject>(
     schema: T,
@@ -116,7 +108,7 @@ export class Suite {
       const isTaken = check.name && (isMeasure(check.name) || check.name.startsWith("uncarried"));
       return check.name ? { ...check, name: reserveName(isTaken ? `check-${check.name}` : check.name, names) } : check;
     });
-    this.cases.push(omitUndefined({ ...one, checks: named.length > 0 ? named : undefined }));
+    this.cases.push(omitUndefined({ ...one, checks: unlessEmpty(named) }));
     this.#places.push({ own: place, checks: checks.map((check) => check.place) });
   }
 
@@ -169,34 +161,8 @@ export function toPlainName(label: string): string {
   return clip(label.replace(/[,\p{Cc}]/gu, " "), 180) || "unnamed";
 }
 
-export function omitUndefined<T extends Fields>(map: T): T {
-  return Object.fromEntries(Object.entries(map).filter(([, value]) => value !== undefined)) as T;
+/** Makes a case's id. It is longer than one made from a prompt, since descriptions often begin alike. */
+export function slugifyDescription(description: string): string {
+  const words = description.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? ["case"];
+  return [...words.join("-")].slice(0, 60).join("").replace(/-$/, "");
 }
-
-/** The schema of a key that is read elsewhere, or is only a note for people. */
-export const anything = z.unknown().optional();
-
-const START = String.raw`(?<![\s\S])`;
-const END = String.raw`(?![\s\S])`;
-
-/**
- * Converts another tool's regular expression to a check's pattern. In a check, ^ and $ match at every line, and \p{...}
- * is always a Unicode class. Elsewhere that needs the flag `m` or `u`, so a pattern without it is rewritten.
- */
-export function toCheckPattern(source: string, flags = ""): string {
-  const rewriteEscape = (part: string): string => (/^\\p$/i.test(part) && !flags.includes("u") ? part.slice(1) : part);
-  const rewritten = source.replace(/\\.|\[(?:\\.|[^\]\\])*\]|[$^]/gs, (part) => {
-    if (part !== "^" && part !== "$") return part.replace(/\\./gs, rewriteEscape);
-    return flags.includes("m") ? part : part === "^" ? START : END;
-  });
-  return `/${rewritten || "(?:)"}/${flags.replace(/[^isu]/g, "")}`;
-}
-
-/** Uses a pattern where `contains` would refuse `part`: if it is blank, or looks like a file name such as README.md. */
-export function buildContainsRule(part: string, flags: "" | "i" = ""): { contains: string } | { matches: string } {
-  const isPlain = flags === "" && /\S/.test(part) && !/^\S*[./]\S*$/.test(part);
-  return isPlain ? { contains: part } : { matches: toCheckPattern(escapeRegExp(part), flags) };
-}
-
-/** A setup needs its fixtures at hand and an empty working folder, so this first moves them to `$evals`. */
-export const MOVE_AWAY = 'evals=$(mktemp -d) && find . -mindepth 1 -maxdepth 1 -exec mv {} "$evals" \\;';

@@ -4,7 +4,7 @@ import type { CheckInput } from "../../../checks/schema.ts";
 import { isFields, mapValues } from "../../../util/json.ts";
 import { distinct } from "../../../util/lists.ts";
 import { escapeRegExp, shellQuote } from "../../../util/text.ts";
-import { listChildren, omitUndefined, type SourceValue } from "../suite.ts";
+import { listChildren, omitUndefined, type SourceValue } from "../values.ts";
 import { type Rule, type Scope, SUBJECT, Unconvertible } from "./scope.ts";
 
 export function allOf(checks: readonly CheckInput[]): CheckInput | undefined {

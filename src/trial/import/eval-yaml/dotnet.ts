@@ -4,9 +4,10 @@ import { z } from "zod";
 import type { CheckInput } from "../../../checks/schema.ts";
 import { fields } from "../../../util/json.ts";
 import { distinct } from "../../../util/lists.ts";
-import { oneOrMore, path, seconds, toList, words } from "../../../util/schema-values.ts";
+import { path, seconds, toList, words } from "../../../util/schema-values.ts";
 import { escapeRegExp, shellQuote } from "../../../util/text.ts";
-import { anything, buildContainsRule, getChild, listChildren, type SourceValue } from "../suite.ts";
+import { buildContainsRule } from "../check-patterns.ts";
+import { anything, getChild, listChildren, optionalWords, type SourceValue } from "../values.ts";
 import {
   buildCallRule,
   buildCommandCheck,
@@ -22,7 +23,6 @@ import { type Grader, type Scenario, type Scope, type StagedFile, SUBJECT, Uncon
 
 /** The validator's own limits for a scenario and for a setup command. */
 const SECONDS = 120;
-const names = oneOrMore(words).optional();
 
 const spec = z.strictObject({ scenarios: anything, config: anything });
 const scenario = z.strictObject({
@@ -33,17 +33,17 @@ const scenario = z.strictObject({
   rubric: anything,
   timeout: seconds.optional(),
   expect_activation: z.boolean().optional(),
-  expect_tools: names,
-  reject_tools: names,
+  expect_tools: optionalWords,
+  reject_tools: optionalWords,
   max_turns: z.int().optional(),
   max_tokens: z.int().min(0).optional(),
 });
 const setup = z.strictObject({
   copy_test_files: z.boolean().optional(),
   files: anything,
-  commands: names,
-  additional_required_skills: names,
-  additional_required_agents: names,
+  commands: optionalWords,
+  additional_required_skills: optionalWords,
+  additional_required_agents: optionalWords,
 });
 const file = z.strictObject({ path, source: path.optional(), content: z.string().optional() });
 

@@ -7,7 +7,7 @@ import { variable, words } from "../../../util/schema-values.ts";
 import { shellQuote } from "../../../util/text.ts";
 import type { ServersInput } from "../../schema/arm.ts";
 import { toRelativePath } from "../locate.ts";
-import { anything, getChild, omitUndefined, type SourceValue } from "../suite.ts";
+import { anything, getChild, omitUndefined, type SourceValue } from "../values.ts";
 import type { Scope } from "./scope.ts";
 
 export const variables = z.record(variable, z.string()).optional();
@@ -23,8 +23,6 @@ const server = z.strictObject({
   timeout: anything,
   tools: anything,
 });
-
-export const orNothing = <T extends object>(map: T): T | undefined => (Object.keys(map).length > 0 ? map : undefined);
 
 /** An arm would fill in `${...}` from the user's environment, which these tools do not, so such a value is left out. */
 export function keepPlainVariables(

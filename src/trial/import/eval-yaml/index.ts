@@ -4,7 +4,6 @@ import { InputError } from "../../../util/errors.ts";
 import { fields, list } from "../../../util/json.ts";
 import { distinct } from "../../../util/lists.ts";
 import { isFile, isFolder, isWithin, shortPath } from "../../../util/paths.ts";
-import { readDataFile } from "../../data-file.ts";
 import { buildArms, type CaseEquipment } from "../arms.ts";
 import type { Imported, ImportOptions } from "../imported.ts";
 import {
@@ -17,7 +16,8 @@ import {
   toRelativePath,
   tryReadDataFile,
 } from "../locate.ts";
-import { omitUndefined, Suite } from "../suite.ts";
+import { Suite } from "../suite.ts";
+import { omitUndefined, unlessEmpty } from "../values.ts";
 import { readDotnet } from "./dotnet.ts";
 import { isYaml, SkillFinder } from "./layout.ts";
 import { type Scenario, Scope, SUBJECT } from "./scope.ts";
@@ -86,7 +86,7 @@ export function readEvalYaml(path: string, given: ImportOptions): Imported | nul
 }
 
 function readSpec(format: Format, scope: Scope): Scenario[] {
-  const top = scope.suite.parse(() => readDataFile(scope.path, shortPath(scope.path)));
+  const top = scope.suite.parseFile(scope.path);
   return top ? READERS[format](top, scope) : [];
 }
 
@@ -139,7 +139,7 @@ function addCases(
     const skill = should_trigger !== undefined || checks.length > 0 ? subject : undefined;
     const id = scope.id ?? "";
     scope.suite.add({ id, ...own, skill, should_trigger, ...start }, place, checks);
-    const shared = omitUndefined({ ...equipment, skills: others.length > 0 ? others : undefined });
+    const shared = omitUndefined({ ...equipment, skills: unlessEmpty(others) });
     return [{ id, tested: { skills: [toRelativePath(base, folder)] }, shared, isChecked: checks.length > 0 }];
   });
 }

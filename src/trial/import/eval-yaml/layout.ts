@@ -5,7 +5,7 @@ import { distinct } from "../../../util/lists.ts";
 import { findCheckout, isFile, isFolder, isWithin, listEntries } from "../../../util/paths.ts";
 import { isSkill, listFolderPaths, listFoldersAround, readDeclaredName, tryReadDataFile } from "../locate.ts";
 
-const STORES = ["evals", "eval", "tests", "test"];
+const TEST_FOLDERS = ["evals", "eval", "tests", "test"];
 const CONFIGS = [".vally.yaml", ".waza.yaml"];
 /** How far apart a skill and its repository's root may be, as with plugins/PLUGIN/skills/SKILL. */
 const MOST_LEVELS = 7;
@@ -39,8 +39,8 @@ export class SkillFinder {
   #skills: { folder: string; names: string[] }[] | undefined;
 
   constructor(path: string) {
-    const store = listFoldersAround(path, MOST_LEVELS).findLast((folder) => STORES.includes(basename(folder)));
-    this.project = findCheckout(path) ?? dirname(store ?? path);
+    const tests = listFoldersAround(path, MOST_LEVELS).findLast((folder) => TEST_FOLDERS.includes(basename(folder)));
+    this.project = findCheckout(path) ?? dirname(tests ?? path);
     this.#path = path;
   }
 
@@ -65,28 +65,28 @@ export class SkillFinder {
 }
 
 /** Reads the `paths.evals` of a folder's configuration for Vally or waza. */
-function listConfiguredStores(folder: string): string[] {
+function listConfiguredFolders(folder: string): string[] {
   return CONFIGS.map((name) => join(folder, name))
     .filter(isFile)
     .flatMap((path) => [fields(fields(tryReadDataFile(path, path)?.value).paths).evals].flat())
-    .filter((store) => text(store) !== "")
-    .map((store) => resolve(folder, text(store)))
-    .filter((store) => isWithin(store, folder));
+    .filter((one) => text(one) !== "")
+    .map((one) => resolve(folder, text(one)))
+    .filter((one) => isWithin(one, folder));
 }
 
-export const listStores = (folder: string): string[] =>
-  distinct([...STORES.map((name) => join(folder, name)), ...listConfiguredStores(folder)]).filter(isFolder);
+export const listTestFolders = (folder: string): string[] =>
+  distinct([...TEST_FOLDERS.map((name) => join(folder, name)), ...listConfiguredFolders(folder)]).filter(isFolder);
 
 /** Lists the folders that a project's tests and evals have under a skill's name, as in tests/PLUGIN/SKILL. */
 export function listFoldersNamedFor(skill: string): string[] {
   const names = distinct([basename(skill), readDeclaredName(skill)]);
-  const stores = listFoldersAround(skill, MOST_LEVELS).flatMap(listStores);
-  const named = stores
-    .flatMap((store) => [store, ...listFolderPaths(store)])
+  const testFolders = listFoldersAround(skill, MOST_LEVELS).flatMap(listTestFolders);
+  const named = testFolders
+    .flatMap((one) => [one, ...listFolderPaths(one)])
     .flatMap((folder) => names.map((name) => join(folder, name)))
     .filter((folder) => isFolder(folder) && !isSkill(folder) && !isWithin(skill, folder));
   return distinct(named).filter((folder) => {
-    if (skill.split(sep).includes(basename(dirname(folder))) || stores.includes(dirname(folder))) return true;
+    if (skill.split(sep).includes(basename(dirname(folder))) || testFolders.includes(dirname(folder))) return true;
     const finder = new SkillFinder(folder);
     return finder.countShared(finder.find(basename(folder)) ?? skill) <= finder.countShared(skill);
   });
@@ -94,6 +94,6 @@ export function listFoldersNamedFor(skill: string): string[] {
 
 /** Lists the folders that hold a skill's `eval.yaml` files, inside it and elsewhere in its project. */
 export function listSpecFolders(skill: string): string[] {
-  const inside = [...listStores(skill), ...listFolderPaths(skill).filter(isFolder).flatMap(listConfiguredStores)];
+  const inside = [...listTestFolders(skill), ...listFolderPaths(skill).filter(isFolder).flatMap(listConfiguredFolders)];
   return distinct([...inside, ...listFoldersNamedFor(skill)]).filter(holdsSpec);
 }

@@ -1,13 +1,12 @@
 // Rewrites the regular expressions of Vally (JavaScript), waza (Go) and dotnet/skills (.NET) as a check's patterns.
 import { clip, escapeRegExp } from "../../../util/text.ts";
-import { toCheckPattern } from "../suite.ts";
+import { TEXT_END, TEXT_START, toCheckPattern } from "../check-patterns.ts";
 import { Unconvertible } from "./scope.ts";
 
 export type Dialect = "JavaScript" | "Go" | ".NET";
 
-const END = String.raw`(?![\s\S])`;
-const END_OF_LAST_LINE = String.raw`(?=\n?${END})`;
-const ESCAPES: Record<string, string> = { A: String.raw`(?<![\s\S])`, z: END, Z: END_OF_LAST_LINE };
+const END_OF_LAST_LINE = String.raw`(?=\n?${TEXT_END})`;
+const ESCAPES: Record<string, string> = { A: TEXT_START, z: TEXT_END, Z: END_OF_LAST_LINE };
 
 const POSIX_CLASSES: Record<string, string> = {
   alnum: "0-9A-Za-z",
@@ -93,3 +92,8 @@ export function convertPattern(written: string, dialect: Dialect, always = ""): 
   const { source, flags } = compileForeignPattern(written, dialect, always);
   return toCheckPattern(source, flags);
 }
+
+/** Converts one of Vally's patterns to the rule that a text matches it. */
+export const toMatchRule = (written: string): { matches: string } => ({
+  matches: convertPattern(written, "JavaScript"),
+});

@@ -9,8 +9,11 @@ import { isTypoOf } from "../../../util/suggest.ts";
 import { clip } from "../../../util/text.ts";
 import type { ArmInput } from "../../schema/arm.ts";
 import type { CaseInput } from "../../schema/case.ts";
-import type { SourceValue, Suite } from "../suite.ts";
+import { type Suite, slugifyDescription } from "../suite.ts";
+import type { SourceValue } from "../values.ts";
 import type { SkillFinder } from "./layout.ts";
+
+export const LOST_JUDGE_SETTINGS = "the judge's model and settings. Choose them with --judge.";
 
 /** Stands for the skill under test, whose name is not known until the whole file is read. */
 export const SUBJECT = "*";
@@ -85,8 +88,7 @@ export class Scope {
   /** A case's name is often a sentence, which would be awkward on a command line. */
   enterCase(given: string): Scope {
     const name = given.normalize();
-    const words = name.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? ["case"];
-    const id = /^[^\s,]{1,100}$/.test(name) ? name : [...words.join("-")].slice(0, 60).join("").replace(/-$/, "");
+    const id = /^[^\s,]{1,100}$/.test(name) ? name : slugifyDescription(name);
     return new Scope(this.suite, this.path, this.skills, this.suite.reserveId(id), this.lost);
   }
 

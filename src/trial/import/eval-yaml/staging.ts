@@ -4,8 +4,9 @@ import { LIMITS } from "../../../util/limits.ts";
 import { isFolder, isWithin } from "../../../util/paths.ts";
 import { shellQuote } from "../../../util/text.ts";
 import type { CaseInput } from "../../schema/case.ts";
+import { MOVE_FIXTURES_ASIDE } from "../imported.ts";
 import { listFolderPaths, toRelativePath } from "../locate.ts";
-import { MOVE_AWAY, omitUndefined } from "../suite.ts";
+import { omitUndefined } from "../values.ts";
 import type { Scope, StagedFile, Staging } from "./scope.ts";
 
 /** These tools run commands in the user's own home, where git knows who commits. */
@@ -44,7 +45,7 @@ export function convertStaging(staging: Staging, base: string, scope: Scope): Pi
     const from = `"$evals"/${shellQuote(relative(root, file.source) || ".")}`;
     return isFolder(file.source) ? `mkdir -p ${to}; cp -R ${from}/. ${to}` : `mkdir -p ${parent}; cp ${from} ${to}`;
   });
-  const setup = ["set -e", MOVE_AWAY, ...copies, ...steps].join("\n");
+  const setup = ["set -e", MOVE_FIXTURES_ASIDE, ...copies, ...steps].join("\n");
   return { workspace: { path: toRelativePath(base, root), setup, setup_timeout } };
 }
 

@@ -8,7 +8,7 @@ import { suggestName } from "../../../util/suggest.ts";
 import type { ServersInput } from "../../schema/arm.ts";
 import type { CaseInput } from "../../schema/case.ts";
 import { isSkill, toRelativePath } from "../locate.ts";
-import { anything, getChild, listChildren, type SourceValue } from "../suite.ts";
+import { anything, getChild, listChildren, optionalWords, type SourceValue } from "../values.ts";
 import { keepPlainVariables, readServers, variables } from "./equipment.ts";
 import type { Scope, StagedFile, Staging } from "./scope.ts";
 import { expandRoot, toOverlay } from "./staging.ts";
@@ -20,7 +20,7 @@ const COMMAND_TIMEOUT = "60s";
 const environment = z.strictObject({
   skills: oneOrMore(path).optional(),
   files: anything,
-  commands: oneOrMore(words).optional(),
+  commands: optionalWords,
   commandTimeout: duration,
   git: anything,
   mcpServers: anything,

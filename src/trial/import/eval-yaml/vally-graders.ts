@@ -6,7 +6,8 @@ import { sum } from "../../../util/lists.ts";
 import { oneOrMore, path, toList, words } from "../../../util/schema-values.ts";
 import { escapeRegExp, shellQuote } from "../../../util/text.ts";
 import type { CaseInput } from "../../schema/case.ts";
-import { anything, buildContainsRule, getChild, listChildren, omitUndefined, type SourceValue } from "../suite.ts";
+import { buildContainsRule } from "../check-patterns.ts";
+import { anything, getChild, listChildren, omitUndefined, optionalWords, type SourceValue } from "../values.ts";
 import {
   buildCallRule,
   buildCommandCheck,
@@ -17,8 +18,8 @@ import {
   toCallPattern,
 } from "./checks.ts";
 import { variables } from "./equipment.ts";
-import { compileForeignPattern, convertPattern } from "./patterns.ts";
-import { type Grader, type Rule, type Scope, Unconvertible } from "./scope.ts";
+import { compileForeignPattern, toMatchRule } from "./patterns.ts";
+import { type Grader, LOST_JUDGE_SETTINGS, type Rule, type Scope, Unconvertible } from "./scope.ts";
 
 const UNIT_SECONDS: Record<string, number> = { ms: 0.001, s: 1, m: 60, h: 3600, d: 86_400 };
 const AMOUNT = /(\d+(?:\.\d*)?)\s*(ms|s|m|h|d)/g;
@@ -31,7 +32,6 @@ export function toSeconds(written: string): number {
   return sum([...written.matchAll(AMOUNT)].map(([, amount, unit = ""]) => Number(amount) * (UNIT_SECONDS[unit] ?? 1)));
 }
 
-const names = oneOrMore(words).optional();
 const filled = z.string().min(1);
 const negate = z.boolean().optional();
 const most = z.int().min(0);
@@ -55,7 +55,7 @@ const judged = {
   prompt: words.optional(),
   scoring: z.enum(["binary", "scale_1_5", "scale_1_10"]).optional(),
   threshold: z.number().min(0).max(1).optional(),
-  evidence: names,
+  evidence: optionalWords,
   model: anything,
   reasoning_effort: anything,
   output_delivery: anything,
@@ -69,8 +69,8 @@ const command = {
   expected_exit_code: z.int().optional(),
   stdout_contains: oneOrMore(filled).optional(),
   stderr_contains: oneOrMore(filled).optional(),
-  stdout_matches: names,
-  stdout_not_matches: names,
+  stdout_matches: optionalWords,
+  stdout_not_matches: optionalWords,
 };
 
 /** What Vally's judge is given where a stimulus has no rubric. */
@@ -129,7 +129,6 @@ function convertGrader(type: string, config: SourceValue, context: Context): Rul
   const kind = type.replace("-not-", "-");
   const expect = <T extends { negate?: boolean }>(own: T | null, build: (own: T) => CheckInput): Rule | null =>
     own && { check: negateIf(own.negate ?? kind !== type, build(own)) };
-  const match = (pattern: string): { matches: string } => ({ matches: convertPattern(pattern, "JavaScript") });
   const needs = (key: string): null => scope.suite.refuse(config.place([]), `"${type}" needs "${key}". Add it.`);
   switch (kind) {
     case "completed":
@@ -142,7 +141,7 @@ function convertGrader(type: string, config: SourceValue, context: Context): Rul
       return expect(own, ({ case_sensitive }) => ({ answer: buildContainsRule(part, case_sensitive ? "" : "i") }));
     }
     case "output-matches":
-      return expect(read({ pattern: filled, negate }), (own) => ({ answer: match(own.pattern) }));
+      return expect(read({ pattern: filled, negate }), (own) => ({ answer: toMatchRule(own.pattern) }));
     case "file-exists":
       return expect(read({ path, negate }), (own) => ({ file: own.path }));
     case "file-contains":
@@ -151,25 +150,25 @@ function convertGrader(type: string, config: SourceValue, context: Context): Rul
       }));
     case "file-matches":
       return expect(read({ path, pattern: filled, negate }), (own) => ({
-        file: { path: own.path, ...match(own.pattern) },
+        file: { path: own.path, ...toMatchRule(own.pattern) },
       }));
     case "diff-contains": {
       const own = read({ pattern: filled.optional(), value: filled.optional(), negate });
-      const rules = own?.pattern ? match(own.pattern) : own?.value ? buildContainsRule(own.value) : null;
+      const rules = own?.pattern ? toMatchRule(own.pattern) : own?.value ? buildContainsRule(own.value) : null;
       if (!rules) return own && needs("pattern");
       return { check: negateIf(kind !== type || own?.negate === true, { diff: rules }) };
     }
     case "diff-empty":
       return read({}) && { check: { not: { diff: {} } } };
     case "skill-invocation": {
-      const own = read({ required: names, disallowed: names });
+      const own = read({ required: optionalWords, disallowed: optionalWords });
       if (own && !own.required && !own.disallowed) return needs("required");
       return own && { loads: toList(own.required), avoids: toList(own.disallowed) };
     }
     case "tool-calls":
       return read({ required: anything, disallowed: anything, sequence: anything }) && convertCalls(config, scope);
     case "tool-call-count": {
-      const own = read({ max: most, tools: names });
+      const own = read({ max: most, tools: optionalWords });
       if (!own?.tools) return own && { check: { at_most: { calls: own.max } } };
       const tool = toList(own.tools).flatMap((name) => toList(toCallPattern(name).tool));
       return { check: { tries: { tool, max: own.max } } };
@@ -197,7 +196,6 @@ function convertGrader(type: string, config: SourceValue, context: Context): Rul
 }
 
 function convertCalls(config: SourceValue, scope: Scope): Rule {
-  const toMatch = (pattern: string): { matches: string } => ({ matches: convertPattern(pattern, "JavaScript") });
   const listCalls = (key: string): CallCount[] =>
     listChildren(getChild(config, key)).flatMap((part) => {
       const [unknown] = Object.keys(fields(part.value)).filter((one) => !(one in call.shape));
@@ -207,10 +205,12 @@ function convertCalls(config: SourceValue, scope: Scope): Rule {
       if (!own) return [];
       const args = mapValues(
         omitUndefined({ ...own.args, command: own.command ?? own.args?.command, path: own.path ?? own.args?.path }),
-        (pattern) => toMatch(pattern ?? ""),
+        (pattern) => toMatchRule(pattern ?? ""),
       );
       const pattern = toCallPattern(compileForeignPattern(own.name, "JavaScript"), args);
-      return [omitUndefined({ ...pattern, input: own.pattern ? toMatch(own.pattern) : undefined, min: own.min_count })];
+      return [
+        omitUndefined({ ...pattern, input: own.pattern ? toMatchRule(own.pattern) : undefined, min: own.min_count }),
+      ];
     });
   const counts = [...listCalls("required"), ...listCalls("disallowed").map((one) => ({ ...one, max: 0 }))];
   const steps = listCalls("sequence").map(({ min, ...step }) => step);
@@ -244,8 +244,7 @@ function convertJudge(
   const evidence = toList(own.evidence);
   if (evidence.includes("golden_patch")) throw new Unconvertible("whose judge is shown the solution");
   if (scoring !== "binary") scope.lose(config.place([]), "a judge's part marks: it says whether the score is reached.");
-  const lost = "the judge's model and settings. Choose them with --judge.";
-  scope.loseKeys(config, { model: lost, reasoning_effort: lost });
+  scope.loseKeys(config, { model: LOST_JUDGE_SETTINGS, reasoning_effort: LOST_JUDGE_SETTINGS });
   if (evidence.includes("repo")) scope.lose(config.place(["evidence"]), '"repo" as evidence: the judge sees the diff.');
   const all = [...toList(prompt), ...criteria];
   return {

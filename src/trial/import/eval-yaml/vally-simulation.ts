@@ -4,9 +4,8 @@ import { fields, mapValues } from "../../../util/json.ts";
 import { words } from "../../../util/schema-values.ts";
 import type { ServersInput } from "../../schema/arm.ts";
 import type { MocksInput } from "../../schema/mocks.ts";
-import { anything, getChild, listChildren, omitUndefined, type SourceValue } from "../suite.ts";
-import { orNothing } from "./equipment.ts";
-import { convertPattern } from "./patterns.ts";
+import { anything, getChild, listChildren, omitUndefined, type SourceValue, unlessEmpty } from "../values.ts";
+import { convertPattern, toMatchRule } from "./patterns.ts";
 import { type Scope, Unconvertible } from "./scope.ts";
 
 const simulation = z.strictObject({ tool_overrides: anything, max_iterations: anything });
@@ -46,7 +45,7 @@ export function convertSimulation(
       Object.assign(
         tools,
         { [server]: { from } },
-        orNothing(responses) && { [`${server}.${name.slice(server.length + 1)}`]: responses },
+        unlessEmpty(responses) && { [`${server}.${name.slice(server.length + 1)}`]: responses },
       );
     } else if (/^(bash|shell|powershell)$/.test(name)) {
       scope.lose(
@@ -58,7 +57,7 @@ export function convertSimulation(
   }
   const all = mapValues(commands, (responses) => [...responses, { real: true }]);
   return {
-    mocks: orNothing(omitUndefined({ tools: orNothing(tools), commands: orNothing(all) })),
+    mocks: unlessEmpty(omitUndefined({ tools: unlessEmpty(tools), commands: unlessEmpty(all) })),
     real: Object.fromEntries(Object.entries(servers).filter(([name]) => !(name in tools))),
   };
 }
@@ -74,8 +73,7 @@ function readResults(part: SourceValue, scope: Scope): Result[] {
 
 function toResponse({ output, is_error, args, pattern, match }: Result): object {
   if (match || (args && pattern)) throw new Unconvertible("whose conditions cannot be joined");
-  const toMatch = (written: string): { matches: string } => ({ matches: convertPattern(written, "JavaScript") });
-  const when = pattern ? toMatch(pattern) : args && mapValues(args, toMatch);
+  const when = pattern ? toMatchRule(pattern) : args && mapValues(args, toMatchRule);
   return omitUndefined({ when, [is_error ? "error" : "text"]: output });
 }
 

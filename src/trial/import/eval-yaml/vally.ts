@@ -3,15 +3,23 @@ import { basename, dirname, join } from "node:path";
 import { z } from "zod";
 import { type Fields, fields, isFields, mapValues, text } from "../../../util/json.ts";
 import { isFile, shortPath } from "../../../util/paths.ts";
-import { oneOrMore, repeats, toList, words } from "../../../util/schema-values.ts";
+import { repeats, toList, words } from "../../../util/schema-values.ts";
 import { clip } from "../../../util/text.ts";
 import { readDataFile } from "../../data-file.ts";
 import { Numeral } from "../../yaml-values.ts";
 import { listFoldersAround } from "../locate.ts";
-import { anything, getChild, listChildren, omitUndefined, type SourceValue } from "../suite.ts";
+import {
+  anything,
+  getChild,
+  listChildren,
+  omitUndefined,
+  optionalWords,
+  type SourceValue,
+  unlessEmpty,
+} from "../values.ts";
 import { buildCallRule, countTools, readCriteria } from "./checks.ts";
-import { describeModel, orNothing } from "./equipment.ts";
-import { type Grader, type Scenario, type Scope, SUBJECT } from "./scope.ts";
+import { describeModel } from "./equipment.ts";
+import { type Grader, LOST_JUDGE_SETTINGS, type Scenario, type Scope, SUBJECT } from "./scope.ts";
 import { readEnvironment, readHiddenFiles } from "./vally-environment.ts";
 import { duration, readVallyGraders, toSeconds } from "./vally-graders.ts";
 import { convertSimulation } from "./vally-simulation.ts";
@@ -19,7 +27,6 @@ import { convertSimulation } from "./vally-simulation.ts";
 /** Vally's own defaults. */
 const TIMEOUT = "2m";
 const CONFIG_LEVELS = 10;
-const names = oneOrMore(words).optional();
 
 const shared = {
   description: anything,
@@ -64,7 +71,7 @@ const stimulus = z.strictObject({
   rubric: anything,
   constraints: anything,
   simulation: anything,
-  attachments: names,
+  attachments: optionalWords,
   golden_patch: anything,
 });
 const constraints = z.strictObject({
@@ -72,18 +79,17 @@ const constraints = z.strictObject({
   max_agent_duration: duration,
   max_turns: anything,
   max_tokens: anything,
-  expect_tools: names,
-  reject_tools: names,
-  expect_skills: names,
-  reject_skills: names,
+  expect_tools: optionalWords,
+  reject_tools: optionalWords,
+  expect_skills: optionalWords,
+  reject_skills: optionalWords,
 });
 
-const JUDGE = "the judge's model and settings. Choose them with --judge.";
 const LOST_SETTINGS = {
   reasoning_effort: '"reasoning_effort": each host uses its own.',
-  judge_model: JUDGE,
-  judge_reasoning_effort: JUDGE,
-  judge_provider: JUDGE,
+  judge_model: LOST_JUDGE_SETTINGS,
+  judge_reasoning_effort: LOST_JUDGE_SETTINGS,
+  judge_provider: LOST_JUDGE_SETTINGS,
 };
 const LOST_CONSTRAINTS = {
   max_turns: '"max_turns", which Vally does not enforce either.',
@@ -194,7 +200,7 @@ function readStimulus(part: SourceValue, whole: Spec, scope: Scope): Scenario | 
   const typed = readVallyGraders(part, { scope, criteria, hidden, lastTurn: replies.length });
   // A type's weight is shared by its graders, and a type that has none counts for nothing.
   const weigh = (type: string): number =>
-    orNothing(weights) ? (weights[type] ?? 0) / typed.filter((one) => one.type === type).length : 1;
+    unlessEmpty(weights) ? (weights[type] ?? 0) / typed.filter((one) => one.type === type).length : 1;
   const place = part.place(["constraints"]);
   const graders: Grader[] = [
     ...typed.map(({ type, ...grader }) => ({ ...grader, weight: weigh(type) })),
@@ -210,8 +216,8 @@ function readStimulus(part: SourceValue, whole: Spec, scope: Scope): Scenario | 
     place: part.place([]),
     own: omitUndefined({
       prompt,
-      replies: orNothing(replies),
-      tags: orNothing(convertTags(tags, scope)),
+      replies: unlessEmpty(replies),
+      tags: unlessEmpty(convertTags(tags, scope)),
       repeats: own.runs ?? runs,
       timeout: toSeconds(limits.max_duration ?? limits.max_agent_duration ?? timeout),
       mocks,
@@ -225,7 +231,7 @@ function readStimulus(part: SourceValue, whole: Spec, scope: Scope): Scenario | 
       .map(({ value }) => text(fields(value).skill))
       .filter(Boolean),
     installs,
-    equipment: { env: orNothing(env), mcp: orNothing(real) },
+    equipment: { env: unlessEmpty(env), mcp: unlessEmpty(real) },
   };
 }
 

@@ -1,6 +1,6 @@
 // Converts the simple expressions of waza's `code` grader, in Python or JavaScript, without running them.
 import type { CheckInput } from "../../../checks/schema.ts";
-import { buildContainsRule } from "../suite.ts";
+import { buildContainsRule } from "../check-patterns.ts";
 import { negateIf } from "./checks.ts";
 import { convertPattern } from "./patterns.ts";
 import { Unconvertible } from "./scope.ts";

@@ -6,26 +6,25 @@ import { fields, mapValues, parseJson } from "../../../util/json.ts";
 import { countBy } from "../../../util/lists.ts";
 import { oneOrMore, path, toList, words } from "../../../util/schema-values.ts";
 import { escapeRegExp } from "../../../util/text.ts";
+import { buildContainsRule, toCheckPattern } from "../check-patterns.ts";
 import {
   anything,
-  buildContainsRule,
   getChild,
   listChildren,
   omitUndefined,
+  optionalWords,
   type SourceValue,
-  toCheckPattern,
-} from "../suite.ts";
+  unlessEmpty,
+} from "../values.ts";
 import { allOf, buildCallRule, type CallCount, countTools, negateIf, toCallPattern } from "./checks.ts";
-import { orNothing } from "./equipment.ts";
 import { compileForeignPattern, convertPattern } from "./patterns.ts";
-import { type Grader, type Rule, type Scope, SUBJECT, Unconvertible } from "./scope.ts";
+import { type Grader, LOST_JUDGE_SETTINGS, type Rule, type Scope, SUBJECT, Unconvertible } from "./scope.ts";
 import { convertExpression } from "./waza-code.ts";
 
 /** A longer text is too large for a regular expression. */
 const LONGEST_SNAPSHOT = 20_000;
 
 const texts = oneOrMore(z.string()).optional();
-const names = oneOrMore(words).optional();
 const most = z.int().min(0).optional();
 
 const grader = z.strictObject({
@@ -119,7 +118,7 @@ export function readWazaGraders(top: SourceValue, task: SourceValue, context: Co
   const rules: Record<string, Rule> = {
     output_contains: { check: convertText({ contains: own.output_contains }) },
     output_not_contains: { check: convertText({ not_contains: own.output_not_contains }) },
-    output_contains_any: { check: orNothing(choices) && { any: choices } },
+    output_contains_any: { check: unlessEmpty(choices) && { any: choices } },
     should_trigger: own.should_trigger === undefined ? {} : { [own.should_trigger ? "loads" : "avoids"]: [SUBJECT] },
   };
   return [...graders, ...Object.entries(rules).map(([name, rule]) => ({ name, place: part.place([name]), ...rule }))];
@@ -146,12 +145,12 @@ function convertGrader(type: string, config: SourceValue, context: Context): Rul
       return own && { check: allOf(toList(own.assertions).map(convertExpression)) };
     }
     case "file": {
-      const own = read({ must_exist: names, must_not_exist: names, content_patterns: anything });
+      const own = read({ must_exist: optionalWords, must_not_exist: optionalWords, content_patterns: anything });
       const checks = [
         ...toList(own?.must_exist).map((file) => ({ file })),
         ...toList(own?.must_not_exist).map((one) => ({ file: { path: one, exists: false } })),
         ...readEach("content_patterns", content).flatMap((one) => [
-          { file: omitUndefined({ path: one.path, matches: orNothing(toList(one.must_match).map(toPattern)) }) },
+          { file: omitUndefined({ path: one.path, matches: unlessEmpty(toList(one.must_match).map(toPattern)) }) },
           ...toList(one.must_not_match).map((pattern) => ({
             not: { file: { path: one.path, matches: toPattern(pattern) } },
           })),
@@ -174,7 +173,7 @@ function convertGrader(type: string, config: SourceValue, context: Context): Rul
       if (!own) return null;
       const written =
         own.schema_file && scope.readText(own.schema_file, config.place(["schema_file"]), context.fixtures);
-      const schema = orNothing(fields(own.schema ?? parseJson(written ?? "")));
+      const schema = unlessEmpty(fields(own.schema ?? parseJson(written ?? "")));
       if (!schema)
         return scope.suite.refuse(
           config.place([]),
@@ -187,13 +186,13 @@ function convertGrader(type: string, config: SourceValue, context: Context): Rul
         max_tool_calls: most,
         max_tokens: most,
         max_duration_ms: most,
-        required_tools: names,
-        forbidden_tools: names,
+        required_tools: optionalWords,
+        forbidden_tools: optionalWords,
       });
       if (!own) return null;
       // A limit of 0 is no limit.
       const caps = { calls: own.max_tool_calls, tokens: own.max_tokens, seconds: (own.max_duration_ms ?? 0) / 1000 };
-      const at_most = orNothing(Object.fromEntries(Object.entries(caps).filter(([, cap]) => cap)));
+      const at_most = unlessEmpty(Object.fromEntries(Object.entries(caps).filter(([, cap]) => cap)));
       return buildCallRule(
         countTools(toList(own.required_tools), toList(own.forbidden_tools)),
         at_most ? [{ at_most }] : [],
@@ -201,14 +200,14 @@ function convertGrader(type: string, config: SourceValue, context: Context): Rul
     }
     case "tool_calls": {
       const own = read({
-        required_tools: names,
-        forbidden_tools: names,
+        required_tools: optionalWords,
+        forbidden_tools: optionalWords,
         min_calls: most,
         max_calls: most,
         expect: anything,
       });
       if (!own) return null;
-      const tries = orNothing(omitUndefined({ min: own.min_calls || undefined, max: own.max_calls || undefined }));
+      const tries = unlessEmpty(omitUndefined({ min: own.min_calls || undefined, max: own.max_calls || undefined }));
       const counts = countTools(toList(own.required_tools), toList(own.forbidden_tools));
       return buildCallRule([...counts, ...readEach("expect", toolSpec).map(convertToolSpec)], tries ? [{ tries }] : []);
     }
@@ -230,7 +229,12 @@ function convertGrader(type: string, config: SourceValue, context: Context): Rul
     }
     case "skill_invocation": {
       const mode = z.enum(["exact_match", "in_order", "any_order"]).optional();
-      const own = read({ required_skills: names, forbidden_skills: names, mode, allow_extra: anything });
+      const own = read({
+        required_skills: optionalWords,
+        forbidden_skills: optionalWords,
+        mode,
+        allow_extra: anything,
+      });
       const loads = toList(own?.required_skills);
       const isOrdered = loads.length > 1 && own?.mode !== "any_order";
       const lost = isOrdered ? `the order in which skills load (${own?.mode}): ${loads.join(", ")}.` : undefined;
@@ -318,8 +322,7 @@ function convertJudge(own: z.infer<z.ZodObject<typeof judged>>, config: SourceVa
   const page = own.prompt
     ? null
     : scope.readText(own.rubric ?? "", config.place(["rubric"]), [scope.folder, ...fixtures]);
-  const lost = "the judge's model and settings. Choose them with --judge.";
-  scope.loseKeys(config, { model: lost, reasoning_effort: lost });
+  scope.loseKeys(config, { model: LOST_JUDGE_SETTINGS, reasoning_effort: LOST_JUDGE_SETTINGS });
   const files = listChildren(getChild(getChild(config, "evidence_context"), "files")).map(({ value }) => `./${value}`);
   return {
     rubric: {

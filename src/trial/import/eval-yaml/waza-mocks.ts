@@ -2,14 +2,12 @@
 import { basename } from "node:path";
 import { z } from "zod";
 import { fields, mapValues } from "../../../util/json.ts";
-import { shortPath } from "../../../util/paths.ts";
 import { path, words } from "../../../util/schema-values.ts";
 import { escapeRegExp } from "../../../util/text.ts";
-import { readDataFile } from "../../data-file.ts";
 import type { MocksInput } from "../../schema/mocks.ts";
+import { toCheckPattern } from "../check-patterns.ts";
 import { listFolderPaths, toRelativePath } from "../locate.ts";
-import { anything, getChild, listChildren, omitUndefined, type SourceValue, toCheckPattern } from "../suite.ts";
-import { orNothing } from "./equipment.ts";
+import { anything, getChild, listChildren, omitUndefined, type SourceValue, unlessEmpty } from "../values.ts";
 import { compileForeignPattern, convertPattern } from "./patterns.ts";
 import { type Grader, type Scope, Unconvertible } from "./scope.ts";
 
@@ -50,7 +48,7 @@ export function readWazaMocks(
     if (!own) continue;
     const { name, expect_calls: count } = own;
     const responses = readResponses(part, commandResponse, (one, place) => convertCommand(one, place, scope), scope);
-    commands[name] = orNothing(responses) ?? { error: `${name} has no response for these arguments.` };
+    commands[name] = unlessEmpty(responses) ?? { error: `${name} has no response for these arguments.` };
     if (count !== undefined)
       counts.push({
         name: `${name}-calls`,
@@ -58,7 +56,7 @@ export function readWazaMocks(
         check: { tries: { runs: name, min: count, max: count } },
       });
   }
-  return { mocks: orNothing(omitUndefined({ tools: orNothing(tools), commands: orNothing(commands) })), counts };
+  return { mocks: unlessEmpty(omitUndefined({ tools: unlessEmpty(tools), commands: unlessEmpty(commands) })), counts };
 }
 
 /** Responses after one that has no condition are never used, in waza as here. */
@@ -86,12 +84,12 @@ function readServer(part: SourceValue, scope: Scope): [string, NonNullable<Mocks
     .flatMap((one): [string, SourceValue][] => {
       scope.suite.withheld.add(one);
       scope.suite.filesRead.add(one);
-      const read = scope.suite.parse(() => readDataFile(one, shortPath(one)));
+      const read = scope.suite.parseFile(one);
       return !read ? [] : "tools" in fields(read.value) ? listTools(read) : [[basename(one, ".json"), read]];
     });
   return [...saved, ...listTools(part)].flatMap(([name, given]) => {
     const { description = "", input_schema: input } = scope.read(tool, given) ?? {};
-    const responses = orNothing(
+    const responses = unlessEmpty(
       readResponses(given, toolResponse, (one, place) => convertTool(one, place, scope), scope),
     );
     return [[`${own.name}.${name}`, omitUndefined({ description, input, responses })]];
@@ -100,9 +98,9 @@ function readServer(part: SourceValue, scope: Scope): [string, NonNullable<Mocks
 
 function convertTool(own: z.infer<typeof toolResponse>, place: string, scope: Scope): object {
   const { type: _, required = [], ...rules } = own.match_schema ?? {};
-  if (orNothing(rules)) throw new Unconvertible('whose "match_schema" asks for more than that arguments are there');
+  if (unlessEmpty(rules)) throw new Unconvertible('whose "match_schema" asks for more than that arguments are there');
   if (own.match) scope.lose(place, '"match" as all of a call\'s arguments: a call may have more.');
-  const when = orNothing({
+  const when = unlessEmpty({
     ...Object.fromEntries([required].flat().map((name) => [String(name), { matches: "(?:)" }])),
     ...mapValues(own.match_regex ?? {}, (written) => ({ matches: convertPattern(written, "Go") })),
     ...own.match,

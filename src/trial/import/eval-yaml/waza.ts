@@ -1,24 +1,30 @@
 // Reads an eval file of waza, and the tasks that it names.
 import { basename, dirname, join, relative, resolve } from "node:path";
-import picomatch from "picomatch";
 import { z } from "zod";
 import { fields, text } from "../../../util/json.ts";
 import { LIMITS } from "../../../util/limits.ts";
 import { distinct } from "../../../util/lists.ts";
 import { findCheckout, isFile, isFolder, shortPath } from "../../../util/paths.ts";
-import { oneOrMore, path, repeats, seconds, toList, words } from "../../../util/schema-values.ts";
+import { path, repeats, seconds, toList, words } from "../../../util/schema-values.ts";
 import { readTable } from "../../../util/table.ts";
-import { readDataFile } from "../../data-file.ts";
-import { isSkill, listFolderPaths } from "../locate.ts";
-import { anything, getChild, listChildren, omitUndefined, type SourceValue, toPlainName } from "../suite.ts";
-import { describeModel, keepPlainVariables, orNothing, readServers, variables } from "./equipment.ts";
+import { listMatchingPaths, listSkillsAt } from "../locate.ts";
+import { toPlainName } from "../suite.ts";
+import {
+  anything,
+  getChild,
+  listChildren,
+  omitUndefined,
+  optionalWords,
+  type SourceValue,
+  unlessEmpty,
+} from "../values.ts";
+import { describeModel, keepPlainVariables, readServers, variables } from "./equipment.ts";
 import type { Scenario, Scope, StagedFile } from "./scope.ts";
 import { readWazaGraders } from "./waza-graders.ts";
 import { readWazaMocks } from "./waza-mocks.ts";
 
 const TIMEOUT_SECONDS = 300;
 export const TRIGGER_TESTS = "trigger_tests.yaml";
-const names = oneOrMore(words).optional();
 
 const shared = {
   name: anything,
@@ -48,9 +54,9 @@ const config = z.strictObject({
   model: words.optional(),
   executor: words.optional(),
   inject_skill_body: z.boolean().optional(),
-  skill_directories: names,
-  required_skills: names,
-  instruction_files: names,
+  skill_directories: optionalWords,
+  required_skills: optionalWords,
+  instruction_files: optionalWords,
   mcp_servers: anything,
   parallel: anything,
   workers: anything,
@@ -58,12 +64,12 @@ const config = z.strictObject({
 const task = z.strictObject({
   ...shared,
   id: words.optional(),
-  tags: names,
+  tags: optionalWords,
   enabled: z.boolean().optional(),
   timeout_seconds: seconds.optional(),
   context_dir: path.optional(),
-  skill_directories: names,
-  instruction_files: names,
+  skill_directories: optionalWords,
+  instruction_files: optionalWords,
   inputs: anything,
   expected: anything,
   checkpoints: anything,
@@ -135,7 +141,7 @@ function listTasks(list: SourceValue, scope: Scope): Task[] {
       seen.add(one);
       suite.withheld.add(one);
       suite.filesRead.add(one);
-      const read = suite.parse(() => readDataFile(one, shortPath(one)));
+      const read = suite.parseFile(one);
       return read ? [{ part: read, folder: dirname(one) }] : [];
     });
   });
@@ -143,11 +149,7 @@ function listTasks(list: SourceValue, scope: Scope): Task[] {
 
 /** As in Go, a wildcard stands for a part of one name, and `**` is no different. */
 function expandGlob(glob: string, folder: string): string[] {
-  const step = (paths: string[], name: string): string[] =>
-    /[*?[]/.test(name)
-      ? paths.flatMap(listFolderPaths).filter((one) => picomatch.isMatch(basename(one), name, { dot: true }))
-      : paths.map((one) => join(one, name));
-  return relative(folder, resolve(folder, glob)).split("/").reduce(step, [folder]).filter(isFile);
+  return listMatchingPaths(folder, relative(folder, resolve(folder, glob)).split("/")).filter(isFile);
 }
 
 function readRows(top: SourceValue, own: Spec["own"], scope: Scope): Task[] {
@@ -208,7 +210,7 @@ function readTask(
   });
   const installs = toList(own.skill_directories ?? settings.skill_directories)
     .map((name) => resolve(scope.folder, name))
-    .flatMap((one) => (isSkill(one) ? [one] : listFolderPaths(one).filter(isSkill)));
+    .flatMap(listSkillsAt);
   const { mocks, counts } = readWazaMocks(top, part, scope);
   const servers = readServers(getChild(getChild(top, "config"), "mcp_servers"), roots, scope);
   const isMocked = (name: string): boolean => Object.keys(mocks?.tools ?? {}).some((key) => key.startsWith(`${name}.`));
@@ -217,9 +219,9 @@ function readTask(
     place,
     own: omitUndefined({
       prompt,
-      replies: orNothing(input.follow_up_prompts ?? []),
+      replies: unlessEmpty(input.follow_up_prompts ?? []),
       user: input.responder ? readResponder(getChild(given, "responder"), scope) : undefined,
-      tags: orNothing(toList(own.tags).map(toPlainName)),
+      tags: unlessEmpty(toList(own.tags).map(toPlainName)),
       repeats: settings.trials_per_task,
       timeout: own.timeout_seconds ?? settings.timeout_seconds ?? TIMEOUT_SECONDS,
       mocks,
@@ -230,8 +232,8 @@ function readTask(
     installs,
     needs: toList(settings.required_skills),
     equipment: {
-      env: orNothing(keepPlainVariables(input.environment, given.place(["environment"]), scope)),
-      mcp: orNothing(Object.fromEntries(Object.entries(servers).filter(([name]) => !isMocked(name)))),
+      env: unlessEmpty(keepPlainVariables(input.environment, given.place(["environment"]), scope)),
+      mcp: unlessEmpty(Object.fromEntries(Object.entries(servers).filter(([name]) => !isMocked(name)))),
       instructions: instructions.join("\n\n").trim() || undefined,
     },
   };
@@ -254,7 +256,8 @@ function readResponder(part: SourceValue, scope: Scope): Scenario["own"]["user"]
 function readFiles(given: SourceValue, fixtures: readonly string[], scope: Scope): StagedFile[] {
   const context = getChild(given, "context");
   const { fixture, ...notes } = fields(context.value);
-  if (orNothing(notes)) scope.lose(context.place([]), '"context", other than its "fixture". The agent is not told it.');
+  if (unlessEmpty(notes))
+    scope.lose(context.place([]), '"context", other than its "fixture". The agent is not told it.');
   const at = context.place(["fixture"]);
   const whole = text(fixture) && scope.find(text(fixture), at);
   const listed = listChildren(getChild(given, "files")).flatMap((part): StagedFile[] => {

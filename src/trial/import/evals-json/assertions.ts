@@ -3,7 +3,7 @@ import type { CheckInput } from "../../../checks/schema.ts";
 import { compilePattern, type RulesInput } from "../../../checks/text/rules.ts";
 import { fields, isFields } from "../../../util/json.ts";
 import { clip, escapeRegExp } from "../../../util/text.ts";
-import { buildContainsRule, toCheckPattern } from "../suite.ts";
+import { buildContainsRule, toCheckPattern } from "../check-patterns.ts";
 import { EvalRow, toScalarText } from "./row.ts";
 import { type ConvertedAssertion, convertStatement, type EvalContext } from "./statements.ts";
 
@@ -68,9 +68,9 @@ const SYNONYMS: Record<string, string> = {
 const LABELS = ["id", "name", "category", "passed", "evidence"];
 const STATEMENT_KEYS = ["text", "assertion", "statement", "criterion", "check", "description"];
 
-export function convertEvalAssertion(given: unknown, setting: EvalContext): ConvertedAssertion {
+export function convertEvalAssertion(given: unknown, context: EvalContext): ConvertedAssertion {
   if (!isFields(given) || toScalarText(given))
-    return toScalarText(given) ? convertStatement(toScalarText(given), setting) : lost(given);
+    return toScalarText(given) ? convertStatement(toScalarText(given), context) : lost(given);
   const row = new EvalRow(fields(given));
   const written = row.text("type", "kind").toLowerCase().replaceAll("-", "_");
   const type = Object.hasOwn(SYNONYMS, written) ? (SYNONYMS[written] ?? "") : written;
@@ -78,11 +78,11 @@ export function convertEvalAssertion(given: unknown, setting: EvalContext): Conv
   const weights = row.takeAll("weight", "severity").filter(([, value]) => value !== 1);
   const hasParts = row.rest().some(([key]) => !LABELS.includes(key.toLowerCase()));
   const isOutside = /^[/~]|(^|\/)\.\.(\/|$)/.test(takePath(new EvalRow(given)));
-  const fits = Object.hasOwn(TYPES, type) && !isOutside && !(setting.hasTools && type.startsWith("tool_"));
+  const fits = Object.hasOwn(TYPES, type) && !isOutside && !(context.hasTools && type.startsWith("tool_"));
   const check = fits && TYPES[type]?.(row);
   row.takeAll(...LABELS);
   // An assertion such as `{ "type": "contains", "text": "Mentions the version" }` has only prose, for the judge.
-  const prose = statement && !hasParts ? convertStatement(statement, setting) : lost(given);
+  const prose = statement && !hasParts ? convertStatement(statement, context) : lost(given);
   const carried: ConvertedAssertion =
     check && row.rest().length === 0 ? { check, note: describeDifference(check) } : prose;
   const notes = weights.map(([key]) => `An assertion's "${key}" is not used: a run passes only if every check does.`);

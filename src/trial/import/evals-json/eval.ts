@@ -54,8 +54,8 @@ export function readEval(value: unknown, context: Context): void {
     lose(what, false, "files"),
   );
   const hasTools = context.hasTools || !isEmptyValue(fields(value).tools);
-  const setting: EvalContext = { skill, name, inputs: Object.keys(files), isNegative: stated === false, hasTools };
-  const carried = convertAssertions(row, setting);
+  const evalContext: EvalContext = { skill, name, inputs: Object.keys(files), isNegative: stated === false, hasTools };
+  const carried = convertAssertions(row, evalContext);
   const should = stated ?? carried.find(([{ loads }]) => loads !== undefined)?.[0].loads;
   for (const [{ lost, note, loads }, at] of carried) {
     if (lost) lose(lost, true, ...at);
@@ -90,7 +90,7 @@ export function readEval(value: unknown, context: Context): void {
       prompt,
       ...(should_trigger !== undefined && { should_trigger }),
       ...(tags.length > 0 && { tags }),
-      ...(setting.inputs.length > 0 && { files }),
+      ...(evalContext.inputs.length > 0 && { files }),
       ...(isGraded && { checks }),
     },
     place(),
@@ -120,7 +120,7 @@ function readStatedTrigger(
 }
 
 /** Converts the assertions. If there are none, the description of success becomes the only one. */
-function convertAssertions(row: EvalRow, setting: EvalContext): [ConvertedAssertion, Path][] {
+function convertAssertions(row: EvalRow, evalContext: EvalContext): [ConvertedAssertion, Path][] {
   const takeItems = (...keys: string[]): [unknown, Path][] =>
     row
       .takeAll(...keys)
@@ -128,11 +128,14 @@ function convertAssertions(row: EvalRow, setting: EvalContext): [ConvertedAssert
   const described = takeItems("expected_output", "ground_truth");
   const asserted = [
     ...takeItems(...ASSERTION_KEYS).map(([one, at]): [ConvertedAssertion, Path] => [
-      convertEvalAssertion(one, setting),
+      convertEvalAssertion(one, evalContext),
       at,
     ]),
     ...takeItems("must_not").map(([one, at]): [ConvertedAssertion, Path] => [
-      convertEvalAssertion(typeof one === "string" ? `The agent does not do this: ${one}` : { must_not: one }, setting),
+      convertEvalAssertion(
+        typeof one === "string" ? `The agent does not do this: ${one}` : { must_not: one },
+        evalContext,
+      ),
       at,
     ]),
   ];
@@ -147,7 +150,7 @@ function convertAssertions(row: EvalRow, setting: EvalContext): [ConvertedAssert
   return described.map(([one, at]) => [
     convertStatement(
       toScalarText(one) || JSON.stringify(one),
-      setting,
+      evalContext,
       "Does the work match this description of success?",
     ),
     at,

@@ -7,7 +7,7 @@ import { clip } from "../../../util/text.ts";
 import type { Path } from "../../yaml.ts";
 import { CaseList } from "../case-list.ts";
 import { describeForeignFile, hasTrialKey } from "../foreign.ts";
-import type { Imported, ImportOptions } from "../imported.ts";
+import { buildGeneralLoss, type Imported, type ImportOptions } from "../imported.ts";
 import { locateSkill, TRIAL_FILES, tryReadDataFile } from "../locate.ts";
 import { PROMPT_KEYS, readEval } from "./eval.ts";
 import { EvalRow, toScalarText } from "./row.ts";
@@ -39,7 +39,7 @@ export function readEvalsJson(path: string, given: ImportOptions): Imported | nu
       const at = [...above, key];
       const isRead = items.some((item) => at.every((step, index) => item.at[index] === step));
       const what = `"${clip(key, 60)}" is not used.`;
-      if (!isRead) cases.uncarried.push({ place: located.place(at), case: null, what, graded: false });
+      if (!isRead) cases.uncarried.push(buildGeneralLoss(located.place(at), what));
       else if (isFields(value)) listUnused(new EvalRow(value), at);
     }
   };

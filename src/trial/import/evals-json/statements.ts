@@ -33,24 +33,24 @@ const DENIAL = /\b(?:no|not|never|without)\b|n't\b/i;
 
 export function convertStatement(
   statement: string,
-  setting: EvalContext,
+  context: EvalContext,
   ask = "Is this statement true of the work?",
 ): ConvertedAssertion {
   const quoted = `"${clip(statement, 300)}"`;
-  const load = readLoadStatement(statement, setting.name);
+  const load = readLoadStatement(statement, context.name);
   if (load?.isAll) return { loads: load.loads };
-  const own = findUsedSkillFile(statement, setting.skill);
+  const own = findUsedSkillFile(statement, context.skill);
   if (own)
     return { loads: load?.loads, lost: `${quoted} The judge is blind to the arm, and is not shown the use of ${own}.` };
-  if (!load && mentionsLoads(statement, setting.name ? [setting.name] : []))
+  if (!load && mentionsLoads(statement, context.name ? [context.name] : []))
     return { lost: `${quoted} The judge is blind to the arm, and is not shown which skills were loaded.` };
-  if (setting.isNegative && GIT_ACTION.test(statement) && !DENIAL.test(statement))
+  if (context.isNegative && GIT_ACTION.test(statement) && !DENIAL.test(statement))
     return { lost: `${quoted} In a negative case, some tools take this to mean its opposite.` };
 
   const aside = load
     ? " Leave aside whether a skill was loaded or read: that is hidden from you, and measured apart."
     : "";
-  const named = setting.inputs.filter((path) => statement.includes(posix.basename(path)));
+  const named = context.inputs.filter((path) => statement.includes(posix.basename(path)));
   // The diff holds the files that the agent made, and the trace what it did.
   const sees = ["answer", "diff", "trace", ...(named.length > 0 ? [{ files: named }] : [])];
   return {

@@ -52,7 +52,7 @@ export function parseJsonForm(rest: string): string[] | null {
 }
 
 /** Splits at spaces outside quotes, and fills in the variables. */
-export function splitWords(rest: string, variables: Readonly<Record<string, string>>): string[] {
+export function expandArguments(rest: string, variables: Readonly<Record<string, string>>): string[] {
   const words = rest.match(/(?:\\.|"(?:\\.|[^"\\])*"|'[^']*'|[^\s\\"'])+/g) ?? [];
   const fill = (text: string): string =>
     text.replace(/\\(.)|\$(\w+)|\$\{(\w+)(?::?([-+])([^}]*))?\}/g, (_, escaped, bare, braced, sign, other) => {

@@ -1,14 +1,13 @@
 // Turns a Harbor task's Dockerfile into the commands of a `setup`, or says what in it needs a container.
-import { existsSync } from "node:fs";
+
 import { basename, dirname, join, posix, relative } from "node:path";
-import picomatch from "picomatch";
 import { parseCommands } from "../../../shell/index.ts";
 import { InputError } from "../../../util/errors.ts";
 import { distinct } from "../../../util/lists.ts";
 import { isFolder, isWithin, shortPath } from "../../../util/paths.ts";
 import { clip, shellQuote } from "../../../util/text.ts";
-import { listFolderPaths } from "../locate.ts";
-import { type Instruction, parseDockerfile, parseJsonForm, splitWords } from "./dockerfile.ts";
+import { isGlob, listMatchingPaths } from "../locate.ts";
+import { expandArguments, type Instruction, parseDockerfile, parseJsonForm } from "./dockerfile.ts";
 import { adaptScript, formatExports, installUv, PATH_VARIABLE } from "./scripts.ts";
 
 export interface Image {
@@ -92,7 +91,7 @@ class ImageReader {
 
   read(instruction: Instruction, place: string): void {
     const { name, rest } = instruction;
-    const words = name === "RUN" ? [] : splitWords(rest, this.#values);
+    const words = name === "RUN" ? [] : expandArguments(rest, this.#values);
     this.#place = place;
     if (name === "FROM") this.#readBase(words[0] ?? "");
     else if (name === "WORKDIR") this.#enter(this.#resolve(words.join(" ")));
@@ -180,12 +179,7 @@ class ImageReader {
     if (word.includes("://")) this.#refuse(`it has Docker download ${clip(word, 80)}`);
     // As in Docker, no source lies above the environment's folder.
     const parts = posix.resolve("/", word).split("/").filter(Boolean);
-    const isGlob = (part: string): boolean => /[*?[]/.test(part);
-    const descend = (folders: string[], part: string): string[] =>
-      isGlob(part)
-        ? folders.flatMap(listFolderPaths).filter((path) => picomatch.isMatch(basename(path), part, { dot: true }))
-        : folders.map((folder) => join(folder, part)).filter((path) => existsSync(path));
-    const found = parts.reduce(descend, [this.#context]);
+    const found = listMatchingPaths(this.#context, parts);
     if (found.length > 0 || isGlob(word)) return found.filter((path) => path !== join(this.#context, "Dockerfile"));
     throw new InputError({
       place: this.#place,
@@ -213,15 +207,15 @@ class ImageReader {
       );
     const doing = commands.filter(([program]) => program !== "true");
     if (commands.length > 0 && doing.length === 0) return;
-    const isOfSkills = (path: string): boolean => isSkillPath(path, this.image);
+    const isInSkills = (path: string): boolean => isSkillPath(path, this.image);
     if (doing.length > 0 && doing.every(([program]) => program === "mkdir") && !/[$*{]|\bcd\b/.test(script)) {
       const folders = doing.flatMap(([, ...words]) => words.filter((word) => !word.startsWith("-")));
       for (const folder of folders.map((word) => this.#resolve(word)))
-        if (!isOfSkills(folder) && !/^\/(logs|tests|solution|usr\/local\/bin)(\/|$)/.test(folder))
+        if (!isInSkills(folder) && !/^\/(logs|tests|solution|usr\/local\/bin)(\/|$)/.test(folder))
           this.#fill(folder, `mkdir -p ${shellQuote(folder)}`);
       return;
     }
-    if (HOST_SKILLS.test(script) || listMentionedPaths(script).some(isOfSkills)) {
+    if (HOST_SKILLS.test(script) || listMentionedPaths(script).some(isInSkills)) {
       this.#lose("a RUN that works on the skills' folders: each skill is installed as it is.");
       return;
     }

@@ -6,7 +6,8 @@ import { joinSome } from "../../../util/text.ts";
 import type { TrialFile } from "../../schema/trial.ts";
 import type { Imported, ImportOptions } from "../imported.ts";
 import { listFolderPaths, locateSkill, readDeclaredName, toRelativePath } from "../locate.ts";
-import { omitUndefined, Suite } from "../suite.ts";
+import { Suite } from "../suite.ts";
+import { omitUndefined } from "../values.ts";
 import { PROMPT_FILE, readTask, SETTINGS_FILE, type Task } from "./task.ts";
 
 const NO_SKILL = "has no skill in environment/skills. Name the one to try with --skill PATH.";
@@ -44,7 +45,7 @@ export function readHarbor(path: string, given: ImportOptions): Imported | null 
   for (const task of tasks) addTask(task, base, suite);
   noteNetwork(tasks, shortPath(path), suite);
   if (given.workspace !== undefined) suite.lose("--workspace", "this folder: each task has its own environment.");
-  return suite.finish("harbor", base, buildArms(tasks, base, suite), () => shortPath(path));
+  return suite.finish("harbor", base, buildTaskArms(tasks, base, suite), () => shortPath(path));
 }
 
 /** The skill that the user names joins the task's own, in the place of a namesake. */
@@ -79,7 +80,7 @@ function noteNetwork(tasks: readonly Task[], place: string, suite: Suite): void 
 }
 
 /** One pair of arms serves all the tasks, so that they are compared as a whole. Each task gets only its own skills. */
-function buildArms(tasks: readonly Task[], base: string, suite: Suite): Pick<TrialFile, "every_arm" | "arms"> {
+function buildTaskArms(tasks: readonly Task[], base: string, suite: Suite): Pick<TrialFile, "every_arm" | "arms"> {
   const paths = [...new Set(tasks.flatMap(({ skills }) => skills))];
   const skills = paths.map((folder) => {
     const cases = tasks.filter((task) => task.skills.includes(folder)).map(({ id }) => id);

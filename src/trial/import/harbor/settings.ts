@@ -8,7 +8,8 @@ import { isFile, shortPath } from "../../../util/paths.ts";
 import { oneOrMore, seconds } from "../../../util/schema-values.ts";
 import { clip, escapeRegExp, joinSome } from "../../../util/text.ts";
 import { readDataFile } from "../../data-file.ts";
-import { anything, getChild, type SourceValue, type Suite } from "../suite.ts";
+import type { Suite } from "../suite.ts";
+import { anything, getChild, type SourceValue } from "../values.ts";
 import { refuseForContainer } from "./image.ts";
 
 const loadToml = loadOnDemand<typeof import("smol-toml")>("smol-toml");
@@ -66,7 +67,7 @@ export interface TaskSettings {
 }
 
 /** Throws an InputError if the file has mistakes, or the task needs a container. */
-export function readSettings(file: string, source: string, id: string, suite: Suite): TaskSettings {
+export function readTaskSettings(file: string, source: string, id: string, suite: Suite): TaskSettings {
   const top = parseToml(shortPath(file), source);
   // Harbor passes over a key that it does not know, even one that looks like a misspelling.
   const read = <T extends z.ZodObject>(schema: T, key?: string): z.infer<T> => {

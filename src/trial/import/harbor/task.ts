@@ -11,8 +11,9 @@ import { isFile, isFolder, isWithin, shortPath } from "../../../util/paths.ts";
 import { toList } from "../../../util/schema-values.ts";
 import { clip, shellQuote } from "../../../util/text.ts";
 import type { CaseInput } from "../../schema/case.ts";
-import { isSkill, listFolderPaths, toRelativePath } from "../locate.ts";
-import { omitUndefined, type PlacedCheck, Suite, toPlainName } from "../suite.ts";
+import { listFolderPaths, listSkillsAt, toRelativePath } from "../locate.ts";
+import { type PlacedCheck, Suite, toPlainName } from "../suite.ts";
+import { omitUndefined, unlessEmpty } from "../values.ts";
 import {
   buildEmptyImage,
   type Image,
@@ -23,7 +24,7 @@ import {
   refuseForContainer,
 } from "./image.ts";
 import { buildSolution, buildTestCheck, type ScriptCall } from "./scripts.ts";
-import { checkCompose, readSettings, type TaskSettings } from "./settings.ts";
+import { checkCompose, readTaskSettings, type TaskSettings } from "./settings.ts";
 
 export const [SETTINGS_FILE, PROMPT_FILE] = ["task.toml", "instruction.md"];
 /** Harbor's default for the build and for the tests. */
@@ -32,7 +33,8 @@ const DEFAULT_SECONDS = 600;
 const CANARIES = /^(?:[ \t]*(?:<!--.*canary.*-->|#.*canary.*)[ \t]*(?:\n|$))*/i;
 const NAMES_SKILLS = /[/"']skills?[/"'\s]/;
 /** The environment's files are moved away first, since the Dockerfile says which of them the workspace gets. */
-const MOVE_AWAY = 'context=$(mktemp -d)\nfind . -mindepth 1 -maxdepth 1 ! -name .git -exec mv {} "$context" \\;';
+const MOVE_CONTEXT_ASIDE =
+  'context=$(mktemp -d)\nfind . -mindepth 1 -maxdepth 1 ! -name .git -exec mv {} "$context" \\;';
 
 export interface Task {
   id: string;
@@ -58,7 +60,7 @@ export interface Task {
 export function readTask(folder: string, id: string, base: string): Task {
   const suite = new Suite();
   const read = (name: string): string => readRequired(join(folder, name), suite);
-  const settings = readSettings(join(folder, SETTINGS_FILE), read(SETTINGS_FILE), id, suite);
+  const settings = readTaskSettings(join(folder, SETTINGS_FILE), read(SETTINGS_FILE), id, suite);
   const environment = join(folder, "environment");
   checkCompose(environment, id, suite);
   const image = readEnvironment(environment, settings, suite);
@@ -67,15 +69,15 @@ export function readTask(folder: string, id: string, base: string): Task {
   const prompt = read(PROMPT_FILE).replace(CANARIES, "").trim();
   if (prompt === "") throw new InputError({ place: promptPlace, message: "is empty. Write the task in it." });
   const [test, solve] = [read("tests/test.sh"), isFile(join(folder, "solution/solve.sh")) && read("solution/solve.sh")];
-  const [ofTests, ofSolution] = [readSources(join(folder, "tests")), readSources(join(folder, "solution"))];
+  const [testSources, solutionSources] = [readSources(join(folder, "tests")), readSources(join(folder, "solution"))];
 
-  const isOfSkills = (path: string): boolean => isSkillPath(path, image);
+  const isInSkills = (path: string): boolean => isSkillPath(path, image);
   const mentioned = listMentionedPaths(prompt);
-  for (const path of mentioned.filter(isOfSkills).slice(0, 1))
+  for (const path of mentioned.filter(isInSkills).slice(0, 1))
     suite.lose(promptPlace, `the skills at ${path}: they are installed where each host looks for them.`, id);
   // A path that both the instruction and the tests name is where the agent must leave its work.
   const results = mentioned.filter(
-    (path) => !isOfSkills(path) && !/^\/(usr|tmp$)/.test(path) && ofTests.includes(path),
+    (path) => !isInSkills(path) && !/^\/(usr|tmp$)/.test(path) && testSources.includes(path),
   );
   const given = settings.environment.workdir ?? image.workdir ?? "/";
   const at = chooseFolder(given, [...image.uses, ...results.map((path) => ({ path, place: promptPlace }))], settings);
@@ -98,8 +100,8 @@ export function readTask(folder: string, id: string, base: string): Task {
     };
   };
   const timeout = settings.verifier.timeout_sec ?? DEFAULT_SECONDS;
-  const check = { name: "reward", ...buildTestCheck(call("verifier", test, ofTests)), timeout };
-  const steps = ["set -e", MOVE_AWAY, ...image.steps];
+  const check = { name: "reward", ...buildTestCheck(call("verifier", test, testSources)), timeout };
+  const steps = ["set -e", MOVE_CONTEXT_ASIDE, ...image.steps];
   const workspace = omitUndefined({
     path: isFolder(environment) ? toRelativePath(base, environment) : undefined,
     at,
@@ -110,14 +112,14 @@ export function readTask(folder: string, id: string, base: string): Task {
   });
   const { category, difficulty, tags } = settings.metadata;
   const labels = distinct([category, difficulty, ...list(tags)].map(text).filter(Boolean).map(toPlainName));
-  const solution = solve && buildSolution(call("solution", solve, ofSolution));
+  const solution = solve && buildSolution(call("solution", solve, solutionSources));
   return {
     id,
     place: promptPlace,
     case: {
       id,
       prompt,
-      tags: labels.length > 0 ? labels : undefined,
+      tags: unlessEmpty(labels),
       workspace,
       timeout: settings.agent.timeout_sec,
       solution: solution || undefined,
@@ -220,7 +222,7 @@ function fillDefaults(
 function listSkills(environment: string, { skillCopies }: Image, suite: Suite): string[] {
   const folders = distinct([join(environment, "skills"), ...skillCopies.values()]).filter((path) => existsSync(path));
   for (const folder of folders.filter((path) => path !== environment)) suite.withheld.add(folder);
-  return distinct(folders.flatMap((folder) => (isSkill(folder) ? folder : listFolderPaths(folder).filter(isSkill))));
+  return distinct(folders.flatMap(listSkillsAt));
 }
 
 function listNetwork(settings: TaskSettings, { downloads }: Image): Pick<Task, "network" | "mode" | "allowed"> {

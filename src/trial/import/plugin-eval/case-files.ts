@@ -5,10 +5,10 @@ import { parseSkillFile } from "../../../skill/skill-file.ts";
 import { fields } from "../../../util/json.ts";
 import { isFile, shortPath } from "../../../util/paths.ts";
 import { oneOrMore, path, repeats, seconds, variable, words } from "../../../util/schema-values.ts";
-import { readDataFile } from "../../data-file.ts";
 import { parseYaml } from "../../yaml.ts";
-import { listFolderPaths } from "../locate.ts";
-import { anything, getChild, listChildren, type SourceValue, type Suite } from "../suite.ts";
+import { listVisiblePaths } from "../locate.ts";
+import type { Suite } from "../suite.ts";
+import { anything, getChild, listChildren, optionalWords, type SourceValue } from "../values.ts";
 import { CASE_FILE, PROMPT_FILE } from "./layout.ts";
 
 const top = z.strictObject({
@@ -16,7 +16,7 @@ const top = z.strictObject({
   name: words.optional(),
   description: anything,
   expected_outcome: anything,
-  tags: oneOrMore(words).optional(),
+  tags: optionalWords,
   plugins: oneOrMore(path).optional(),
   runs: repeats.optional(),
 });
@@ -60,7 +60,7 @@ export interface CaseFiles {
 /** Returns null after a mistake. */
 export function readCase(folder: string, suite: Suite): CaseFiles | null {
   const [casePath, promptPath] = [join(folder, CASE_FILE), join(folder, PROMPT_FILE)];
-  const data = isFile(casePath) ? suite.parse(() => readDataFile(casePath, shortPath(casePath))) : undefined;
+  const data = isFile(casePath) ? suite.parseFile(casePath) : undefined;
   const page = isFile(promptPath) ? readPage(promptPath, suite) : undefined;
   if (data === null || page === null) return null;
   const name = [page, data].map((part) => fields(part?.value).name).find((one) => typeof one === "string");
@@ -81,7 +81,7 @@ export function readCase(folder: string, suite: Suite): CaseFiles | null {
   const listed = (data ? listChildren(getChild(data, "graders")) : []).map(
     (part): GraderFile => ({ ...part, name: String(fields(part.value).name ?? "grader"), body: "" }),
   );
-  const visible = listFolderPaths(join(folder, "graders")).filter((one) => !basename(one).startsWith("."));
+  const visible = listVisiblePaths(join(folder, "graders"));
   const paths = visible.filter((one) => one.endsWith(".md") && isFile(one));
   for (const other of visible.filter((one) => !paths.includes(one)))
     suite.lose(shortPath(other), "what lies among the graders and is no NAME.md file.", id);

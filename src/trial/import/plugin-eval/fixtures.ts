@@ -1,9 +1,9 @@
 // Fills in the `{{file:...}}` of a mock's body. A file that is named by the call's arguments gives one response for each.
-import { basename, dirname, join, relative } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { type Fields, mergeFields } from "../../../util/json.ts";
 import { isFile, isFolder, isWithin, shortPath } from "../../../util/paths.ts";
 import type { ToolInput } from "../../schema/mocks.ts";
-import { listFolderPaths } from "../locate.ts";
+import { listVisiblePaths } from "../locate.ts";
 import type { Suite } from "../suite.ts";
 
 const FILE = /\{\{\s*file:\s*((?:\{input\.[\w.-]+\}|[^{}])+?)\s*\}\}/g;
@@ -56,9 +56,9 @@ export function expandFixtures(
 }
 
 function listFiles(folder: string, levels: number): string[] {
-  return listFolderPaths(folder)
-    .filter((path) => !basename(path).startsWith("."))
-    .flatMap((path) => (isFile(path) ? [path] : isFolder(path) && levels > 1 ? listFiles(path, levels - 1) : []));
+  return listVisiblePaths(folder).flatMap((path) =>
+    isFile(path) ? [path] : isFolder(path) && levels > 1 ? listFiles(path, levels - 1) : [],
+  );
 }
 
 /** Lists every way to give the template's arguments values that make `name`. `a-b-c` fits `{x}-{y}` in two ways. */

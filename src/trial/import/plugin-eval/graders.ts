@@ -6,8 +6,10 @@ import { errorMessage } from "../../../util/errors.ts";
 import { fields } from "../../../util/json.ts";
 import { path, words } from "../../../util/schema-values.ts";
 import { clip } from "../../../util/text.ts";
+import { toCheckPattern } from "../check-patterns.ts";
 import { mentionsLoads } from "../load-statements.ts";
-import { anything, omitUndefined, type Suite, toCheckPattern } from "../suite.ts";
+import type { Suite } from "../suite.ts";
+import { anything, omitUndefined } from "../values.ts";
 import type { GraderFile } from "./case-files.ts";
 
 const source = z

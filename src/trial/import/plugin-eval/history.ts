@@ -1,8 +1,7 @@
 // Reads a case's `history_file`. A host cannot be handed another's transcript, so only the user's side of it is kept.
 import { resolve } from "node:path";
 import { contentText, fields, list } from "../../../util/json.ts";
-import { isFile, shortPath } from "../../../util/paths.ts";
-import { readDataFile } from "../../data-file.ts";
+import { isFile } from "../../../util/paths.ts";
 import type { Suite } from "../suite.ts";
 import type { CaseFiles } from "./case-files.ts";
 
@@ -17,7 +16,7 @@ export function readHistory({ id, folder, settings, place }: CaseFiles, suite: S
   if (!isFile(path)) return suite.refuse(at, `${given} is not a file (looked for ${path}). Check the path.`) ?? [];
   suite.withheld.add(path);
   suite.filesRead.add(path);
-  const lines = suite.parse(() => readDataFile(path, shortPath(path)));
+  const lines = suite.parseFile(path);
   const said = list(lines?.value).flatMap((line) => {
     const { type, message = line, isMeta, isSidechain, isCompactSummary } = fields(line);
     const { role = type, content } = fields(message);

@@ -11,10 +11,11 @@ import { shellQuote } from "../../../util/text.ts";
 import type { CaseInput } from "../../schema/case.ts";
 import type { TrialFile } from "../../schema/trial.ts";
 import { buildArms, type CaseEquipment } from "../arms.ts";
-import type { Imported, ImportOptions } from "../imported.ts";
+import { type Imported, type ImportOptions, MOVE_FIXTURES_ASIDE } from "../imported.ts";
 import { locateSkill, toRelativePath } from "../locate.ts";
 import { isPlainSkill, listPluginSkills, readPluginManifest } from "../plugin.ts";
-import { MOVE_AWAY, omitUndefined, Suite, toPlainName } from "../suite.ts";
+import { Suite, toPlainName } from "../suite.ts";
+import { omitUndefined, unlessEmpty } from "../values.ts";
 import { type CaseFiles, readCase } from "./case-files.ts";
 import { readGrader } from "./graders.ts";
 import { readHistory } from "./history.ts";
@@ -79,9 +80,9 @@ function addCase(
     {
       id,
       prompt,
-      replies: replies.length > 0 ? replies : undefined,
+      replies: unlessEmpty(replies),
       ...trigger,
-      tags: tags.length > 0 ? tags : undefined,
+      tags: unlessEmpty(tags),
       repeats: settings.runs,
       timeout: settings.timeout_seconds,
       workspace: buildScaffold(one, evals, base, suite),
@@ -124,7 +125,11 @@ function buildScaffold(one: CaseFiles, evals: string, base: string, suite: Suite
   const lost = "all but the files that a scaffold script leaves, such as git history and its home.";
   suite.lose(at, `${lost} It runs once, in the sandbox, and can read only the eval folder.`, id);
   const run = isInline ? `-c ${shellQuote(script)}` : `"$evals"/${shellQuote(relative(evals, path))}`;
-  return { path: toRelativePath(base, evals), setup: `${MOVE_AWAY} && bash ${run}`, setup_timeout: SCAFFOLD_SECONDS };
+  return {
+    path: toRelativePath(base, evals),
+    setup: `${MOVE_FIXTURES_ASIDE} && bash ${run}`,
+    setup_timeout: SCAFFOLD_SECONDS,
+  };
 }
 
 function convertAddedFolders(

@@ -4,13 +4,14 @@ import { z } from "zod";
 import type { CheckInput } from "../../../checks/schema.ts";
 import { type Fields, fields, isFields, list, text } from "../../../util/json.ts";
 import { isFile, isFolder, shortPath } from "../../../util/paths.ts";
-import { oneOrMore, toList, words } from "../../../util/schema-values.ts";
+import { toList, words } from "../../../util/schema-values.ts";
 import { escapeRegExp } from "../../../util/text.ts";
-import { readDataFile } from "../../data-file.ts";
 import type { ToolInput } from "../../schema/mocks.ts";
+import { toCheckPattern } from "../check-patterns.ts";
 import { buildReviewQuestion } from "../imported.ts";
-import { listFolderPaths } from "../locate.ts";
-import { anything, omitUndefined, type PlacedCheck, type Suite, toCheckPattern } from "../suite.ts";
+import { listFolderPaths, listVisiblePaths } from "../locate.ts";
+import type { PlacedCheck, Suite } from "../suite.ts";
+import { anything, omitUndefined, optionalWords, toPlainJson, unlessEmpty } from "../values.ts";
 import { readPage } from "./case-files.ts";
 import { expandFixtures } from "./fixtures.ts";
 
@@ -26,7 +27,7 @@ const header = z.strictObject({
   expect: z.record(words, z.unknown()).optional(),
   error: z.boolean().optional(),
   abort_when: anything,
-  tools: oneOrMore(words).optional(),
+  tools: optionalWords,
 });
 
 interface Mocked {
@@ -38,10 +39,10 @@ interface Mocked {
 /** `owners` is the eval folder and then any case's folder. `id` is that case's. */
 export function readMocks(owners: readonly string[], id: string | null, suite: Suite): Mocked {
   const mocked: Mocked = { tools: {}, guards: [] };
-  const folders = owners.flatMap((owner) => listVisible(join(owner, "mocks")));
+  const folders = owners.flatMap((owner) => listVisiblePaths(join(owner, "mocks")));
   for (const other of folders.filter((path) => !isFolder(path)))
     suite.lose(shortPath(other), "what lies among the mocks and is no server's folder.");
-  const files = new Map(folders.flatMap(listVisible).map((path) => [path.split("/").slice(-2).join("/"), path]));
+  const files = new Map(folders.flatMap(listVisiblePaths).map((path) => [path.split("/").slice(-2).join("/"), path]));
   // A server's one page comes first, so that a tool's own page replaces it.
   const pages = [...files.values()].filter((path) => path.endsWith(".md") && isFile(path));
   const byTool = new Map(
@@ -65,15 +66,15 @@ export function readMocks(owners: readonly string[], id: string | null, suite: S
     );
     if (page.body.startsWith(UNFILLED))
       suite.refuse(place, "this mock is not filled in. Write the tool's result in it.");
-    const isPlayed = own.type === "agent";
-    const responses = isPlayed
+    const isAnsweredByModel = own.type === "agent";
+    const responses = isAnsweredByModel
       ? readRecordings(name, path, suite)
       : expandFixtures(page.body, own.error ? "error" : "text", path, suite);
     const { description, inputSchema } = findTool(name, files.get(`${basename(dirname(path))}/${TOOL_LIST}`), suite);
     mocked.tools[key] = omitUndefined({
       description: text(description),
       input: isFields(inputSchema) ? inputSchema : { type: "object" },
-      responses: responses.length > 0 ? responses : undefined,
+      responses: unlessEmpty(responses),
     });
     if (own.expect && Object.keys(own.expect).length > 0) {
       const at = page.place(["expect"]);
@@ -81,7 +82,7 @@ export function readMocks(owners: readonly string[], id: string | null, suite: S
       suite.lose(at, '"expect" as an end to the run: a call that breaks it is answered, and the run fails.');
       mocked.guards.push(() => ({ place: at, check: { name: `expect-${name}`, ...check } }));
     }
-    if (!isPlayed) continue;
+    if (!isAnsweredByModel) continue;
     const what = `a model that plays ${key}${own.abort_when ? ', with its "abort_when"' : ""}: only its recorded answers are given, and any other call is an error.`;
     suite.lose(place, what);
     if (responses.length > 0 && !own.abort_when) continue;
@@ -96,14 +97,12 @@ export function readMocks(owners: readonly string[], id: string | null, suite: S
   return mocked;
 }
 
-const listVisible = (folder: string): string[] =>
-  listFolderPaths(folder).filter((path) => !basename(path).startsWith("."));
 const isServerPage = (path: string): boolean => basename(path) === SERVER_FILE;
 
 function readJson(path: string, suite: Suite): unknown {
   suite.filesRead.add(path);
-  const read = suite.parse(() => readDataFile(path, shortPath(path)));
-  return read && JSON.parse(JSON.stringify(read.value));
+  const read = suite.parseFile(path);
+  return read && toPlainJson(read.value);
 }
 
 /** Only the tools that have a mock are offered, so the saved list gives no more than their descriptions and schemas. */

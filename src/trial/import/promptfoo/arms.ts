@@ -9,7 +9,8 @@ import type { TrialFile } from "../../schema/trial.ts";
 import { isNeverCopied } from "../../sources.ts";
 import { listFolderPaths, listHostSkillFolders, toRelativePath } from "../locate.ts";
 import { splitArmByHost } from "../plugin.ts";
-import { omitUndefined, reserveName } from "../suite.ts";
+import { reserveName } from "../suite.ts";
+import { omitUndefined, unlessEmpty } from "../values.ts";
 import type { ConfigFiles } from "./files.ts";
 import type { PromptfooProvider } from "./providers.ts";
 
@@ -50,14 +51,14 @@ export function buildHostsAndArms(
     places.set(name, first.place);
     return [name, omitUndefined({ ...toArm(first), only })];
   });
-  const named = hosts.length > 0 ? hosts : undefined;
+  const named = unlessEmpty(hosts);
   if (providers.some(bringsSkills) || arms.length > 1) {
     const split = arms.flatMap(([name, arm]) => splitArmByHost(name, arm, files.base));
     return { grid: { hosts: named, arms: Object.fromEntries(split) }, places };
   }
   // No provider brings a skill, so the skill around the file is tried against the default baseline.
   const shared = arms[0]?.[1] ?? {};
-  return { grid: { hosts: named, every_arm: Object.keys(shared).length > 0 ? shared : undefined }, places };
+  return { grid: { hosts: named, every_arm: unlessEmpty(shared) }, places };
 }
 
 /** Lists a working folder's files without its skills, which the arm installs wherever each host looks for them. */

@@ -7,7 +7,8 @@ import { parseYamlMap } from "../../../skill/skill-file.ts";
 import { errorMessage } from "../../../util/errors.ts";
 import { count, type Fields, fields, isFields, mapValues, parseJson, text } from "../../../util/json.ts";
 import { escapeRegExp } from "../../../util/text.ts";
-import { buildContainsRule, omitUndefined, toCheckPattern } from "../suite.ts";
+import { buildContainsRule, toCheckPattern } from "../check-patterns.ts";
+import { omitUndefined } from "../values.ts";
 import { Unsupported } from "./template.ts";
 
 interface Assertion {

@@ -2,7 +2,7 @@
 import type { Fields } from "../../../util/json.ts";
 import { shortPath } from "../../../util/paths.ts";
 import { readOpenTable } from "../../../util/table.ts";
-import { omitUndefined, type SourceValue } from "../suite.ts";
+import { omitUndefined, type SourceValue } from "../values.ts";
 import { isAssertionType, splitList } from "./assertion-types.ts";
 import type { ConfigFiles } from "./files.ts";
 

@@ -3,20 +3,17 @@ import { readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import picomatch from "picomatch";
 import { type Fields, fields } from "../../../util/json.ts";
-import { isFile, isFolder, shortPath } from "../../../util/paths.ts";
+import { isFile, isFolder } from "../../../util/paths.ts";
 import { clip } from "../../../util/text.ts";
-import { isDataFile, readDataFile } from "../../data-file.ts";
-import { getChild, type SourceValue, type Suite } from "../suite.ts";
+import { isDataFile } from "../../data-file.ts";
+import type { Suite } from "../suite.ts";
+import { getChild, type SourceValue, toPlainJson } from "../values.ts";
 import { Unsupported } from "./template.ts";
 
 const SCRIPT = /\.([cm]?[jt]s|py|rb|sh|go)(:[\w.]+)?$/i;
 const NOT_TEXT = /\.(png|jpe?g|gif|webp|pdf|mp[34]|wav|xlsx?)(#.*)?$/i;
 
 export const isReference = (value: unknown): value is string => typeof value === "string" && /^file:\/\//.test(value);
-
-/** Copies a value as plain JSON, which turns each `Numeral` into a number. */
-export const toPlainJson = (value: unknown): unknown =>
-  value === undefined ? value : JSON.parse(JSON.stringify(value));
 
 export class ConfigFiles {
   readonly base: string;
@@ -55,7 +52,7 @@ export class ConfigFiles {
 
   data(path: string): SourceValue | null {
     this.suite.filesRead.add(path);
-    return this.suite.parse(() => readDataFile(path, shortPath(path)));
+    return this.suite.parseFile(path);
   }
 
   /** Reads the value of a variable or an assertion. A glob that matches several files gives a list. */

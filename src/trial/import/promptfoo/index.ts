@@ -14,7 +14,8 @@ import type { Path } from "../../yaml.ts";
 import type { Imported, ImportOptions } from "../imported.ts";
 import { locateSkill, readDeclaredName, toRelativePath, tryReadDataFile } from "../locate.ts";
 import { listPluginSkills } from "../plugin.ts";
-import { anything, getChild, type SourceValue, Suite } from "../suite.ts";
+import { Suite, slugifyDescription } from "../suite.ts";
+import { anything, getChild, type SourceValue } from "../values.ts";
 import { bringsSkills, buildHostsAndArms } from "./arms.ts";
 import { convertTestAssertions, type TestContext } from "./assertions.ts";
 import { ConfigFiles } from "./files.ts";
@@ -145,12 +146,6 @@ function addCase(
     suite.lose(place, `the option "${key}".`, id);
   const { trigger, checks } = convertTestAssertions({ id, test, vars: made.vars, ...shared });
   suite.add({ id, prompt: made.prompt, ...trigger }, place, checks);
-}
-
-/** This id is longer than one made from a prompt, since descriptions often begin alike. */
-function slugifyDescription(description: string): string {
-  const words = description.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? ["case"];
-  return [...words.join("-")].slice(0, 60).join("").replace(/-$/, "");
 }
 
 /** All arms must answer in the same schema, or they could not be compared, so the first provider's is used. */

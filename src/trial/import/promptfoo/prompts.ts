@@ -4,7 +4,7 @@ import { fields, isFields, list, parseJson, text } from "../../../util/json.ts";
 import { isFile } from "../../../util/paths.ts";
 import { clip } from "../../../util/text.ts";
 import { isDataFile } from "../../data-file.ts";
-import { getChild, listChildren, type SourceValue } from "../suite.ts";
+import { getChild, listChildren, type SourceValue } from "../values.ts";
 import { type ConfigFiles, isReference } from "./files.ts";
 import { catchUnsupported, Unsupported } from "./template.ts";
 

@@ -9,8 +9,8 @@ import { isFolder, realPath } from "../../../util/paths.ts";
 import { clip, joinSome } from "../../../util/text.ts";
 import { isDataFile } from "../../data-file.ts";
 import { isSkill, listFolderPaths, listHostSkillFolders, readDeclaredName } from "../locate.ts";
-import { getChild, listChildren, type SourceValue } from "../suite.ts";
-import { type ConfigFiles, toPlainJson } from "./files.ts";
+import { getChild, listChildren, type SourceValue, toPlainJson } from "../values.ts";
+import type { ConfigFiles } from "./files.ts";
 import { catchUnsupported, renderTemplate } from "./template.ts";
 
 export const FORMAT = "promptfoo";
@@ -18,7 +18,7 @@ export const FORMAT = "promptfoo";
 const CARRIED =
   /^(model|effort|model_reasoning_effort|working_dir|setting_sources|skills|plugins|output_format|output_schema|append_system_prompt|network_access_enabled)$/;
 /** These keys say how promptfoo starts and watches the host, which does not affect a run here. */
-const PLUMBING =
+const IRRELEVANT =
   /^(api_?key.*|skip_git_repo_check|enable_streaming|deep_tracing|copy_working_dir|strict_mcp_config|path_to_.*|.*_path_override)$/i;
 
 export interface PromptfooProvider {
@@ -97,7 +97,7 @@ function convertProvider(
     if (!isFolder(path)) suite.refuse(at(key), `${given} is not a folder (looked for ${path}). Check the path.`);
     return path;
   };
-  const lost = Object.keys(config).filter((key) => !CARRIED.test(key) && !PLUMBING.test(key));
+  const lost = Object.keys(config).filter((key) => !CARRIED.test(key) && !IRRELEVANT.test(key));
   if (lost[0])
     lose(
       lost[0],

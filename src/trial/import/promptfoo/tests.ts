@@ -2,11 +2,10 @@
 import { dirname } from "node:path";
 import { z } from "zod";
 import { type Fields, fields, isFields, mapValues } from "../../../util/json.ts";
-import { oneOrMore, words } from "../../../util/schema-values.ts";
 import { isTable } from "../../../util/table.ts";
-import { anything, getChild, listChildren, type SourceValue } from "../suite.ts";
+import { anything, getChild, listChildren, optionalWords, type SourceValue, toPlainJson } from "../values.ts";
 import { readTestTable } from "./csv.ts";
-import { type ConfigFiles, isReference, toPlainJson } from "./files.ts";
+import { type ConfigFiles, isReference } from "./files.ts";
 import { catchUnsupported, renderTemplate, Unsupported } from "./template.ts";
 
 const MOST_EXPANDED = 10_000;
@@ -20,8 +19,8 @@ const schema = z.strictObject({
   metadata: anything,
   options: z.record(z.string(), z.unknown()).optional(),
   provider: anything,
-  providers: oneOrMore(words).optional(),
-  prompts: oneOrMore(words).optional(),
+  providers: optionalWords,
+  prompts: optionalWords,
   providerOutput: anything,
   assertScoringFunction: anything,
 });

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { compilePattern } from "../../../../src/checks/text/rules.ts";
-import { toCheckPattern } from "../../../../src/trial/import/suite.ts";
+import { toCheckPattern } from "../../../../src/trial/import/check-patterns.ts";
 import { skillFile } from "../../../support/project.js";
 import { planned } from "../../../support/suites.js";
 
