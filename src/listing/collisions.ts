@@ -1,22 +1,16 @@
-// Predicts what one host does with skills that are installed together: which it finds, which of two with the same
-// name it lists, and which fit in its listing's budget.
-import { dirname, join } from "node:path";
+// Predicts what one host does with skills that are installed together: which it finds, and which of two with the
+// same name it lists.
+import { join } from "node:path";
 import type { User } from "../hosts/host.ts";
 import { findSkillRoots, type KnownHost } from "../hosts/known-hosts.ts";
-import type { SkillTraits } from "../hosts/listing-rules.ts";
 import type { SkillSwitch } from "../hosts/user.ts";
 import { groupBy } from "../util/lists.ts";
-import { isWithin } from "../util/paths.ts";
-import { plural } from "../util/text.ts";
-import { addFinding, addListingFinding, buildFinding, isListed, markUnlisted, type RuleFault } from "./findings.ts";
+import { applyBudget } from "./budget.ts";
+import { addFinding, addListingFinding, isListed, markUnlisted, type RuleFault } from "./findings.ts";
 import type { Collection, ExaminedSkill } from "./model.ts";
-import { isInRoots, makeLocator, type SkillLocation } from "./placement.ts";
+import { isInRoots, type LocatedSkill, makeLocator } from "./placement.ts";
 
 const RENAME = "Remove or rename one of them, or make one a link to the other.";
-
-interface Located extends SkillLocation {
-  skill: ExaminedSkill;
-}
 
 export function predictListing(
   skills: readonly ExaminedSkill[],
@@ -27,11 +21,11 @@ export function predictListing(
   const { name, traits } = host;
   const locate = makeLocator(host, collection, user);
   const findSwitch = makeSwitchFinder(host, collection, user);
-  const located: Located[] = [];
+  const located: LocatedSkill[] = [];
   const switchedOff: [ExaminedSkill, SkillSwitch][] = [];
   const unfound: [ExaminedSkill, RuleFault][] = [];
   for (const skill of skills) {
-    const location = isRead(skill) ? locate(skill) : null;
+    const location = isReadable(skill) ? locate(skill) : null;
     const switched = location && findSwitch(skill);
     if (location && "rule" in location) unfound.push([skill, location]);
     else if (switched) switchedOff.push([skill, switched]);
@@ -47,7 +41,11 @@ export function predictListing(
   const byName = new Map(listed.flatMap(({ skill }) => (skill.owner ? [] : [[skill.name, skill] as const])));
   // A broken link harms a host only if it is in a folder that the host reads, and the host has no other copy.
   for (const skill of collection.installed ? skills : [])
-    if (!isRead(skill) && !skill.owner && (byName.has(skill.name) || !isInRoots(skill, findSkillRoots(traits, user))))
+    if (
+      !isReadable(skill) &&
+      !skill.owner &&
+      (byName.has(skill.name) || !isInRoots(skill, findSkillRoots(traits, user)))
+    )
       clearFindings(skill, name);
   for (const [skill, fault] of unfound) {
     // The host never finds this file, so what its parser would make of it does not matter.
@@ -90,7 +88,7 @@ function makeSwitchFinder(
   };
 }
 
-function isRead({ body, description }: ExaminedSkill): boolean {
+function isReadable({ body, description }: ExaminedSkill): boolean {
   return body !== null || description !== null;
 }
 
@@ -100,16 +98,19 @@ function clearFindings(skill: ExaminedSkill, host: string): void {
     const hosts = found.hosts.filter((name) => name !== host);
     if (hosts.length > 0 || found.hosts.length === 0) return { ...found, hosts };
     // A link that harms no host is still broken.
-    return isRead(skill) ? [] : { ...found, hosts, severity: "warning" as const, listing: false };
+    return isReadable(skill) ? [] : { ...found, hosts, severity: "warning" as const, listing: false };
   });
 }
 
 /** Decides between skills that have the same name, and returns those that are listed. */
-function resolveSameName(sameName: [Located, ...Located[]], { name: host, traits: { clash } }: KnownHost): Located[] {
+function resolveSameName(
+  sameName: [LocatedSkill, ...LocatedSkill[]],
+  { name: host, traits: { clash } }: KnownHost,
+): LocatedSkill[] {
   if (sameName.length === 1) return sameName;
   const order = clash.tie === "last" ? -1 : 1;
   // By folder, `notes` comes before `notes-old`. By path it comes after, since a hyphen sorts before a slash.
-  const toKey = ({ skill }: Located): string =>
+  const toKey = ({ skill }: LocatedSkill): string =>
     clash.tie === "first-folder" ? skill.file.replaceAll("/", "\0") : skill.file;
   const [first] = sameName.sort((a, b) => a.rank - b.rank || (toKey(a) < toKey(b) ? -order : order));
   if (clash.winner === "both") {
@@ -120,7 +121,7 @@ function resolveSameName(sameName: [Located, ...Located[]], { name: host, traits
     }
     return sameName;
   }
-  const renamed = (location: Located): boolean =>
+  const renamed = (location: LocatedSkill): boolean =>
     clash.tie === "renamed" && location.rank === first.rank && location.folder !== first.folder;
   const losers = sameName.filter((location) => location !== first && !renamed(location));
   for (const { skill } of losers) markShadowed(skill, first.skill, host);
@@ -149,50 +150,4 @@ function lintBuiltInName(skill: ExaminedSkill, { name: host, traits }: KnownHost
   const message = `A built-in skill is also called ${skill.name}. ${rival ? "Both are listed, and calling it by name loads neither" : "This one replaces it"}.`;
   const fix = rival ? "Rename the skill." : "To keep both, rename the skill.";
   addFinding(skill, { rule: "built-in-name", message, fix, severity: rival ? "warning" : "info" }, [host]);
-}
-
-/** A budget is an estimate, so from this share of it on, a real host may already have no room. */
-const NEARLY_FULL = 0.75;
-const OVERFLOWS = {
-  names: ["are listed without their descriptions", "name-only"],
-  dropped: ["are left out", "absent"],
-  shortened: ["have their descriptions cut", "cut"],
-} as const;
-
-/** The folder that holds all the skills. Installed skills may share only the root, so the first one's folder stands in. */
-function findCommonFolder(paths: string[]): string {
-  const first = dirname(paths[0] ?? "/");
-  let folder = first;
-  while (!paths.every((path) => isWithin(path, folder))) folder = dirname(folder);
-  return folder === "/" ? first : folder;
-}
-
-function applyBudget(listed: Located[], host: string, { budget, entryCost, overflow }: SkillTraits): void {
-  const length = ({ skill }: Located): number => skill.predictions[host]?.description?.length ?? 0;
-  const fixed = listed.reduce((total, { skill }) => total + entryCost(skill.name), 0);
-  const needed = listed.reduce((total, location) => total + length(location), fixed);
-  if (budget === null || needed <= budget * NEARLY_FULL) return;
-  const [outcome, crowded] = OVERFLOWS[overflow];
-  const fault: RuleFault = {
-    rule: "listing-budget",
-    message: `The listing of ${plural(listed.length, "skill")} needs about ${plural(needed, "character")} and has a budget of about ${budget.toLocaleString("en-US")}, so some skills ${outcome}.`,
-    file: findCommonFolder(listed.map(({ skill }) => skill.path)),
-    fix: "Install fewer skills together, or shorten their descriptions.",
-  };
-  const finding = buildFinding(fault, "", [host], true);
-  for (const { skill } of listed) skill.crowding[host] = { finding, status: crowded };
-  if (needed <= budget) return;
-  const share = Math.max(0, Math.floor((budget - fixed) / listed.length));
-  // A skill that is listed without its description still uses up the length of its name.
-  const named = (name: string): number => (overflow === "names" ? name.length + 2 : 0);
-  let left = listed.reduce((rest, { skill }) => rest - named(skill.name), budget);
-  for (const location of listed.toSorted((a, b) => a.rank - b.rank || (a.skill.name < b.skill.name ? -1 : 1))) {
-    const { skill } = location;
-    left -= entryCost(skill.name) - named(skill.name) + length(location);
-    if (overflow === "shortened" ? length(location) <= share : left >= 0) continue;
-    const start = overflow === "shortened" ? skill.predictions[host]?.description?.slice(0, share) : "";
-    const status = overflow === "dropped" ? "absent" : start ? "cut" : "name-only";
-    skill.predictions[host] = { status, description: start ? `${start}…` : null };
-    addListingFinding(skill, fault, host);
-  }
 }

@@ -1,15 +1,7 @@
 // Reads skill files and folders without throwing. Skills come from strangers, so any path may be broken or hostile.
-import {
-  closeSync,
-  type Dirent,
-  lstatSync,
-  openSync,
-  readdirSync,
-  readSync,
-  realpathSync,
-  type Stats,
-  statSync,
-} from "node:fs";
+import { closeSync, type Dirent, lstatSync, openSync, readSync, realpathSync, type Stats, statSync } from "node:fs";
+import { errorCode } from "../util/errors.ts";
+import { listEntries } from "../util/paths.ts";
 
 /** No more of a file is read than this, which is far above any real skill's size. */
 export const FILE_LIMIT = 1024 * 1024;
@@ -36,7 +28,7 @@ export function tryRealPath(path: string): string {
 }
 
 export function tryReadFolder(folder: string): Dirent[] {
-  return (orNull(() => readdirSync(folder, { withFileTypes: true })) ?? []).sort((a, b) => (a.name < b.name ? -1 : 1));
+  return listEntries(folder).sort((a, b) => (a.name < b.name ? -1 : 1));
 }
 
 /** Returns null unless the path is a regular file within the limit. Reading a pipe would never end. */
@@ -71,6 +63,6 @@ export function findLinkFault(path: string): "link-loop" | "dangling-link" | nul
     statSync(path);
     return null;
   } catch (error) {
-    return (error as NodeJS.ErrnoException).code === "ELOOP" ? "link-loop" : "dangling-link";
+    return errorCode(error) === "ELOOP" ? "link-loop" : "dangling-link";
   }
 }

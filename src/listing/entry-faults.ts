@@ -10,7 +10,7 @@ export const ENCODING: RuleFault = {
   fix: "Save it as UTF-8.",
 };
 
-const YAML_FAULTS: Record<YamlFault, string> = {
+const FAULT_WORDS: Record<YamlFault, string> = {
   colon: "holds a colon and a space without quotes",
   "wrapped-colon": "holds a colon and a space without quotes",
   "late-colon": "holds a colon and a space without quotes",
@@ -29,7 +29,7 @@ export function getValueType({ value }: FrontmatterEntry): ValueType | null {
 }
 
 export function describeInvalidYaml({ key, line, fault }: FrontmatterEntry): RuleFault {
-  const what = key ? `${key} ${YAML_FAULTS[fault ?? "other"]}` : "this line is not a key with a value";
+  const what = key ? `${key} ${FAULT_WORDS[fault ?? "other"]}` : "this line is not a key with a value";
   const fix =
     fault === "duplicate-key"
       ? "Keep one of them."

@@ -25,15 +25,15 @@ export function examineCollection(collection: Collection, user: User): ExaminedS
   const listHolders = ({ owner }: FoundSkill): KnownHost[] =>
     hosts.filter(({ name }) => owner?.hosts.includes(name) ?? true);
   const skills = collection.skills.map((found) => examineOne(found, collection, listHolders(found)));
-  const real = skills.filter((skill) => !isManifest(skill));
-  if (plugin) for (const host of hosts) lintPlugin(real, plugin, host);
-  else if (!collection.installed) lintInPlace(real, collection.root, hosts);
+  const withoutManifests = skills.filter((skill) => !isManifest(skill));
+  if (plugin) for (const host of hosts) lintPlugin(withoutManifests, plugin, host);
+  else if (!collection.installed) lintInPlace(withoutManifests, collection.root, hosts);
   for (const host of hosts) {
-    const held = real.filter(({ owner }) => owner?.hosts.includes(host.name) ?? true);
+    const held = withoutManifests.filter(({ owner }) => owner?.hosts.includes(host.name) ?? true);
     predictListing(held, host, collection, user);
-    if (plugin) lintPluginVersion(real, plugin, host, user);
+    if (plugin) lintPluginVersion(withoutManifests, plugin, host, user);
   }
-  lintTakenNames(real, collection, user);
+  lintTakenNames(withoutManifests, collection, user);
   for (const skill of skills) {
     for (const { name } of hosts) skill.predictions[name] ??= null;
     skill.findings.sort((a, b) => compareSeverity(a, b) || a.line - b.line);

@@ -14,6 +14,10 @@ export interface SkillLocation {
   folder: string;
 }
 
+export interface LocatedSkill extends SkillLocation {
+  skill: ExaminedSkill;
+}
+
 type Place = ExaminedSkill["places"][number];
 
 /** Makes a function that says where one host finds a skill, or why it does not. */
@@ -50,9 +54,9 @@ export function makeLocator(
 export function lintInPlace(skills: readonly ExaminedSkill[], root: string, hosts: readonly KnownHost[]): void {
   const readers = hosts.filter(({ traits }) => traits.roots.project.some((path) => root.endsWith(`/${path}`)));
   for (const skill of skills) {
-    const blind = readers.filter(({ traits }) => findDepthFault(traits, root, skill.path));
-    const fault = blind[0] && findDepthFault(blind[0].traits, root, skill.path);
-    if (fault) addFinding(skill, { ...fault, severity: "warning" }, listHostNames(blind));
+    const tooShallow = readers.filter(({ traits }) => findDepthFault(traits, root, skill.path));
+    const fault = tooShallow[0] && findDepthFault(tooShallow[0].traits, root, skill.path);
+    if (fault) addFinding(skill, { ...fault, severity: "warning" }, listHostNames(tooShallow));
   }
 }
 

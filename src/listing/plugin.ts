@@ -25,8 +25,8 @@ function planInstall(plugin: FoundPlugin, { traits: { plugins } }: KnownHost): P
   if (!plugins) return null;
   // A skill in a folder of skills may carry a manifest, for the hosts that take a single skill as a plugin.
   const isSkill = basename(dirname(plugin.folder)) === "skills" && tryStat(join(plugin.folder, SKILL_FILE));
-  if (isSkill && !plugins.rootSkill && !findOffer(plugin, plugins.marketplaces)) return null;
   const offer = findOffer(plugin, plugins.marketplaces);
+  if (isSkill && !plugins.rootSkill && !offer) return null;
   const manifest = findManifest(makeFileReader(plugin.folder), listManifests(plugins, offer !== null));
   if (manifest) return { isOffered: offer !== null, file: join(plugin.folder, manifest.path) };
   const isDescribed = Object.keys(offer?.entry ?? {}).some((key) => !["name", "source", "policy"].includes(key));

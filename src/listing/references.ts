@@ -72,14 +72,14 @@ function findFolderFault(same: Reference[], skill: ExaminedSkill, collection: Co
   const namesSkill = (path: string): boolean =>
     collection.skills.some((other) => basename(other.path) === getTopFolder(path.replace(/^skills\//, "")));
   const pages = same.filter(({ path, prose }) => /\.mdx?$/.test(path) && !OF_PROJECT.test(prose) && !namesSkill(path));
-  const isRead = ({ prose }: Reference): boolean => READING.test(prose);
+  const asksToRead = ({ prose }: Reference): boolean => READING.test(prose);
   const shipped = pages.filter(
     ({ path, line }) =>
       above.some((folder) => tryStat(join(folder, path))) && !belongsToOtherSkill(path, skill, line, collection),
   );
   const lost = shipped.length > 0 ? shipped : pages.filter(({ path }) => PAGE.test(path));
   const [first] = lost;
-  if (!first || (shipped.length === 0 && (!lost.some(isRead) || tryStat(join(collection.root, first.path)))))
+  if (!first || (shipped.length === 0 && (!lost.some(asksToRead) || tryStat(join(collection.root, first.path)))))
     return null;
   const folder = getTopFolder(first.path);
   const start = `The body refers to pages under ${folder}/ (${joinSome(distinct(lost.map(({ path }) => path)), 3)}), but the skill has no such folder.`;
