@@ -31,7 +31,7 @@ export function dropUncertainParts(script: string, ending: ScriptEnding, depth =
   const edits: { pos: number; end: number; text: string }[] = [];
   const dropCommand = ({ pos, end }: SyntaxNode): void => void edits.push({ pos, end, text: " : " });
   const readSource = ({ pos, end }: SyntaxNode): string => script.slice(pos, end);
-  const [isQuiet, stops] = [!PREPARE_ERROR.test(ending.output), stopsOnError(script)];
+  const [isQuiet, isStrict] = [!PREPARE_ERROR.test(ending.output), stopsOnError(script)];
 
   const surelySucceeds = (node: SyntaxNode): boolean => {
     if (node.type === "Statement") return node.background === true || surelySucceeds(node.command);
@@ -43,7 +43,7 @@ export function dropUncertainParts(script: string, ending: ScriptEnding, depth =
     if (surelySucceeds(node)) return false;
     const bare = readSource(node).replace(/"[^"]*"|'[^']*'/g, "");
     if (/\b(exit|return) +0/.test(bare)) return true;
-    return status !== true && (stops || !ending.ended || /\b(exit|return)\b/.test(bare));
+    return status !== true && (isStrict || !ending.ended || /\b(exit|return)\b/.test(bare));
   };
   const visitList = ({ commands, operators }: AndOr, status: Status): void => {
     let isSure = true;
@@ -51,9 +51,9 @@ export function dropUncertainParts(script: string, ending: ScriptEnding, depth =
       const before = commands[index - 1];
       if (before) isSure &&= operators[index - 1] === "&&" && surelySucceeds(before);
       // If this command had been skipped, the list would have ended with the opposite status.
-      const decides =
+      const decidesStatus =
         status !== undefined && operators.slice(Math.max(0, index - 1)).every((one) => one === (status ? "&&" : "||"));
-      if (isSure || decides) visit(command, decides || index === commands.length - 1 ? status : undefined);
+      if (isSure || decidesStatus) visit(command, decidesStatus || index === commands.length - 1 ? status : undefined);
       else dropCommand(command);
     }
   };
@@ -65,7 +65,7 @@ export function dropUncertainParts(script: string, ending: ScriptEnding, depth =
         for (const [index, one] of node.commands.entries()) {
           if (last >= 0 && index > last) dropCommand(one.command);
           else if (index === node.commands.length - 1) visit(one, status);
-          else visit(one, (status && stops && one.command.type !== "AndOr") || undefined);
+          else visit(one, (status && isStrict && one.command.type !== "AndOr") || undefined);
         }
         return;
       }
@@ -140,8 +140,8 @@ export function listDecidingCommands(script: string, depth = 3): DecidingCommand
       case "Script":
       case "CompoundList": {
         // `set -e` ignores a failure in the middle of an && list.
-        const stops = node.commands.slice(0, -1).filter(({ command }) => isStrict && command.type !== "AndOr");
-        return visitInOrder([...stops, ...node.commands.slice(-1)], isLast);
+        const fatal = node.commands.slice(0, -1).filter(({ command }) => isStrict && command.type !== "AndOr");
+        return visitInOrder([...fatal, ...node.commands.slice(-1)], isLast);
       }
       case "Statement":
         return node.background ? [] : visit(node.command, isLast);

@@ -104,11 +104,11 @@ function walkPipeline({ commands }: Pipeline, scope: ShellScope, walker: Walker)
 function walkList({ commands, operators }: AndOr, scope: ShellScope, walker: Walker): void {
   let status: boolean | undefined = true;
   for (const [index, command] of commands.entries()) {
-    const needs = operators[index - 1] !== "||";
-    if (scope.halted || status === !needs) continue;
-    const certain: boolean = status === needs;
-    if (!certain && !needs) walker.print(getChannel(scope, 1));
-    walker.walk(command, certain || needs ? scope : walker.fork(scope));
+    const runsOnSuccess = operators[index - 1] !== "||";
+    if (scope.halted || status === !runsOnSuccess) continue;
+    const certain: boolean = status === runsOnSuccess;
+    if (!certain && !runsOnSuccess) walker.print(getChannel(scope, 1));
+    walker.walk(command, certain || runsOnSuccess ? scope : walker.fork(scope));
     if (!certain) scope.halted = undefined;
     status = certain ? findConstantStatus(command) : undefined;
   }

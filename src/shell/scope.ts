@@ -18,7 +18,7 @@ export interface ShellScope {
   variables: Map<string, string[]>;
   exported: Set<string>;
   /** The outer values of the running function's `local` variables. */
-  hidden: Map<string, string[] | undefined>;
+  shadowed: Map<string, string[] | undefined>;
   functions: Map<string, SyntaxNode>;
   /** The parameters from `$1` onwards, if they are known. */
   positional: string[] | undefined;
@@ -34,7 +34,7 @@ export function createScope(cwd: string, descriptors: ReadonlyMap<number, Channe
     previousCwd: undefined,
     variables: new Map([["HOME", ["~"]]]),
     exported: new Set(["HOME"]),
-    hidden: new Map(),
+    shadowed: new Map(),
     functions: new Map(),
     positional: undefined,
     descriptors,

@@ -39,18 +39,18 @@ export function walkCommand(command: Command, scope: ShellScope, walker: Walker)
 function declare(assignment: Assignment, command: Command, scope: ShellScope, walker: Walker): string {
   const { name } = assignment;
   const value = expandAssignment(assignment, scope, walker);
-  if (command.name?.value === "local" && !scope.hidden.has(name)) scope.hidden.set(name, scope.variables.get(name));
+  if (command.name?.value === "local" && !scope.shadowed.has(name)) scope.shadowed.set(name, scope.variables.get(name));
   scope.variables.set(name, value);
   return `${name}=${value.join(" ")}`;
 }
 
 function callFunction(body: SyntaxNode, words: string[], scope: ShellScope, walker: Walker): void {
-  const { positional, hidden } = scope;
+  const { positional, shadowed } = scope;
   scope.positional = words.slice(1);
-  scope.hidden = new Map();
+  scope.shadowed = new Map();
   walker.walk(body, scope);
-  restore(scope, scope.hidden);
-  Object.assign(scope, { positional, hidden });
+  restore(scope, scope.shadowed);
+  Object.assign(scope, { positional, shadowed });
   if (scope.halted === "return") scope.halted = undefined;
 }
 

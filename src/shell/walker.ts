@@ -79,12 +79,12 @@ export class Walker {
   }
 
   fork(scope: ShellScope): ShellScope {
-    this.spend(8 * (scope.variables.size + scope.exported.size + scope.functions.size + scope.hidden.size));
+    this.spend(8 * (scope.variables.size + scope.exported.size + scope.functions.size + scope.shadowed.size));
     return {
       ...scope,
       variables: new Map(scope.variables),
       exported: new Set(scope.exported),
-      hidden: new Map(scope.hidden),
+      shadowed: new Map(scope.shadowed),
       functions: new Map(scope.functions),
     };
   }

@@ -52,13 +52,13 @@ export function testParts(blocks: readonly (readonly SubsetRun[])[], parts: numb
   const first = all.map((part) => testPart(blocks, part, []));
   // A clear part is held fixed while the others are tested, which takes away its noise. Whether a part is clear does
   // not depend on where any other was placed, so their tests stay exact.
-  const clear = all.filter((part) => (first[part] as Sides).p <= ALPHA / parts);
+  const clear = all.filter((part) => (first[part] as PartTest).p <= ALPHA / parts);
   const tests = all.map((part) => {
     const others = clear.filter((other) => other !== part);
-    return others.length > 0 ? testPart(blocks, part, others) : (first[part] as Sides);
+    return others.length > 0 ? testPart(blocks, part, others) : (first[part] as PartTest);
   });
   return adjustByHolm(tests.map(({ p }) => p)).map((p_adjusted, part): PartEffect => {
-    const { p, helps } = tests[part] as Sides;
+    const { p, helps } = tests[part] as PartTest;
     const estimate = estimatePart(
       blocks,
       part,
@@ -74,13 +74,13 @@ export function testParts(blocks: readonly (readonly SubsetRun[])[], parts: numb
   });
 }
 
-interface Sides {
+interface PartTest {
   p: number;
   /** The one-sided p for "the part helps". */
   helps: number;
 }
 
-function testPart(blocks: readonly (readonly SubsetRun[])[], part: number, clear: readonly number[]): Sides {
+function testPart(blocks: readonly (readonly SubsetRun[])[], part: number, clear: readonly number[]): PartTest {
   const scored = blocks.map((runs) => scoreBlock(runs, part, findDecidingPart(runs, clear)));
   const [helps, harms] = [computeTail(scored, "helps"), computeTail(scored, "harms")];
   return { p: Math.min(1, 2 * Math.min(helps, harms)), helps };

@@ -7,7 +7,7 @@ import { ALPHA } from "./sign-flip.ts";
  * The normal bounds are one-sided, at 99%. The 95% interval will not do: where a skill decides one case in ten and
  * leaves the others alone, its end falls under 10 points in up to 7% of trials.
  */
-const Z = 2.3263478740408408;
+const Z_99 = 2.3263478740408408;
 
 /** With fewer cases, no two-sided test can be significant, and a bound misses in up to 6% of trials. */
 export const FEWEST_CASES = 6;
@@ -24,8 +24,8 @@ export function boundDifference(effect: Estimate): { low: number; high: number }
   const centre = (difference * cases) / (cases + 2);
   // A case gains at most 1, so under a mean gain of d, no case is better with a chance of at most (1 - d)^cases.
   const exact = 1 - ALPHA ** (1 / cases);
-  const gain = Math.min(centre + Z * error, better === 0 ? exact : 1);
-  const loss = Math.min(Z * error - centre, worse === 0 ? exact : 1);
+  const gain = Math.min(centre + Z_99 * error, better === 0 ? exact : 1);
+  const loss = Math.min(Z_99 * error - centre, worse === 0 ? exact : 1);
   return { low: Math.min(interval[0], -loss), high: Math.max(interval[1], gain) };
 }
 

@@ -41,7 +41,7 @@ export interface Effect extends Significance {
 }
 
 /** The test needs whole numbers. Amounts, and rates with no small common denominator, get this many steps per 1. */
-const GRID = 10_000;
+const STEPS_PER_UNIT = 10_000;
 
 /** Uneven rates fall between the steps of the smaller arm's runs, so the test divides each of those into this many. */
 const FINER = 60;
@@ -77,8 +77,8 @@ export function comparePooledRates(
   const differences = rated.map(({ difference }) => difference);
   const common = distinct(rated.map(({ runs }) => runs))
     .sort((a, b) => a - b)
-    .reduce((least, runs) => (least > GRID ? least : leastCommonMultiple(least, runs)), 1);
-  const finer = cases.every((hosts) => hosts.every(isEven)) ? 1 : Math.min(FINER, Math.ceil(GRID / common));
+    .reduce((least, runs) => (least > STEPS_PER_UNIT ? least : leastCommonMultiple(least, runs)), 1);
+  const finer = cases.every((hosts) => hosts.every(isEven)) ? 1 : Math.min(FINER, Math.ceil(STEPS_PER_UNIT / common));
   // Adding two made-up cases keeps the interval from having no width when a few cases all agree.
   const padded = [...differences, 1, -1];
   const [centre, error] = [mean(padded), Math.sqrt(sumSquares(padded) + sumVariances(rated)) / padded.length];
@@ -92,7 +92,7 @@ export function comparePooledRates(
   };
   return testEstimate(
     "points",
-    { cases: rated, steps: statistic ? GRID : common * finer, level },
+    { cases: rated, steps: statistic ? STEPS_PER_UNIT : common * finer, level },
     alternative,
     estimate,
   );
@@ -211,7 +211,7 @@ export function compareAmounts(pairs: readonly Means<number>[], alternative: Alt
   const variance = sumSquares(logs) / (logs.length - 1) + sumVariances(cases) / logs.length;
   const error = pairs.length > 1 ? Math.sqrt(variance / logs.length) : null;
   const values = { arm: mean(pairs.map(({ arm }) => arm)), over: mean(pairs.map(({ over }) => over)) };
-  return testEstimate("ratio", { cases, steps: GRID, level }, alternative, {
+  return testEstimate("ratio", { cases, steps: STEPS_PER_UNIT, level }, alternative, {
     values,
     ...estimateRatio(mean(logs), error, pairs.length, level),
   });
@@ -240,27 +240,35 @@ export function compareCostPerPass(pairs: readonly Means<Yield>[], alternative: 
   const [arm, over] = [addUp("arm"), addUp("over")];
   const perPass = ({ cost, passes }: Yield, less: Yield = { cost: 0, passes: 0 }): number =>
     passes - less.passes > 1e-9 ? (cost - less.cost) / (passes - less.passes) : Number.NaN;
-  const without = pairs.map((pair) => Math.log(perPass(arm, pair.arm) / perPass(over, pair.over)));
+  // The standard error is the jackknife's: the ratio is worked out again with each case left out in turn.
+  const leftOneOut = pairs.map((pair) => Math.log(perPass(arm, pair.arm) / perPass(over, pair.over)));
   const known = (value: number): number | null => (Number.isFinite(value) ? value : null);
   // Each case is scored as its cost minus its passes times the overall cost per pass.
   // That figure is taken over both arms, so swapping the arms only flips the sign.
-  const worth = known((arm.cost + over.cost) / (arm.passes + over.passes)) ?? 0;
+  const costPerPass = known((arm.cost + over.cost) / (arm.passes + over.passes)) ?? 0;
   const cases = pairs.map((pair) => {
     if (!pair.uneven)
-      return evenDifference(pair.arm.cost - pair.over.cost - worth * (pair.arm.passes - pair.over.passes));
-    const excess = pair.uneven.map((host) => mapPair(host, (runs) => runs.map((run) => run.cost - worth * run.passes)));
+      return evenDifference(pair.arm.cost - pair.over.cost - costPerPass * (pair.arm.passes - pair.over.passes));
+    const excess = pair.uneven.map((host) =>
+      mapPair(host, (runs) => runs.map((run) => run.cost - costPerPass * run.passes)),
+    );
     const varied = mapPair(buildSamples(excess), varyMean);
     return unevenDifference(varied.arm, varied.over);
   });
   // A change in a case's score moves the ratio's logarithm by that change's share of an arm's cost.
   const ofSubsets = sumVariances(cases) / (arm.cost * over.cost);
-  const error = Math.sqrt((sumSquares(without) * (pairs.length - 1)) / pairs.length + ofSubsets);
+  const error = Math.sqrt((sumSquares(leftOneOut) * (pairs.length - 1)) / pairs.length + ofSubsets);
   const values = { arm: known(perPass(arm)), over: known(perPass(over)) };
   const estimate = estimateRatio(known(Math.log(perPass(arm) / perPass(over))), known(error), pairs.length, level);
-  return testEstimate("ratio", { cases, steps: worth > 0 ? GRID / worth : 0, level }, alternative, {
-    values,
-    ...estimate,
-  });
+  return testEstimate(
+    "ratio",
+    { cases, steps: costPerPass > 0 ? STEPS_PER_UNIT / costPerPass : 0, level },
+    alternative,
+    {
+      values,
+      ...estimate,
+    },
+  );
 }
 
 type Estimate = Pick<Effect, "values" | "difference" | "interval" | "standard_error" | "grain">;

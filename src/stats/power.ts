@@ -39,14 +39,14 @@ export function assumeRates({ cases, gain }: Assumption, count: number, effect: 
 }
 
 /** For each assumption, the smallest mean gain that is detected 80% of the time, to a whole point. Null if none is. */
-export function findSmallestGains(layout: PowerDesign, assumptions: readonly Assumption[]): (number | null)[] {
-  const count = layout.runs.length;
+export function findSmallestGains(design: PowerDesign, assumptions: readonly Assumption[]): (number | null)[] {
+  const count = design.runs.length;
   // The approximation depends only on the mixture of cases, and a few hundred are enough to represent that.
-  const shown = layout.approximate ? Math.min(count, 300) : count;
-  const roughly = approximatePower(layout);
+  const shown = design.approximate ? Math.min(count, 300) : count;
+  const roughly = approximatePower(design);
   // With too few cases no draw can be significant, and there is nothing to simulate.
-  if (count > 1 && count < countFewestCases(layout.level, layout.sides)) return assumptions.map(() => null);
-  const exactly = layout.approximate ? null : count === 1 ? computeFisherPower(layout) : simulatePower(layout);
+  if (count > 1 && count < countFewestCases(design.level, design.sides)) return assumptions.map(() => null);
+  const exactly = design.approximate ? null : count === 1 ? computeFisherPower(design) : simulatePower(design);
   return assumptions.map((assumption) => {
     const ratesAt = (points: number): Pair<number>[] | null => assumeRates(assumption, shown, points / 100);
     const search = (isEnough: IsEnough, guess?: number): number | null => {
@@ -62,13 +62,13 @@ export function findSmallestGains(layout: PowerDesign, assumptions: readonly Ass
 }
 
 /** The smallest detectable shift of an amount, in standard deviations of a case's log ratio, taken to be normal. */
-export function findSmallestShift(layout: PowerDesign): number | null {
-  const count = layout.runs.length;
-  if (count < countFewestCases(layout.level, layout.sides)) return null;
-  const z = normalQuantile(1 - layout.level / layout.sides);
+export function findSmallestShift(design: PowerDesign): number | null {
+  const count = design.runs.length;
+  if (count < countFewestCases(design.level, design.sides)) return null;
+  const z = normalQuantile(1 - design.level / design.sides);
   const rough = (z + normalQuantile(POWER)) / Math.sqrt(Math.max(1, count - z ** 2 / 2));
-  if (layout.approximate) return rough;
-  const [random, isFound] = [makeRandom("power"), makeRiseDetector(layout)];
+  if (design.approximate) return rough;
+  const [random, isFound] = [makeRandom("power"), makeRiseDetector(design)];
   const normal = (): number => Math.sqrt(-2 * Math.log(1 - random())) * Math.cos(2 * Math.PI * random());
   const draws = Array.from({ length: DRAWS }, () => Array.from({ length: count }, normal));
   const fortieths = bisect(

@@ -42,30 +42,31 @@ export function isOftenEnough(isFound: (draw: number) => boolean): boolean {
 }
 
 /** Makes a function that says whether the sign-flip test finds a rise. Proven bounds skip the test in clear draws. */
-export function makeRiseDetector(layout: PowerDesign): (differences: readonly number[]) => boolean {
-  const certain = normalQuantile(1 - layout.level / layout.sides / 3.18);
+export function makeRiseDetector(design: PowerDesign): (differences: readonly number[]) => boolean {
+  const certain = normalQuantile(1 - design.level / design.sides / 3.18);
   const random = makeRandom("marks");
-  const marks = new Float64Array(256).map(() => Math.floor((random() + random() / 2 ** 32) * 2 ** 46));
+  const sizeHashes = new Float64Array(256).map(() => Math.floor((random() + random() / 2 ** 32) * 2 ** 46));
   const known = new Map<number, { missed: number; found: number }>();
   return (differences) => {
-    // The total that the test needs depends only on the sizes, so it is cached under a sum of their random marks.
+    // The total that the test needs depends only on the differences' sizes, in any order. So it is cached under the sum
+    // of a random number for each size.
     let total = 0;
     let squares = 0;
-    let name = 0;
+    let key = 0;
     for (let index = 0; index < differences.length; index++) {
       const one = differences[index] as number;
       total += one;
       squares += one * one;
-      name += marks[Math.abs(one) & 255] as number;
+      key += sizeHashes[Math.abs(one) & 255] as number;
     }
     // Random signs reach one standard deviation over 9% of the time (Dvořák and Klein), and their tail is
     // at most 3.18 times the normal one (Bentkus and Dzindzalieva).
     if (total <= Math.sqrt(squares)) return false;
     if (total >= certain * Math.sqrt(squares)) return true;
-    const totals = known.get(name) ?? { missed: 0, found: Number.POSITIVE_INFINITY };
+    const totals = known.get(key) ?? { missed: 0, found: Number.POSITIVE_INFINITY };
     if (total > totals.missed && total < totals.found) {
-      totals[testSignFlip(differences, chooseAlternative(layout)).p <= layout.level ? "found" : "missed"] = total;
-      known.set(name, totals);
+      totals[testSignFlip(differences, chooseAlternative(design)).p <= design.level ? "found" : "missed"] = total;
+      known.set(key, totals);
     }
     return total >= totals.found;
   };
@@ -78,9 +79,9 @@ function binomial(runs: number, rate: number): number[] {
   );
 }
 
-export function simulatePower(layout: PowerDesign): IsEnough {
-  const { runs } = layout;
-  const [random, isFound, common] = [makeRandom("power"), makeRiseDetector(layout), findCommonRuns(runs)];
+export function simulatePower(design: PowerDesign): IsEnough {
+  const { runs } = design;
+  const [random, isFound, common] = [makeRandom("power"), makeRiseDetector(design), findCommonRuns(runs)];
   // Every effect is tried on the same draws, so that power rises with it.
   const uniforms = new Float64Array(DRAWS * runs.length).map(random);
   const differences = runs.map(() => 0);
@@ -117,14 +118,14 @@ function computeDifferenceChances(each: number, rate: Pair<number>): Float64Arra
 }
 
 /** A single case has so few outcomes that its power is summed over all of them, with no simulation. */
-export function computeFisherPower(layout: PowerDesign): IsEnough {
-  const { arm = 0, over = 0 } = layout.runs[0] ?? {};
+export function computeFisherPower(design: PowerDesign): IsEnough {
+  const { arm = 0, over = 0 } = design.runs[0] ?? {};
   let last = 1;
   const needed = Array.from({ length: over + 1 }, (_, base) => {
     const pAt = (hits: number): number =>
-      testFisher({ hits, runs: arm }, { hits: base, runs: over }, chooseAlternative(layout)).p;
+      testFisher({ hits, runs: arm }, { hits: base, runs: over }, chooseAlternative(design)).p;
     if (last <= arm)
-      last = bisect(arm, (hits) => hits / arm > base / over && pAt(hits) <= layout.level, last) ?? arm + 1;
+      last = bisect(arm, (hits) => hits / arm > base / over && pAt(hits) <= design.level, last) ?? arm + 1;
     return last;
   });
   return ([rate = { arm: 0, over: 0 }]) => {
