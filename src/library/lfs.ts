@@ -6,7 +6,7 @@ import { git, readLfsPointer, unlessGitFails } from "../snapshot/git.ts";
 import { buildTree, hashBytes, makeFileEntry, removeFolder, type Tree, type TreeEntry } from "../snapshot/tree.ts";
 import { writeAtomically } from "../util/atomic-write.ts";
 import { isFile } from "../util/paths.ts";
-import { type LibrarySource, runGit } from "./source.ts";
+import { addNote, type LibrarySource, runGit } from "./source.ts";
 
 const DOWNLOAD_SECONDS = 600;
 
@@ -28,7 +28,7 @@ export function replaceLfsPointers(source: LibrarySource, name: string, tree: Tr
       ? "Install git-lfs, and check that the server has the file."
       : "Install git-lfs, and run `git lfs pull` in the library.";
     const note = `${path} is a Git LFS pointer, and stays one: its file could not be had. ${next}`;
-    if (!source.notes.includes(note)) source.notes.push(note);
+    addNote(source, note);
     return entry;
   };
   return buildTree(tree.entries.map(replace));

@@ -2,6 +2,7 @@
 // working folder that were never committed.
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
+import type { User } from "../hosts/user.ts";
 import { isPlainName, SKILL_FILE } from "../skill/skill-file.ts";
 import { unlessGitFails } from "../snapshot/git.ts";
 import { readBlobs } from "../snapshot/revision.ts";
@@ -11,7 +12,7 @@ import { distinct } from "../util/lists.ts";
 import { foldName } from "../util/paths.ts";
 import { joinSome } from "../util/text.ts";
 import { parseRole, type RoleFile } from "./role-file.ts";
-import type { LibrarySource } from "./source.ts";
+import { type LibrarySource, locateLibrary } from "./source.ts";
 import {
   type GitEntry,
   listGitEntries,
@@ -21,6 +22,11 @@ import {
   readWorkingSkill,
   type StoredSkill,
 } from "./stored.ts";
+
+/** `location` is a folder, a bare repository or a git URL. */
+export function openSnapshot(location: string, user: User): LibrarySnapshot {
+  return new LibrarySnapshot(locateLibrary(location, user));
+}
 
 export class LibrarySnapshot {
   readonly source: LibrarySource;

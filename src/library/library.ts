@@ -5,8 +5,8 @@ import { isAmbient } from "../skill/ambient.ts";
 import { SKILL_FILE } from "../skill/skill-file.ts";
 import { readLfsPointer } from "../snapshot/git.ts";
 import { findTreeFile, readTreeText } from "../snapshot/tree.ts";
-import { LibrarySnapshot } from "./library-snapshot.ts";
-import { locateLibrary } from "./source.ts";
+import { type LibrarySnapshot, openSnapshot } from "./library-snapshot.ts";
+import { addNote } from "./source.ts";
 import type { StoredSkill } from "./stored.ts";
 
 export type { StoredSkill };
@@ -32,7 +32,7 @@ interface Role {
 
 /** `location` is a folder, a bare repository or a git URL. */
 export function openLibrary(location: string, user: User): Library {
-  return toLibrary(new LibrarySnapshot(locateLibrary(location, user)));
+  return toLibrary(openSnapshot(location, user));
 }
 
 export function toLibrary(snapshot: LibrarySnapshot): Library {
@@ -49,8 +49,8 @@ export function toLibrary(snapshot: LibrarySnapshot): Library {
       const awaited = skills.filter(
         (pin) => !pin.version && writes.includes(pin.name) && !snapshot.skills.has(pin.name),
       );
-      const said = awaited.map((pin) => `${pin.place}: the library has no ${pin.name} yet. The role may add it.`);
-      notes.push(...said.filter((note) => !notes.includes(note)));
+      for (const pin of awaited)
+        addNote(snapshot.source, `${pin.place}: the library has no ${pin.name} yet. The role may add it.`);
       const present = skills.filter((pin) => !awaited.includes(pin));
       return { name, skills: present.map((pin) => snapshot.skill(pin.name, pin.version, pin.place)), writes };
     },

@@ -131,3 +131,8 @@ function chooseBranch(
   const branch = found ?? head ?? "refs/heads/main";
   return { commit: refs.get(branch) ?? null, branch };
 }
+
+/** Adds a note for the user, unless it is there already. */
+export function addNote({ notes }: LibrarySource, note: string): void {
+  if (!notes.includes(note)) notes.push(note);
+}

@@ -10,7 +10,7 @@ import { hashJson } from "../util/json.ts";
 import { makeLastCommitFinder } from "./last-commit.ts";
 import { replaceLfsPointers } from "./lfs.ts";
 import { isForbidden, keepSafeEntries } from "./safe-paths.ts";
-import { type LibrarySource, runGit } from "./source.ts";
+import { addNote, type LibrarySource, runGit } from "./source.ts";
 
 export interface StoredSkill {
   name: string;
@@ -127,9 +127,8 @@ function makeSkill(
   return [{ name, id: id ?? storedTree().hash, version, tree, storedTree }];
 }
 
-export function noteLeftOut({ notes }: LibrarySource, name: string, path: string, why: string): void {
-  const note = `skills/${name}${path && `/${path}`} ${why}, and is left out.`;
-  if (!notes.includes(note)) notes.push(note);
+export function noteLeftOut(source: LibrarySource, name: string, path: string, why: string): void {
+  addNote(source, `skills/${name}${path && `/${path}`} ${why}, and is left out.`);
 }
 
 function once<T>(make: () => T): () => T {

@@ -3,10 +3,9 @@ import { existsSync, mkdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { User } from "../../hosts/user.ts";
 import { readMode, readSkillText, selectSkills, toLibrary } from "../../library/library.ts";
-import { LibrarySnapshot } from "../../library/library-snapshot.ts";
+import { openSnapshot } from "../../library/library-snapshot.ts";
 import { parsePin } from "../../library/role-file.ts";
 import { isForbidden } from "../../library/safe-paths.ts";
-import { locateLibrary } from "../../library/source.ts";
 import { parseSkillFile, SKILL_FILE } from "../../skill/skill-file.ts";
 import { scanFolder } from "../../snapshot/folder.ts";
 import { buildTree, findTreeFile, type Tree } from "../../snapshot/tree.ts";
@@ -59,7 +58,7 @@ export function getSkill(pin: string, options: LibraryOptions & { ref?: string; 
   if (options.ref !== undefined && options.ref !== version)
     throw new InputError({ place: "--ref", message: `${pin} already names a version. Give one or the other.` });
   const user = resolveUser(options);
-  const snapshot = new LibrarySnapshot(locateLibrary(options.library, user));
+  const snapshot = openSnapshot(options.library, user);
   const skill = snapshot.skill(name, version);
   assertMayRead(snapshot, options.role, name);
   const tree = skill.tree();
@@ -98,7 +97,7 @@ function writeCopy(name: string, tree: Tree, dir: string, user: User): void {
 }
 
 export function listSkills(options: LibraryOptions): SkillListing {
-  const snapshot = new LibrarySnapshot(locateLibrary(options.library, resolveUser(options)));
+  const snapshot = openSnapshot(options.library, resolveUser(options));
   const role = options.role || undefined;
   const writes = role ? snapshot.readRole(role).writes : null;
   const skills = selectSkills(toLibrary(snapshot), role).map((skill) => ({
@@ -119,7 +118,7 @@ export function listSkills(options: LibraryOptions): SkillListing {
 
 /** Lists a skill's versions, the newest first. A deleted skill still has them. */
 export function skillLog(name: string, options: LibraryOptions & { limit?: number; diff?: boolean }): SkillLog {
-  const snapshot = new LibrarySnapshot(locateLibrary(options.library, resolveUser(options)));
+  const snapshot = openSnapshot(options.library, resolveUser(options));
   const versions =
     isForbidden(name) || name.includes("/") ? [] : listVersions(snapshot.source, name, { diff: true, ...options });
   if (versions.length === 0) snapshot.skill(name);

@@ -1,8 +1,7 @@
 // The commands that publish a version of a skill: `skill add`, `skill update` and `skill restore`.
 import { join, resolve } from "node:path";
 import type { User } from "../../hosts/user.ts";
-import { LibrarySnapshot } from "../../library/library-snapshot.ts";
-import { locateLibrary } from "../../library/source.ts";
+import { type LibrarySnapshot, openSnapshot } from "../../library/library-snapshot.ts";
 import type { StoredSkill } from "../../library/stored.ts";
 import { isPlainName } from "../../skill/skill-file.ts";
 import type { Difference } from "../../snapshot/differ.ts";
@@ -111,7 +110,7 @@ export async function restoreSkill(name: string, version: string, options: Publi
 function openForChange(name: string, { library, role }: LibraryOptions, user: User): LibrarySnapshot {
   if (!isPlainName(name))
     throw new InputError({ place: name, message: "is not a skill's name. See: skilltrial skill list" });
-  const snapshot = new LibrarySnapshot(locateLibrary(library, user));
+  const snapshot = openSnapshot(library, user);
   assertMayWrite(snapshot, role, name);
   return snapshot;
 }

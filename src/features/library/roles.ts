@@ -1,8 +1,7 @@
 // `skill role`: shows a role, or edits its file while keeping the comments and the layout.
 import type { Document, YAMLSeq } from "yaml";
-import { LibrarySnapshot } from "../../library/library-snapshot.ts";
+import { type LibrarySnapshot, openSnapshot } from "../../library/library-snapshot.ts";
 import { parsePin, parseRole, type RoleFile } from "../../library/role-file.ts";
-import { locateLibrary } from "../../library/source.ts";
 import { isPlainName } from "../../skill/skill-file.ts";
 import { makeFileEntry } from "../../snapshot/tree.ts";
 import { InputError, RefusedError } from "../../util/errors.ts";
@@ -40,7 +39,7 @@ export async function editRole(name: string, options: RoleOptions): Promise<Role
     return { name, skills: pins, writes, version, notes };
   };
   if (add.length + remove.length === 0) {
-    const snapshot = new LibrarySnapshot(locateLibrary(library, resolveUser(options)));
+    const snapshot = openSnapshot(library, resolveUser(options));
     return listing(snapshot.readRole(name), null, snapshot.source.notes);
   }
   if (role)

@@ -74,10 +74,10 @@ export function startLibrary(location: string, user: User): void {
   if (isUrl(location)) return;
   const folder = realPath(expandHome(location, user.home));
   if (!existsSync(folder)) mkdirSync(folder, { recursive: true });
-  if (listFolder(folder).length === 0 && findCheckout(folder) !== folder) initialise(folder);
+  if (listUserEntries(folder).length === 0 && findCheckout(folder) !== folder) initialise(folder);
 }
 
-const listFolder = (folder: string): string[] =>
+const listUserEntries = (folder: string): string[] =>
   readdirSync(folder).filter((name) => !/^\.(skilltrial-|DS_Store)/.test(name));
 
 function needsRepository(source: LibrarySource): boolean {
@@ -87,7 +87,7 @@ function needsRepository(source: LibrarySource): boolean {
 }
 
 function initialise(folder: string): void {
-  const names = listFolder(folder);
+  const names = listUserEntries(folder);
   if (
     !names.some((name) => /^(skills|roles|\.git)$/.test(name)) &&
     names.some((name) => !/^(readme|licen[cs]e|\.git)/i.test(name))

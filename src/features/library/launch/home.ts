@@ -16,7 +16,7 @@ import type { User } from "../../../hosts/user.ts";
 import { makePartialPath, writeAtomically } from "../../../util/atomic-write.ts";
 import { errorCode } from "../../../util/errors.ts";
 import { hashJson } from "../../../util/json.ts";
-import { isWithin, realPath } from "../../../util/paths.ts";
+import { isWithin, listEntries, realPath } from "../../../util/paths.ts";
 import { ROLE_HOME_VARIABLE, readLinkTarget } from "../sync/home.ts";
 
 const CONFIG = ".config";
@@ -37,7 +37,7 @@ export function mirrorHome(home: string, user: User, apart: readonly string[]): 
       const isOurs = readLinkTarget(join(here, name)) === join(source, name);
       if (isOurs && !existsSync(join(source, name))) rmSync(join(here, name), { force: true });
     }
-    for (const name of listFolder(source)) {
+    for (const { name } of listEntries(source)) {
       const [path, from] = [posix.join(folder, name), join(source, name)];
       if (kept.includes(path) || path === CONFIG || realPath(from) === home) continue;
       if (kept.some((other) => isWithin(other, path))) visit(path, from);
@@ -104,13 +104,5 @@ function link(from: string, path: string): void {
     symlinkSync(from, path);
   } catch (error) {
     if (errorCode(error) !== "EEXIST") throw error;
-  }
-}
-
-export function listFolder(folder: string): string[] {
-  try {
-    return readdirSync(folder);
-  } catch {
-    return [];
   }
 }

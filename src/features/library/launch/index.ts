@@ -14,12 +14,12 @@ import { removeFolder } from "../../../snapshot/tree.ts";
 import { InputError } from "../../../util/errors.ts";
 import { fields, hashJson, mapValues, parseJson, text } from "../../../util/json.ts";
 import { distinct } from "../../../util/lists.ts";
-import { expandHome, findCheckout, isWithin, realPath } from "../../../util/paths.ts";
+import { expandHome, findCheckout, isWithin, listEntries, realPath } from "../../../util/paths.ts";
 import { selectAmbientSkills, writeAmbient } from "../ambient.ts";
 import { holdHome } from "../sync/locks.ts";
 import { syncSkills } from "../sync/sync.ts";
 import { type LaunchEnd, runInPlace } from "./command.ts";
-import { installHostFiles, listFolder, makeHomeVariables, mirrorHome } from "./home.ts";
+import { installHostFiles, makeHomeVariables, mirrorHome } from "./home.ts";
 
 export interface LaunchOptions {
   /** A folder or a git URL. */
@@ -142,7 +142,7 @@ function warnOfOwnSkills({ home }: User): string | null {
   const [cwd, own] = [process.cwd(), realPath(home)];
   const isExposed = isWithin(cwd, own) && isWithin(own, findCheckout(cwd) ?? own);
   const hasSkills = allHosts().some(({ skills }) =>
-    listFolder(join(own, skills.folder)).some((name) => name[0] !== "."),
+    listEntries(join(own, skills.folder)).some(({ name }) => name[0] !== "."),
   );
   return isExposed && hasSkills
     ? "This folder is in your home and is no git repository, so a host may take your own skills for the project's. To prevent that, run `git init` here."

@@ -3,7 +3,7 @@ import { readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:
 import { dirname, join } from "node:path";
 import { isPlainName } from "../../../skill/skill-file.ts";
 import { BlockedError } from "../../../util/errors.ts";
-import { count, fields, isFields, list, mapValues, parseJson, text } from "../../../util/json.ts";
+import { count, fields, formatJsonFile, isFields, list, mapValues, parseJson, text } from "../../../util/json.ts";
 import { type InstalledCopy, readIdentity } from "./copy.ts";
 import { type Home, manifestPath } from "./home.ts";
 
@@ -69,11 +69,11 @@ export function writeManifest(home: Home, { skills, pending, ambient }: Omit<Syn
     pending: sorted(pending),
     ambient,
   };
-  // Not `writeWhole`: a sync that is killed must leave nothing of its own in the folder that hosts read.
+  // `writeAtomically` is not used, since a killed sync would leave its temporary file in the folder that hosts read.
   const partial = join(home.work, "manifest.partial");
   for (const path of [join(home.work, SPARE), manifestPath(home)]) {
     rmSync(partial, { force: true });
-    writeFileSync(partial, `${JSON.stringify(stored, null, 2)}\n`, { flag: "wx" });
+    writeFileSync(partial, formatJsonFile(stored), { flag: "wx" });
     renameSync(partial, path);
   }
 }
