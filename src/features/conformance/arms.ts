@@ -2,9 +2,8 @@
 // it. Each of them runs the preflight too.
 import assert from "node:assert/strict";
 import type { Script } from "../../model/script.ts";
-import type { Hook } from "../../model/trial.ts";
 import { InputError } from "../../util/errors.ts";
-import { DENYING_HOOK, MCP_SERVER, SKILL, SKILLS as skills } from "./fixture.ts";
+import { buildContextHook, DENYING_HOOK, MCP_SERVER, SKILL, SKILLS as skills } from "./fixture.ts";
 import { getOnlyRecord, type Harness, type HarnessResult } from "./harness.ts";
 
 const EDIT = { shell: "echo x > new.txt" };
@@ -38,12 +37,10 @@ export const ARM_CHECKS: Record<string, (harness: Harness) => Promise<void>> = {
 
   async "a hook's context reaches the model at each event that the host declares"(harness) {
     const events = harness.host.can.hooks.filter((event) => event !== "Stop" && event !== "PreToolUse");
-    const say = (event: Hook["event"]): string =>
-      `echo '${JSON.stringify({ hookSpecificOutput: { hookEventName: event, additionalContext: `said-at-${event}` } })}'`;
     const hooks = Object.fromEntries(
       harness.host.can.hooks.map((event) => [
         event,
-        [{ hooks: [{ command: events.includes(event as never) ? say(event) : "true" }] }],
+        [{ hooks: [{ command: events.includes(event as never) ? buildContextHook(event) : "true" }] }],
       ]),
     );
     const result = await harness.run({

@@ -1,9 +1,8 @@
 // Checks that a host holds a conversation in one session, with all that an arm gives it in any other run.
 import assert from "node:assert/strict";
 import type { Script } from "../../model/script.ts";
-import type { HookEvent } from "../../model/trial.ts";
 import { InputError } from "../../util/errors.ts";
-import { MCP_SERVER, SKILL } from "./fixture.ts";
+import { buildContextHook, MCP_SERVER, SKILL } from "./fixture.ts";
 import type { Harness, HarnessTrial } from "./harness.ts";
 
 const ASK = { ask: { question: "Which language?", options: ["English", "Welsh"] } };
@@ -23,14 +22,12 @@ export const CONVERSATION_CHECKS: Record<string, (harness: Harness) => Promise<v
   async "a conversation is one session with the whole arm, and its question tool is answered"(harness) {
     const { can, conversation } = harness.host;
     const events = can.hooks.filter((event) => event !== "Stop" && !conversation?.skipsHooks?.includes(event));
-    const say = (event: HookEvent): string =>
-      `echo '${JSON.stringify({ hookSpecificOutput: { hookEventName: event, additionalContext: `said-at-${event}` } })}'`;
     const hasMcp = can.mcp.includes("stdio");
     const arm = {
       ...(can.plugins ? { plugins: ["./kit"] } : { skills: [`./${SKILL}`] }),
       ...(can.effort && { effort: "high" }),
       ...(hasMcp && { mcp: { index: { command: "node", args: ["./server.mjs"], env: { INDEX_NAME: "the-index" } } } }),
-      hooks: Object.fromEntries(events.map((event) => [event, [{ hooks: [{ command: say(event) }] }]])),
+      hooks: Object.fromEntries(events.map((event) => [event, [{ hooks: [{ command: buildContextHook(event) }] }]])),
       env: { ARM_WORD: "env-word" },
     };
     const lookup: Script = [[{ discover: "index" }], [{ call: { server: "index", tool: "find_code", input: {} } }]];

@@ -1,4 +1,6 @@
 // The skills, plugin, workspace, MCP server and hook that the conformance checks use.
+
+import type { HookEvent } from "../../model/trial.ts";
 import { makeRandom } from "../../stats/random.ts";
 
 export const SKILL = "greet";
@@ -62,3 +64,8 @@ const { tool_input } = JSON.parse(readFileSync(0, "utf8"));
 const refusal = { hookEventName: "PreToolUse", permissionDecision: "deny", permissionDecisionReason: "refused-by-the-hook" };
 if (JSON.stringify(tool_input).includes(process.argv[2])) console.log(JSON.stringify({ hookSpecificOutput: refusal }));
 `;
+
+/** Builds the command of a hook that gives the model the context `said-at-EVENT`. */
+export function buildContextHook(event: HookEvent): string {
+  return `echo '${JSON.stringify({ hookSpecificOutput: { hookEventName: event, additionalContext: `said-at-${event}` } })}'`;
+}

@@ -30,13 +30,13 @@ import { formatJsonFile, hashJson } from "../../util/json.ts";
 import { VERSION } from "../../util/package.ts";
 import { realPath, shortPath } from "../../util/paths.ts";
 import { joinSome, plural } from "../../util/text.ts";
-import { listBareFigures } from "./figures.ts";
+import { serializeFigures } from "./figures.ts";
 import { buildFingerprint } from "./fingerprint.ts";
 import { buildKnownRules } from "./known.ts";
 import { listFormerCases, scrubRegistration } from "./registration.ts";
 import { GENERIC_RULES, type ScrubRule, TextScrubber } from "./rules.ts";
 import { createReplacers, scrubJson, scrubStream } from "./scrub.ts";
-import { formatSums, listEntries, readSums } from "./sums.ts";
+import { formatSums, listFilesBelow, readSums } from "./sums.ts";
 import { buildDerivedFiles } from "./tables.ts";
 import {
   assignNeutralIds,
@@ -55,7 +55,7 @@ import {
   withoutWorkerNames,
 } from "./withhold.ts";
 
-type File = [path: string, text: string];
+type BundleFile = [path: string, text: string];
 
 export interface ExportOptions {
   /** Default: `evidence`. */
@@ -104,7 +104,7 @@ export async function exportBundle(given?: string, options: ExportOptions = {}):
   const results = { ...original, ...scrubJson(kept, replace) };
   if (registration) results.manifest.registration = scrubRegistration(registration, original.manifest, replace);
   const summary = summarize(results);
-  if (listBareFigures(summary) !== listBareFigures(summarize(original))) {
+  if (serializeFigures(summary) !== serializeFigures(summarize(original))) {
     const message =
       "scrubbing these results would change a figure, so nothing was written. Narrow each pattern; if there is none, please report this as a bug.";
     throw new InputError({ place: "--scrub", message });
@@ -112,7 +112,7 @@ export async function exportBundle(given?: string, options: ExportOptions = {}):
 
   const left_out = listLeftOut(original, { prompts, raw }, ids.size);
   const counts = (): BundleIndex["scrubbed"] => Object.fromEntries(Object.entries(scrubber.counts).sort());
-  async function* files(): AsyncGenerator<File> {
+  async function* files(): AsyncGenerator<BundleFile> {
     // The raw files come first, since the index counts what was scrubbed from them.
     if (raw) yield* readRawFiles(original, scrubber);
     const index: BundleIndex = {
@@ -140,7 +140,7 @@ export async function exportBundle(given?: string, options: ExportOptions = {}):
   return {
     folder,
     format: BUNDLE_FORMAT,
-    files: listEntries(folder).map(([path]) => path),
+    files: listFilesBelow(folder).map(([path]) => path),
     records: results.records.length,
     rehearsal: summary.rehearsal,
     complete: summary.complete,
@@ -218,10 +218,10 @@ function listLeftOut(
 const RAW =
   /^\d+\/((stream|wire)\.jsonl|stderr\.txt|answer\.txt|(attempt|looks|change|mocks)\.json|transcripts\/[^\\\n]+)$/;
 
-function* readRawFiles({ folder, records }: Results, scrubber: TextScrubber): Generator<File> {
+function* readRawFiles({ folder, records }: Results, scrubber: TextScrubber): Generator<BundleFile> {
   for (const { id } of records) {
     const own = runFolder(folder, id);
-    for (const [path, isFile] of existsSync(own) ? listEntries(own) : [])
+    for (const [path, isFile] of existsSync(own) ? listFilesBelow(own) : [])
       if (isFile && RAW.test(path))
         yield [`raw/${id}/${path}`, scrubStream(decodeText(readFileSync(join(own, path))), scrubber)];
   }
@@ -236,13 +236,13 @@ function refuseOccupied(folder: string): void {
   if (readdirSync(folder).length === 0) return;
   if (!isBundle(folder)) throw refuse("is not empty, and is not an earlier bundle.");
   const { sums } = readSums(folder);
-  const others = listEntries(folder).flatMap(([path]) => (path === BUNDLE_SUMS || sums.has(path) ? [] : path));
+  const others = listFilesBelow(folder).flatMap(([path]) => (path === BUNDLE_SUMS || sums.has(path) ? [] : path));
   if (others.length > 0)
     throw refuse(`holds files that are not the earlier bundle's, and would be lost: ${joinSome(others, 3)}.`);
 }
 
 /** Writes to a staging folder and renames it, so that the bundle appears whole or not at all. */
-async function writeBundle(folder: string, files: AsyncIterable<File>): Promise<void> {
+async function writeBundle(folder: string, files: AsyncIterable<BundleFile>): Promise<void> {
   mkdirSync(dirname(folder), { recursive: true });
   const staging = mkdtempSync(join(dirname(folder), `.${basename(folder)}-partial-`));
   const [fresh, earlier] = [join(staging, "new"), join(staging, "earlier")];

@@ -23,11 +23,11 @@ const IDENTITY_KEYS = [
 /** Keys that hold advice and remarks, which a release may word differently. */
 const WORDING_KEYS = new Set(["ladders", "notes", "caveats", "moments", "why", "format"]);
 
-/** Lists every number and verdict of a summary, without names. Scrubbing must leave this text unchanged. */
-export function listBareFigures(value: unknown, key = ""): string {
+/** Joins every number and verdict of a summary into one text, without names. Scrubbing must leave it unchanged. */
+export function serializeFigures(value: unknown, key = ""): string {
   if (typeof value === "string") return VERDICT_KEYS.has(key) ? value : "";
   if (typeof value !== "object" || value === null) return String(value);
-  const parts = Object.entries(value).map(([own, item]) => listBareFigures(item, own));
+  const parts = Object.entries(value).map(([own, item]) => serializeFigures(item, own));
   return `(${parts.sort().join()})`;
 }
 

@@ -5,7 +5,7 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import { getPackagePath, PACKAGE } from "../../util/package.ts";
 import { isFile } from "../../util/paths.ts";
-import { listEntries } from "./sums.ts";
+import { listFilesBelow } from "./sums.ts";
 
 /**
  * A hash of all that can change a table's text: our code and assets, the installed versions of our dependencies, and
@@ -13,7 +13,7 @@ import { listEntries } from "./sums.ts";
  */
 export function buildFingerprint(): string {
   const files = [getPackagePath("dist"), getPackagePath("assets")].flatMap((folder) =>
-    listEntries(folder).flatMap(([path]) => (/\.(js|css)$/.test(path) ? join(folder, path) : [])),
+    listFilesBelow(folder).flatMap(([path]) => (/\.(js|css)$/.test(path) ? join(folder, path) : [])),
   );
   const hash = createHash("sha256").update(`${process.versions.icu}\0`);
   for (const name of Object.keys(PACKAGE.dependencies)) hash.update(`${name}@${findInstalledVersion(name)}\0`);

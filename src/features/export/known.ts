@@ -99,7 +99,7 @@ function buildFolderRules({ folder, manifest: { file } }: Results, homes: readon
   });
 }
 
-function listEntries({ hosts, judge, cases }: Trial): (HostEntry | null | undefined)[] {
+function listHostEntries({ hosts, judge, cases }: Trial): (HostEntry | null | undefined)[] {
   return [...hosts, judge, ...cases.map(({ user }) => (typeof user?.model === "object" ? user.model : null))];
 }
 
@@ -111,7 +111,7 @@ function listServers({ arms, cases }: Trial): McpServer[] {
 
 function listAddresses(trial: Trial, env: Env): string[] {
   return distinct([
-    ...listEntries(trial).map((entry) => entry?.base_url),
+    ...listHostEntries(trial).map((entry) => entry?.base_url),
     ...listServers(trial).map((server) => ("url" in server ? server.url : null)),
     ...Object.values(pickVariables(env, /(?:BASE_URL|API_BASE|ENDPOINT|HTTPS?_PROXY)$/i)).filter((url) =>
       url.includes("://"),
@@ -146,7 +146,7 @@ function listSecrets(trial: Trial, env: Env): string[] {
   const values = distinct([
     ...sensitive.map(([, value]) => value).filter((value) => value.replace(REFERENCE, "") !== ""),
     ...Object.values(pickVariables(env, SECRET_NAME)),
-    ...listEntries(trial).map((entry) => env[entry?.api_key_env ?? ""]),
+    ...listHostEntries(trial).map((entry) => env[entry?.api_key_env ?? ""]),
   ]);
   return distinct(values.map((value) => value.trim().replace(/^(Bearer|Basic|Token) +/i, "")));
 }

@@ -1,24 +1,25 @@
 // Writes and checks a bundle's SHA256SUMS, in the format of `sha256sum`.
-import { createHash } from "node:crypto";
+
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { BUNDLE_SUMS, readBundleText } from "../../results/bundle.ts";
+import { hashBytes } from "../../snapshot/tree.ts";
 import type { Problem } from "../../util/errors.ts";
 
-const sha256 = (file: string): string => createHash("sha256").update(readFileSync(file)).digest("hex");
+const hashFile = (file: string): string => hashBytes(readFileSync(file));
 
 /** Lists everything under a folder except folders, in order, with whether it is a plain file. No link is followed. */
-export function listEntries(folder: string, under = ""): [path: string, isFile: boolean][] {
+export function listFilesBelow(folder: string, under = ""): [path: string, isFile: boolean][] {
   return readdirSync(join(folder, under), { withFileTypes: true })
     .sort((a, b) => (a.name < b.name ? -1 : 1))
     .flatMap((entry) =>
-      entry.isDirectory() ? listEntries(folder, `${under}${entry.name}/`) : [[under + entry.name, entry.isFile()]],
+      entry.isDirectory() ? listFilesBelow(folder, `${under}${entry.name}/`) : [[under + entry.name, entry.isFile()]],
     );
 }
 
 export function formatSums(folder: string): string {
-  return listEntries(folder)
-    .map(([path]) => `${sha256(join(folder, path))}  ${path}\n`)
+  return listFilesBelow(folder)
+    .map(([path]) => `${hashFile(join(folder, path))}  ${path}\n`)
     .join("");
 }
 
@@ -42,12 +43,12 @@ export function readSums(folder: string): { sums: Map<string, string>; faults: P
 export function checkSums(folder: string): { paths: string[]; faults: Problem[] } {
   const { sums, faults } = readSums(folder);
   // A bundle may be the root of a repository.
-  const found = new Map(listEntries(folder).filter(([path]) => path !== BUNDLE_SUMS && !/^\.git(\/|$)/.test(path)));
+  const found = new Map(listFilesBelow(folder).filter(([path]) => path !== BUNDLE_SUMS && !/^\.git(\/|$)/.test(path)));
   for (const [place, isFile] of found) {
     const fault = (message: string): void => void faults.push({ place, message });
     if (!isFile) fault("is a link or a device, and was not read.");
     else if (!sums.has(place)) sums.size > 0 && fault(`is extra: ${BUNDLE_SUMS} does not list it.`);
-    else if (sums.get(place) !== sha256(join(folder, place))) fault("has changed: its hash is not the listed one.");
+    else if (sums.get(place) !== hashFile(join(folder, place))) fault("has changed: its hash is not the listed one.");
   }
   for (const place of sums.keys()) if (!found.has(place)) faults.push({ place, message: "is missing." });
   if (sums.size === 0 && faults.length === 0) faults.push({ place: BUNDLE_SUMS, message: "lists no file." });

@@ -81,9 +81,9 @@ export async function verifyBundle(given: string): Promise<Verification> {
 function findContradictions(run: RunRecord): Problem[] {
   const { status, pass, hard_pass } = run;
   const checks = run.checks.map((check) => ({ pass: check?.pass ?? null, detail: "" }));
-  const due = status === "error" || checks.length === 0 ? null : status !== "timeout" && allOf(checks).pass;
+  const expected = status === "error" || checks.length === 0 ? null : status !== "timeout" && allOf(checks).pass;
   const causes = [
-    ...(pass === due ? [] : [`pass is ${pass}, and its status and checks give ${due}`]),
+    ...(pass === expected ? [] : [`pass is ${pass}, and its status and checks give ${expected}`]),
     ...(pass === true && hard_pass === false ? ["pass is true, and hard_pass is false"] : []),
   ];
   return causes.map((cause) => ({ place: RECORDS, message: `${formatRunName(run)} (${run.id}): ${cause}.` }));
@@ -105,14 +105,14 @@ type TableCheck = Pick<Verification, "compared" | "unconfirmed" | "superseded" |
 
 async function checkTables(results: Results, index: BundleIndex): Promise<TableCheck & { paths: string[] }> {
   let rebuilt: Record<string, string>;
-  // `due` holds the figures that each table must have. They differ from `rebuilt` only under earlier rules of analysis.
-  let due: Record<string, string>;
+  // `expected` holds the figures that each table must have. They differ from `rebuilt` only under earlier rules of analysis.
+  let expected: Record<string, string>;
   const exact = index.skilltrial === VERSION && index.build === buildFingerprint();
   try {
     const summary = summarize(results);
     rebuilt = await buildDerivedFiles(results, summary, index);
     const applyEarlier = exact ? undefined : EARLIER_ANALYSES.get(index.analysis ?? 1);
-    due = applyEarlier ? { ...rebuilt, [SUMMARY]: formatJsonFile(applyEarlier(summary, results)) } : rebuilt;
+    expected = applyEarlier ? { ...rebuilt, [SUMMARY]: formatJsonFile(applyEarlier(summary, results)) } : rebuilt;
   } catch (error) {
     const message = `no table can be built from this and ${MANIFEST} (${errorMessage(error)}).`;
     const differences = [{ place: RECORDS, message }];
@@ -132,11 +132,11 @@ async function checkTables(results: Results, index: BundleIndex): Promise<TableC
     if (!read) return findDifferingLine(place, held, text);
     const table = read(held);
     if (!table) return [{ place, message: "is damaged, or lacks a part that every release writes." }];
-    const compared = compareFigures(table, read(due[place] ?? text), exact);
+    const compared = compareFigures(table, read(expected[place] ?? text), exact);
     figures += compared.figures;
     const found = compared.mismatches.map((one) => ({ place, message: describe(one, results.records) }));
     if (found.length > 0) return found;
-    if (due[place] !== text) superseded ||= compareFigures(table, read(text), false).mismatches.length > 0;
+    if (expected[place] !== text) superseded ||= compareFigures(table, read(text), false).mismatches.length > 0;
     // The JSON's numbers are the only ones that are not rounded, and their last digits may differ.
     const worded = place === SUMMARY ? [] : findDifferingLine(place, held, text);
     if (exact) return worded;

@@ -41,7 +41,7 @@ export function prepareBatch(cells: readonly Cell[], inputs: Inputs): PreparedBa
     trees: [specTree, ...trees.map(({ tree }) => tree)],
     locate(job) {
       const place = places.get(job);
-      if (!place) throw new Error("A job was not in the offer.");
+      if (!place) throw new Error("A job is not in the batch's list of jobs.");
       return place;
     },
   };

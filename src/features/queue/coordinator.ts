@@ -120,9 +120,9 @@ class QueueRunner implements Runner {
     };
   }
 
-  attempt(job: Job, watch: AttemptControl): Promise<RunnerOutput> {
-    if (!this.#dispatch) throw new Error("No cell has been offered.");
-    return this.#dispatch.attempt(job, watch);
+  attempt(job: Job, control: AttemptControl): Promise<RunnerOutput> {
+    if (!this.#dispatch) throw new Error("An attempt was started before the batch was put on the queue.");
+    return this.#dispatch.attempt(job, control);
   }
 
   async close(): Promise<void> {

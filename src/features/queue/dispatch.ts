@@ -4,7 +4,6 @@
 import type { Queue } from "bullmq";
 import type { AttemptControl, RunnerContext } from "../../batch/runner.ts";
 import { HostStopError, isDiskFull, StopError } from "../../batch/stop-controller.ts";
-import type { UserAnswer } from "../../model/conversation.ts";
 import type { Job } from "../../model/job.ts";
 import { errorMessage } from "../../util/errors.ts";
 import { sum } from "../../util/lists.ts";
@@ -76,9 +75,9 @@ export class Dispatcher {
     return this.workers.countSlots() + sum(unserved.map((lane) => Math.max(1, this.#listOpen(lane).length)));
   }
 
-  attempt(job: Job, watch: AttemptControl): Promise<RunnerOutput> {
+  attempt(job: Job, control: AttemptControl): Promise<RunnerOutput> {
     const place = this.batch.locate(job);
-    const pending = new PendingAttempt(job, place, this.#queues[place.lane] as Queue, watch, this.#context);
+    const pending = new PendingAttempt(job, place, this.#queues[place.lane] as Queue, control, this.#context);
     return new Promise((resolve, reject) => {
       let timer: NodeJS.Timeout | undefined;
       const poll = (): void => this.#poll(pending.id);
@@ -90,14 +89,14 @@ export class Dispatcher {
         pending.close();
         clearTimeout(timer);
         this.#open.delete(pending.id);
-        watch.starting.removeEventListener("abort", poll);
-        watch.signal.removeEventListener("abort", stop);
+        control.starting.removeEventListener("abort", poll);
+        control.signal.removeEventListener("abort", stop);
         if (result instanceof Error) reject(result);
         else resolve(result);
       };
       this.#open.set(pending.id, { pending, end });
-      watch.starting.addEventListener("abort", poll);
-      watch.signal.addEventListener("abort", stop);
+      control.starting.addEventListener("abort", poll);
+      control.signal.addEventListener("abort", stop);
       if (this.failure) end(this.failure);
       else poll();
     });
@@ -138,12 +137,11 @@ export class Dispatcher {
   async #receiveChat(message: Extract<protocol.ToCoordinator, { type: "chat" }>): Promise<void> {
     const { ticket, token, question, chat } = message;
     const { connection, names } = this.#context;
-    const stopped: UserAnswer = { ending: "stopped", detail: "The attempt was called off." };
     const answer = await this.#open.get(ticket)?.pending.askUser(token, question, chat);
     connection.send(names.toWorkers, {
       type: "user",
       question,
-      answer: answer ?? stopped,
+      answer: answer ?? protocol.CALLED_OFF,
     } satisfies protocol.ToWorkers);
   }
 

@@ -14,7 +14,7 @@ import { fields } from "../../util/json.ts";
 import { ignore, type QueueContext, waitAtMost } from "./connection.ts";
 import { readScrubbedEvidence } from "./evidence.ts";
 import { countChunks, pack, readChunk } from "./pack.ts";
-import { newId, type Receipt, type ToCoordinator, type ToWorkers } from "./protocol.ts";
+import { CALLED_OFF, newId, type Receipt, type ToCoordinator, type ToWorkers } from "./protocol.ts";
 
 type Answer = Extract<ToWorkers, { question: string }>;
 
@@ -125,7 +125,7 @@ export class LeasedJob {
       const message: ToCoordinator = { type: "chat", ticket: this.id, token: this.#token, question, chat };
       connection.send(names.toCoordinator, message);
     });
-    return answer?.type === "user" ? answer.answer : { ending: "stopped", detail: "The attempt was called off." };
+    return answer?.type === "user" ? answer.answer : CALLED_OFF;
   }
 
   /** Sends a question until the coordinator answers it. Resolves to null if the attempt is ended first. */

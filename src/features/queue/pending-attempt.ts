@@ -27,7 +27,7 @@ export class PendingAttempt {
   readonly #job: Job;
   readonly #cell: number;
   readonly #queue: Queue;
-  readonly #watch: AttemptControl;
+  readonly #control: AttemptControl;
   readonly #context: QueueContext;
   /** The lock tokens of the workers that have started the agent. */
   readonly #tokens = new Set<string>();
@@ -39,23 +39,23 @@ export class PendingAttempt {
   #isOver = false;
   #lastPoll: Promise<RunnerOutput | undefined> = Promise.resolve(undefined);
 
-  constructor(job: Job, { lane, cell }: JobPosition, queue: Queue, watch: AttemptControl, context: QueueContext) {
+  constructor(job: Job, { lane, cell }: JobPosition, queue: Queue, control: AttemptControl, context: QueueContext) {
     this.lane = lane;
     this.#job = job;
     this.#cell = cell;
     this.#queue = queue;
-    this.#watch = watch;
+    this.#control = control;
     this.#context = context;
   }
 
   receiveUsage(token: string, reading: UsageUpdate): void {
     this.#noteHolder(token);
-    if (token === this.#holder) this.#watch.onUsage(reading);
+    if (token === this.#holder) this.#control.onUsage(reading);
   }
 
   /** Whether the worker with this token may forward its next request. */
   async maySpend(token: string): Promise<boolean> {
-    return (await this.#watch.maySpend()) && token === this.#holder;
+    return (await this.#control.maySpend()) && token === this.#holder;
   }
 
   /** Asks the simulated user once for each question, however often the worker repeats it. Null if it is not to be asked. */
@@ -65,7 +65,7 @@ export class PendingAttempt {
     // Each move follows a request of the agent's, so a worker that asks more often is at fault.
     if (!this.#userAnswers.has(question) && this.#userAnswers.size >= (this.#job.max_requests ?? LIMITS.requests))
       return null;
-    return cached(this.#userAnswers, question, () => this.#watch.askUser(chat));
+    return cached(this.#userAnswers, question, () => this.#control.askUser(chat));
   }
 
   /** Queues, withdraws or collects the job, as its state in Redis requires. Returns undefined while it is pending. */
@@ -92,12 +92,12 @@ export class PendingAttempt {
     this.#holder = null;
     this.#userAnswers.clear();
     this.losses++;
-    this.#watch.onLost();
+    this.#control.onLost();
   }
 
   async #step(): Promise<RunnerOutput | undefined> {
     const { connection, names, times } = this.#context;
-    const [queue, { redis }, { signal, starting }] = [this.#queue, connection, this.#watch];
+    const [queue, { redis }, { signal, starting }] = [this.#queue, connection, this.#control];
     const isUnwanted = signal.aborted || starting.aborted;
     if (signal.aborted) connection.send(names.toWorkers, { type: "stop", ticket: this.id } satisfies ToWorkers);
     // LREM finds and removes the job in one command, so that no worker can take it in between.
@@ -112,7 +112,7 @@ export class PendingAttempt {
     if (result || isUnwanted) return result;
     // Either the job is new, or Redis has lost it or its evidence.
     this.#isNew = false;
-    await queue.add("attempt", { cell: this.#cell, asks: this.#watch.isCapped }, { jobId: this.id });
+    await queue.add("attempt", { cell: this.#cell, asks: this.#control.isCapped }, { jobId: this.id });
     await Promise.all([this.id, ...QUEUE_KEYS].map((key) => redis.pexpire(queue.toKey(key), times.keep)));
     connection.send(names.toWorkers, { type: "work" } satisfies ToWorkers);
     return undefined;

@@ -3,6 +3,10 @@
 import type { Redis } from "ioredis";
 import { z } from "zod";
 import { endingSchema as ending, spentSchema as spent } from "../../attempt/evidence-schema.ts";
+import type { UserAnswer } from "../../model/conversation.ts";
+
+/** Stands for the user's answer to a question whose attempt ended before the answer came. */
+export const CALLED_OFF: UserAnswer = { ending: "stopped", detail: "The attempt was called off." };
 
 /** The key of the set of batch ids, and the channel on which a new batch is announced. */
 export const BATCHES = "skilltrial:batches";

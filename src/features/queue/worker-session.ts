@@ -57,7 +57,7 @@ export class WorkerSession {
     const [names, times] = [protocol.buildKeys(batch), protocol.deriveTimeouts(heartbeat.lock)];
     const get = (name: string): Tree => {
       const tree = this.#trees.get(name);
-      if (!tree) throw new BlockedError(`The offer lacks the input ${name}.`);
+      if (!tree) throw new BlockedError(`The batch's list of jobs lacks the input ${name}.`);
       return tree;
     };
     this.heartbeat = heartbeat;
@@ -126,7 +126,7 @@ export class WorkerSession {
   async #work(lease: LeasedJob, job: Job | undefined): Promise<void> {
     const { allowed, name, note } = this.#worker;
     try {
-      if (!job) throw new BlockedError("A ticket names no job of the offer.");
+      if (!job) throw new BlockedError("A queued attempt is for a job that the batch does not list.");
       admitPaths(job, allowed, this.#context.machine.user);
       if (await lease.run(job, name)) return;
       note(
@@ -163,7 +163,7 @@ export class WorkerSession {
       throw new BlockedError(`It has skilltrial ${VERSION}, and the coordinator ${version}. Use the same.`);
     const file = await cache.get(offer, LIMITS.queuedEvidenceBytes, names, signal);
     const json = parseJson(readTreeText(file, protocol.SPEC_FILE) ?? "");
-    const spec = parseOrThrow(protocol.batchSpecSchema, json, "The offer");
+    const spec = parseOrThrow(protocol.batchSpecSchema, json, "The batch's list of jobs");
     const fetch = async (name: string): Promise<void> => {
       const hash = parseOrThrow(protocol.idSchema, spec.inputs[name], `The input ${name}`);
       this.hashes.add(hash);
@@ -187,7 +187,7 @@ export class WorkerSession {
     }
   }
 
-  /** The BullMQ worker has no processor. `take` fetches jobs, since all batches and lanes share the worker's slots. */
+  /** The BullMQ worker has no processor. `takeJob` fetches jobs, since all batches and lanes share the worker's slots. */
   #openQueue(lane: number): Worker {
     const { connection, names, times } = this.#context;
     const queue = new connection.bullmq.Worker(names.lane(lane), null, {

@@ -98,16 +98,16 @@ export function readUsage(paths: readonly string[] = [], options: UsageOptions =
   // A listing's cost matters only on the hosts that are in use.
   const inUse = hosts.filter(({ name }) => sessions.some(({ host }) => host === name));
   const installed = listInstalledSkills(inUse.length > 0 ? inUse : hosts, user, project || findCurrentProject(user));
-  const nameOf = createNameResolver(installed);
+  const resolveName = createNameResolver(installed);
   // A file that the user named keeps their spelling, so that a script can find it again.
   const spellings = new Map(paths.map((path) => [resolve(path), path]));
-  const shown = (path: string): string => spellings.get(path) ?? shortPath(path);
-  const skills = summarizeSkills(sessions, nameOf);
+  const formatPath = (path: string): string => spellings.get(path) ?? shortPath(path);
+  const skills = summarizeSkills(sessions, resolveName);
   const used = new Set(skills.flatMap((skill) => (skill.sessions > 0 ? skill.name : [])));
   const unclear = sessions.flatMap(({ unclear }) =>
     [...groupBy(unclear, ({ skill }) => skill).values()].map(([{ skill, file, call }]) => ({
-      skill: nameOf(skill) || null,
-      file: shown(file),
+      skill: resolveName(skill) || null,
+      file: formatPath(file),
       call,
     })),
   );
@@ -127,19 +127,19 @@ export function readUsage(paths: readonly string[] = [], options: UsageOptions =
       .map((skill) => ({ ...skill, path: shortPath(skill.path) }))
       .sort((a, b) => cost(b) - cost(a) || a.name.localeCompare(b.name)),
     unclear,
-    transcripts: summarizeTranscripts(counted, sessions, nameOf, shown),
-    problems: transcripts.flatMap(({ path, problem }) => (problem ? [{ file: shown(path), ...problem }] : [])),
-    skipped: [...skipped].map(([path, cause]) => ({ file: shown(path), cause })),
-    ...countLines(counted, shown),
+    transcripts: summarizeTranscripts(counted, sessions, resolveName, formatPath),
+    problems: transcripts.flatMap(({ path, problem }) => (problem ? [{ file: formatPath(path), ...problem }] : [])),
+    skipped: [...skipped].map(([path, cause]) => ({ file: formatPath(path), cause })),
+    ...countLines(counted, formatPath),
   };
 }
 
 function countLines(
   transcripts: readonly TranscriptFile[],
-  shown: (path: string) => string,
+  formatPath: (path: string) => string,
 ): Pick<UsageReport, "lines" | "unknown_lines"> {
   const unknown_lines = transcripts.flatMap(({ path, host, unknown }) =>
-    [...unknown].map(([kind, count]) => ({ file: shown(path), host: host ?? "", kind, count })),
+    [...unknown].map(([kind, count]) => ({ file: formatPath(path), host: host ?? "", kind, count })),
   );
   const lines = {
     read: sum(transcripts.map((one) => one.lines.read)),
@@ -153,10 +153,10 @@ function isInProject(folder: string, project: string): boolean {
   return isWithin(folder, project) || (folder.startsWith("/") && isWithin(realPath(folder), realPath(project)));
 }
 
-function summarizeSkills(sessions: readonly UsageSession[], nameOf: (called: string) => string): SkillUsage[] {
+function summarizeSkills(sessions: readonly UsageSession[], resolveName: (called: string) => string): SkillUsage[] {
   const entries = sessions.flatMap((session) => [
-    ...session.loads.map(({ skill, at }) => ({ session, name: nameOf(skill), at, failed: 0 })),
-    ...session.failures.map(({ skill, count }) => ({ session, name: nameOf(skill), at: null, failed: count })),
+    ...session.loads.map(({ skill, at }) => ({ session, name: resolveName(skill), at, failed: 0 })),
+    ...session.failures.map(({ skill, count }) => ({ session, name: resolveName(skill), at: null, failed: count })),
   ]);
   return [...groupBy(entries, ({ name }) => name).values()]
     .map((same) => {
@@ -175,16 +175,16 @@ function summarizeSkills(sessions: readonly UsageSession[], nameOf: (called: str
 function summarizeTranscripts(
   transcripts: readonly TranscriptFile[],
   sessions: readonly UsageSession[],
-  nameOf: (called: string) => string,
-  shown: (path: string) => string,
+  resolveName: (called: string) => string,
+  formatPath: (path: string) => string,
 ): UsageReport["transcripts"] {
   const sessionOf = new Map(sessions.flatMap((session) => session.parts.map((part) => [part, session] as const)));
   const skillsIn = (part: SessionPart): string[] =>
-    sessionOf.get(part)?.loads.flatMap((load) => (load.part === part ? nameOf(load.skill) : [])) ?? [];
+    sessionOf.get(part)?.loads.flatMap((load) => (load.part === part ? resolveName(load.skill) : [])) ?? [];
   return transcripts.map(({ path, host, parts: all }) => {
     const parts = all.filter((part) => sessionOf.has(part));
     const usage = sumUsage(parts.map(countOwnTokens));
-    return { file: shown(path), host: host ?? "", skills: distinct(parts.flatMap(skillsIn)), usage };
+    return { file: formatPath(path), host: host ?? "", skills: distinct(parts.flatMap(skillsIn)), usage };
   });
 }
 

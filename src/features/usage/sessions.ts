@@ -25,21 +25,21 @@ interface Member {
 
 export function joinSessions(transcripts: readonly TranscriptFile[]): UsageSession[] {
   const members = transcripts.flatMap((transcript) => transcript.parts.map((part) => ({ transcript, part })));
-  const keyOf = ({ transcript, part }: Member, id = part.mark.id): string =>
+  const getKey = ({ transcript, part }: Member, id = part.mark.id): string =>
     `${transcript.host} ${id ?? `${transcript.path} ${transcript.parts.indexOf(part)}`}`;
   const parents = new Map<string, string>();
-  const rootOf = (key: string): string => {
+  const findRoot = (key: string): string => {
     let root = key;
     for (let next = parents.get(root); next; next = parents.get(root)) root = next;
     return root;
   };
   for (const member of members) {
     for (const link of member.part.links) {
-      const [own, other] = [rootOf(keyOf(member)), rootOf(keyOf(member, link))];
+      const [own, other] = [findRoot(getKey(member)), findRoot(getKey(member, link))];
       if (own !== other) parents.set(own, other);
     }
   }
-  return [...groupBy(members, (member) => rootOf(keyOf(member))).values()].map(buildSession);
+  return [...groupBy(members, (member) => findRoot(getKey(member))).values()].map(buildSession);
 }
 
 /** A file in a host's cache of plugins, which is laid out by marketplace, plugin and version, names its plugin. */
@@ -68,13 +68,14 @@ function buildSession(members: [Member, ...Member[]]): UsageSession {
       ),
   );
   // A load with no time takes the time that another file gives for that skill, if any does.
-  const dated = (skill: string): number => maxOrZero(loads.map((load) => (load.skill === skill ? load.last : null)));
+  const findLatestLoad = (skill: string): number =>
+    maxOrZero(loads.map((load) => (load.skill === skill ? load.last : null)));
   return {
     host: members[0].transcript.host ?? "",
     parts,
     folders: distinct(parts.map(({ mark }) => mark.cwd || null)),
     latest,
-    loads: loads.map((load) => ({ ...load, at: load.last ?? (dated(load.skill) || latest) })),
+    loads: loads.map((load) => ({ ...load, at: load.last ?? (findLatestLoad(load.skill) || latest) })),
     failures: distinct(parts.flatMap((part) => [...part.failures.keys()])).map((skill) => ({
       skill,
       count: countFailures(skill, parts),
