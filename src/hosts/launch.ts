@@ -56,7 +56,7 @@ export function formatBridgeCommand(bridge: string, ...args: string[]): string {
   return [process.execPath, bridge, ...args].map(shellQuote).join(" ");
 }
 
-/** The seconds that a host must allow its bridge. The bridge ends each hook at that hook's timeout, so this is longer. */
+/** The seconds that a host must allow its bridge: more than any hook's timeout, which the bridge itself enforces. */
 export function getBridgeTimeout(hooks: readonly Hook[]): number {
   return Math.ceil(Math.max(...hooks.map(({ timeout }) => timeout))) + 30;
 }

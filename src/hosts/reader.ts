@@ -11,7 +11,7 @@ export const REPLY_CUT_OFF: Fault = {
   message: CAPPED.fault.message,
 };
 
-/** The ways in which a host words its errors, each with the kind of fault that it means. The first that matches wins. */
+/** The ways in which a host words its errors, each with the kind of fault that it means. The first match wins. */
 export type FaultWordings = readonly [RegExp, FaultKind][];
 
 export function findFaultKind(wordings: FaultWordings, message: string): FaultKind | undefined {

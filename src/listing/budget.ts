@@ -16,7 +16,7 @@ const OVERFLOWS = {
   shortened: ["have their descriptions cut", "cut"],
 } as const;
 
-/** Finds the folder that holds all the skills. If that is the root, as it may be once installed, it is the first one's. */
+/** Finds the folder that holds all the skills. If they share only the root, it returns the one that holds the first. */
 function findCommonFolder(paths: string[]): string {
   const first = dirname(paths[0] ?? "/");
   let folder = first;

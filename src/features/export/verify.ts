@@ -105,7 +105,8 @@ type TableCheck = Pick<Verification, "compared" | "unconfirmed" | "superseded" |
 
 async function checkTables(results: Results, index: BundleIndex): Promise<TableCheck & { paths: string[] }> {
   let rebuilt: Record<string, string>;
-  // `expected` holds the figures that each table must have. They differ from `rebuilt` only under earlier rules of analysis.
+  // `expected` holds the figures that each table must have. They differ from `rebuilt` only under earlier rules of
+  // analysis.
   let expected: Record<string, string>;
   const exact = index.skilltrial === VERSION && index.build === buildFingerprint();
   try {

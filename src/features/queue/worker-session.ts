@@ -187,7 +187,7 @@ export class WorkerSession {
     }
   }
 
-  /** The BullMQ worker has no processor. `takeJob` fetches jobs, since all batches and lanes share the worker's slots. */
+  /** The BullMQ worker has no processor. `takeJob` fetches jobs, since all batches and lanes share the same slots. */
   #openQueue(lane: number): Worker {
     const { connection, names, times } = this.#context;
     const queue = new connection.bullmq.Worker(names.lane(lane), null, {
