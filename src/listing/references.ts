@@ -4,13 +4,13 @@ import { listHostPaths } from "../hosts/known-hosts.ts";
 import { distinct, groupBy } from "../util/lists.ts";
 import { findCheckout, isWithin } from "../util/paths.ts";
 import { joinSome } from "../util/text.ts";
+import { listUnfencedLines } from "./code-blocks.ts";
 import { isLink, tryRealPath, tryStat } from "./disk.ts";
 import { addFinding, type RuleFault } from "./findings.ts";
 import type { Collection, ExaminedSkill } from "./model.ts";
 
 const LINK = /\]\(<?([^\s()<>]{1,300})>?(?: "[^"\n]{0,200}")?\)/g;
 const CODE = /`([^`\n]*)`/g;
-const FENCE = /^[\s>]*(?:[-*] |\d+\. )?(`{3,}|~{3,})(.*)/;
 /** Paths that belong to the skill by convention. Any other path in code may well be the project's. */
 const OWN_PATH =
   /^(?:\.\/)?(?:references?|scripts|assets|templates|resources)\/[\w./-]+\.\w{1,5}$|^\.\.\/[\w./-]+\.\w{1,5}$/;
@@ -72,14 +72,14 @@ function findFolderFault(same: Reference[], skill: ExaminedSkill, collection: Co
   const namesSkill = (path: string): boolean =>
     collection.skills.some((other) => basename(other.path) === getTopFolder(path.replace(/^skills\//, "")));
   const pages = same.filter(({ path, prose }) => /\.mdx?$/.test(path) && !OF_PROJECT.test(prose) && !namesSkill(path));
-  const isRead = ({ prose }: Reference): boolean => READING.test(prose);
+  const asksToRead = ({ prose }: Reference): boolean => READING.test(prose);
   const shipped = pages.filter(
     ({ path, line }) =>
       above.some((folder) => tryStat(join(folder, path))) && !belongsToOtherSkill(path, skill, line, collection),
   );
   const lost = shipped.length > 0 ? shipped : pages.filter(({ path }) => PAGE.test(path));
   const [first] = lost;
-  if (!first || (shipped.length === 0 && (!lost.some(isRead) || tryStat(join(collection.root, first.path)))))
+  if (!first || (shipped.length === 0 && (!lost.some(asksToRead) || tryStat(join(collection.root, first.path)))))
     return null;
   const folder = getTopFolder(first.path);
   const start = `The body refers to pages under ${folder}/ (${joinSome(distinct(lost.map(({ path }) => path)), 3)}), but the skill has no such folder.`;
@@ -105,12 +105,7 @@ function findDroppedFile({ body, bodyLine }: ExaminedSkill): RuleFault[] {
 
 function findReferences({ body, bodyLine }: ExaminedSkill): Reference[] {
   const found: Reference[] = [];
-  let fence = "";
-  for (const [index, text] of (body ?? "").split("\n").entries()) {
-    const { 1: marks, 2: rest } = FENCE.exec(text) ?? [];
-    if (marks && !fence && !rest?.includes("`")) fence = marks;
-    else if (marks?.startsWith(fence) && rest?.trim() === "") fence = "";
-    if (fence || marks) continue;
+  for (const [index, text] of listUnfencedLines(body ?? "").entries()) {
     const line = bodyLine + index;
     const prose = text.replace(CODE, "``");
     if (text.includes("]("))
