@@ -50,6 +50,7 @@ const outcomeSchema = z.object({
   signal: z.string().nullable(),
   silent_seconds: seconds,
   blocked: z.array(z.string()).optional(),
+  blocked_at: z.array(z.number()).optional(),
   servers_left_out: z.array(z.string()).optional(),
 });
 const mockCall = z.object({ at: z.number(), mock: z.string().nullable(), answered: z.boolean() });

@@ -39,6 +39,8 @@ export interface NetworkRequest {
 export interface RunNetwork extends NetworkSettings {
   /** The entries that would allow what has been refused so far. Undefined if the network is open or unconfined. */
   readonly blocked: string[] | undefined;
+  /** When each of those was first refused, in milliseconds since the epoch. */
+  readonly blockedAt: number[];
   /** What the sandbox must enforce, or null if the run shares the machine's network. */
   closed: ClosedNetwork | null;
   /** Gives the plain-HTTP address at which the run reaches a model's `address` through the gateway, with no proxy. */
@@ -82,7 +84,7 @@ export async function openNetwork(
   ];
   const ca = model?.needsCa || isForTools ? { certificate: await gateway.getCaCertificate(), variables } : null;
 
-  const blocked = new Set<string>();
+  const blocked = new Map<string, number>();
   const unreported = (model?.unreported ?? []).map((origin) => origin.replace(/^\w+:\/\//, ""));
   const awaited = new Set(model?.calledOnce);
   const watcher = model?.watcher ?? NO_MODEL;
@@ -95,7 +97,7 @@ export async function openNetwork(
       onUntrusted: (host) => watcher.onUntrusted(host),
       onBlocked(address) {
         const isHostsOwn = awaited.delete(address) || unreported.some((entry) => coversEntry(entry, address));
-        if (!isHostsOwn && blocked.size < MOST_BLOCKED) blocked.add(address);
+        if (!isHostsOwn && !blocked.has(address) && blocked.size < MOST_BLOCKED) blocked.set(address, Date.now());
       },
     },
   });
@@ -120,7 +122,10 @@ export async function openNetwork(
     return {
       ...prepareNetworkSettings({ proxy, reachesOthers, mirrors, ca, mocked }, dirs, machine),
       get blocked() {
-        return isOpen ? undefined : [...blocked];
+        return isOpen ? undefined : [...blocked.keys()];
+      },
+      get blockedAt() {
+        return [...blocked.values()];
       },
       closed: isOpen
         ? null

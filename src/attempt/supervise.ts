@@ -149,6 +149,7 @@ export class Supervisor {
       signal: child.signalCode,
       silent_seconds: Math.max(0, Math.round(silent * 1000) / 1000),
       ...(network.blocked && { blocked: network.blocked }),
+      ...(network.blocked?.length && { blocked_at: network.blockedAt }),
     };
   }
 

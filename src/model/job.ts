@@ -145,6 +145,8 @@ export interface AttemptOutcome {
   silent_seconds: number;
   /** The addresses that the gateway refused the run. It is absent if the network was open. */
   blocked?: string[];
+  /** When each of those was first refused, in milliseconds since the epoch. Earlier releases did not record it. */
+  blocked_at?: number[];
   /** The remote MCP servers that a scripted run was not given. */
   servers_left_out?: string[];
 }

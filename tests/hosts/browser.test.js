@@ -2,7 +2,9 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { browser, HOSTILE, SPELLED, UNPRINTABLE } from "../support/browser.js";
+import { renderAblationPage } from "../../src/features/ablate/page.tsx";
+import { madeUpAblation } from "../support/ablation.js";
+import { browser, findViolations, HOSTILE, SPELLED, UNPRINTABLE } from "../support/browser.js";
 import { project } from "../support/project.js";
 import { casesOf, madeUp, passes, writeResults } from "../support/results.js";
 import { lines, pageOf, shell, turnsOf } from "../support/timelines.js";
@@ -133,9 +135,9 @@ test("hostile and overlong names stay text, and a phone never scrolls sideways",
 });
 
 /** The second run with the skill does not load it, and fails. */
-function withTimelines() {
+function withTimelines(cases = 30) {
   const runs = (...loads) => loads.map((loaded) => ({ pass: loaded, loaded }));
-  const results = madeUp({ none: casesOf(30, () => runs(false)), skill: casesOf(30, () => runs(true, false, true)) });
+  const results = madeUp({ none: casesOf(cases, () => runs(false)), skill: casesOf(cases, () => runs(true, false, true)) });
   const file = join(project().dir, "page.html");
   const timelineOf = ({ pass }) => ({
     turns: turnsOf([shell("ls"), ...(pass ? [shell("npm test")] : []), shell("git status")], lines(60, "item")),
@@ -213,4 +215,27 @@ test("two arms stand side by side with where they part, on a phone too", async (
   expect(await panel.evaluate((one) => one.scrollWidth - one.clientWidth)).toBe(0);
   await panel.getByLabel("The run on the right").selectOption({ label: "skill, run 2. failed" });
   expect(await panel.locator("output").innerText()).toBe("The steps shown are the same in both.");
+});
+
+test.each([
+  ["light", { width: 1280, height: 800 }],
+  ["dark", { width: 360, height: 640 }],
+])("axe finds no fault in the summary, a run, two runs or an ablation: %s, %j", async (colorScheme, viewport) => {
+  const options = { colorScheme, viewport };
+  expect(await findViolations(await open(await written(usual({ rehearsal: true })), options))).toEqual([]);
+
+  const page = await open(withTimelines(2), options);
+  await page.selectOption("[name=outcome]", "passed");
+  expect(await findViolations(page)).toEqual([]);
+  await tiles(page).first().click();
+  expect(await findViolations(page)).toEqual([]);
+  await page.getByRole("link", { name: "Side by side" }).click();
+  expect(await findViolations(page)).toEqual([]);
+
+  const file = join(project().dir, "ablation.html");
+  writeFileSync(file, renderAblationPage(madeUpAblation({ skill: HOSTILE + "w".repeat(150), warnings: [HOSTILE] })));
+  const ablation = await open(file, options);
+  expect(await findViolations(ablation)).toEqual([]);
+  expect(await ablation.locator("h1").innerText()).toContain(SPELLED);
+  expect(await ablation.locator("html").evaluate((one) => one.scrollWidth - one.clientWidth)).toBeLessThanOrEqual(0);
 });

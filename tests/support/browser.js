@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { pathToFileURL } from "node:url";
+import axe from "axe-core";
 import { chromium } from "playwright-core";
 import { afterAll, expect, onTestFinished } from "vitest";
 
@@ -33,4 +34,11 @@ export function browser() {
     await page.goto(url);
     return page;
   };
+}
+
+/** Checks what the page shows with axe-core. Returns each broken rule, with the first elements that break it. */
+export async function findViolations(page) {
+  await page.evaluate(axe.source);
+  const { violations } = await page.evaluate(() => globalThis.axe.run({ resultTypes: ["violations"] }));
+  return violations.map(({ id, nodes }) => [id, ...nodes.slice(0, 3).map((one) => `${one.html} ${one.failureSummary}`)]);
 }

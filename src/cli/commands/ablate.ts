@@ -67,6 +67,7 @@ export function addAblateCommand(program: Command): void {
       printResult(flags.json ? formatJson(ablated) : renderAblated(ablated, { colour: hasColour() }));
       const stages = ["subsets", "test"].map((stage) => join(ablated.folder, stage)).filter(existsSync);
       if (ablated.runs > 0) printMessage(`\nResults: ${stages.map(shortPath).join(", ")}`);
+      if (ablated.report) printMessage(`Report: ${shortPath(ablated.report)}`);
       for (const line of describeNextStep(ablated, formatResumeCommand(ablated.folder, flags), apply))
         printMessage(line);
       process.exitCode = signal.aborted ? EXIT.interrupted : getAblateExitCode(ablated, apply);

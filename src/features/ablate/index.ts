@@ -1,5 +1,6 @@
 // `skilltrial ablate`: finds which parts of a skill matter, and tests the skill without the rest. docs/reference/ablation.md
 // describes the stages.
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { Budget } from "../../batch/budget.ts";
 import type { BatchResult } from "../../batch/finish.ts";
@@ -8,12 +9,13 @@ import { type RunOptions, runTrial } from "../../batch/run.ts";
 import { describeErrors, dropRepeatedNotes, readPlanRecords, readStateFile, sumStages } from "../../batch/stages.ts";
 import { FORMAT, type RunRecord } from "../../model/record.ts";
 import { makeResultsFolder, prepareOutFolder } from "../../results/default-folder.ts";
+import { REPORT } from "../../results/manifest.ts";
 import { buildTree, removeFolder, type Tree } from "../../snapshot/tree.ts";
 import { canShowAnything, chooseSubsets } from "../../stats/ablation.ts";
 import type { Look } from "../../stats/sequential.ts";
 import type { Plan } from "../../trial/plan.ts";
 import { writeAtomically } from "../../util/atomic-write.ts";
-import { InputError, type Problem } from "../../util/errors.ts";
+import { errorMessage, InputError, type Problem } from "../../util/errors.ts";
 import { formatJsonFile, hashJson } from "../../util/json.ts";
 import { distinct } from "../../util/lists.ts";
 import { lockFolder } from "../../util/lock.ts";
@@ -98,7 +100,7 @@ export async function ablate(plan: Plan, options: AblateOptions = {}): Promise<A
   if (stored && plan.out) refuseChanges(stored, state, plan.out);
 
   const folder = plan.out ?? makeResultsFolder();
-  prepareOutFolder(folder, [STATE_FILE, ...Object.values(STAGES), "trimmed", "original"]);
+  prepareOutFolder(folder, [STATE_FILE, REPORT, ...Object.values(STAGES), "trimmed", "original"]);
   const release = await lockFolder(folder);
   const save = (): void => writeAtomically(join(folder, STATE_FILE), formatJsonFile(state), { flush: true });
   try {
@@ -110,15 +112,33 @@ export async function ablate(plan: Plan, options: AblateOptions = {}): Promise<A
       state.begun = true;
       save();
     });
-    if (!options.apply || result.blocked || !trimmed || !subject.source) return result;
+    if (!options.apply || result.blocked || !trimmed || !subject.source) return await savePage(result);
     const backup = join(folder, "original", subject.skill.name);
     applyTrimmed(subject.tree, trimmed, { source: subject.source, backup, folder });
-    state.applied = { skill: hashFiles(trimmed), result: { ...result, applied: true, original: backup } };
+    const applied = await savePage({ ...result, applied: true, original: backup });
+    state.applied = { skill: hashFiles(trimmed), result: applied };
     save();
     return state.applied.result;
   } finally {
     release();
     if (!plan.out && !state.begun) removeFolder(folder);
+  }
+}
+
+/** Saves the ablation's page, once the parts have been measured. The runs are paid for, so a failure is only a warning. */
+async function savePage(result: Ablated): Promise<Ablated> {
+  const report = join(result.folder, REPORT);
+  try {
+    rmSync(report, { force: true });
+    if (result.parts.length === 0) return result;
+    const { renderAblationPage } = await import("./page.tsx");
+    writeAtomically(report, renderAblationPage(result));
+    return { ...result, report };
+  } catch (error) {
+    return {
+      ...result,
+      warnings: [...result.warnings, `${shortPath(report)} was not written: ${errorMessage(error)}`],
+    };
   }
 }
 
@@ -200,10 +220,8 @@ async function runStages(
   };
   const { runs, spent } = sumStages(folders);
   const blocked = findApplyBlocker(facts);
-  return {
-    result: { ...facts, runs, tokens_estimated: true, stops, applied: false, blocked, original: null, spent },
-    trimmed: tree,
-  };
+  const unsaved = { applied: false, original: null, report: null };
+  return { result: { ...facts, runs, tokens_estimated: true, stops, blocked, spent, ...unsaved }, trimmed: tree };
 }
 
 function validateOptions({ subsets = 2, repeats = 1, apply }: AblateOptions, plan: Plan, subject: AblateSubject): void {

@@ -37,6 +37,8 @@ export interface TrimmedTest {
 export interface Ablated {
   skill: string;
   folder: string;
+  /** The path of the ablation's HTML page. Null until the parts have been measured, or if it could not be written. */
+  report: string | null;
   rehearsal: boolean;
   /** The skill's own folder. Null where it comes from a git ref or a library. */
   source: string | null;

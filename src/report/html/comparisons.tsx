@@ -7,7 +7,7 @@ import type { Summary } from "../../analysis/summary.ts";
 import { groupBy } from "../../util/lists.ts";
 import { buildComparisonsSection, formatComparisonTitle, MOST_ROWS, TONES } from "../sections/lead.ts";
 import { type Filters, nameScope, RunsLink } from "./filters.tsx";
-import { Axis, roundUp, Whisker } from "./intervals.tsx";
+import { Axis, buildDifferenceScale, Whisker } from "./intervals.tsx";
 import { listOutcomesAgainst } from "./outcomes.ts";
 import { Badge, Folded, keepPUnbroken, PagePart, Table } from "./parts.tsx";
 
@@ -39,15 +39,11 @@ function Differences({
   all: readonly [Planned<Comparison>, ...Planned<Comparison>[]];
   filters: Filters;
 }): VNode {
-  const ends = all.flatMap((one) => [one.difference ?? 0, ...(one.interval ?? [])]).filter(Number.isFinite);
   const isRatio = all[0].scale === "ratio";
-  const reach = Math.min(isRatio ? Number.POSITIVE_INFINITY : 1, roundUp(Math.max(0.1, ...ends.map(Math.abs))));
-  const ticks = [-1, -0.5, 0, 0.5, 1].map((share) => ({
-    value: share * reach,
-    label: formatEffect(share * reach, all[0].scale).replace(/ points?/, ""),
-    isZero: share === 0,
-  }));
-  const scale = { low: -reach, high: reach, ticks };
+  const scale = buildDifferenceScale(
+    all.flatMap((one) => [one.difference ?? 0, ...(one.interval ?? [])]),
+    all[0].scale,
+  );
   return (
     <figure class="differences">
       <div class="scale">

@@ -1,5 +1,6 @@
 // Interval plots. Each row is an SVG of its own, laid out in percentages, so that text keeps its size at any width.
 import type { VNode } from "preact";
+import { formatEffect } from "../../analysis/format.ts";
 import type { Interval } from "../../stats/rate.ts";
 
 export interface Scale {
@@ -16,6 +17,18 @@ const at = ({ low, high }: Scale, value: number): string => formatPosition((valu
 export function roundUp(value: number): number {
   const power = 10 ** Math.floor(Math.log10(value));
   return ([1, 2, 3, 4, 6, 8].find((step) => step * power >= value - 1e-12) ?? 10) * power;
+}
+
+/** Builds a scale that has zero in its middle and room for all the values. */
+export function buildDifferenceScale(values: readonly number[], unit: "points" | "ratio"): Scale {
+  const largest = roundUp(Math.max(0.1, ...values.filter(Number.isFinite).map(Math.abs)));
+  const reach = unit === "ratio" ? largest : Math.min(1, largest);
+  const ticks = [-1, -0.5, 0, 0.5, 1].map((share) => ({
+    value: share * reach,
+    label: formatEffect(share * reach, unit).replace(/ points?/, ""),
+    isZero: share === 0,
+  }));
+  return { low: -reach, high: reach, ticks };
 }
 
 export function Axis({ scale }: { scale: Scale }): VNode {

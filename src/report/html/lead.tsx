@@ -17,7 +17,7 @@ import {
 import { getCellText } from "../sections/section.ts";
 import { type Filters, nameScope, RunsLink } from "./filters.tsx";
 import { listOutcomesAgainst, RUNG_OUTCOMES, UNFINISHED } from "./outcomes.ts";
-import { Badge, keepPUnbroken, PagePart, Prose } from "./parts.tsx";
+import { Aside, Badge, keepPUnbroken, PagePart, Prose } from "./parts.tsx";
 
 const QUESTIONS = {
   listed: "Does the model see it?",
@@ -80,36 +80,23 @@ export function LadderPart(summary: Summary, filters: Filters): VNode | null {
       {section.legend.map((line) => (
         <Prose kind="legend" text={line} />
       ))}
-      <Aside kind="advice" title="What to try" entries={listAdvice(summary.ladders)} />
+      <Aside
+        kind="advice"
+        title="What to try"
+        entries={listAdvice(summary.ladders).map(({ who, advice }) => ({ lead: who, text: advice }))}
+      />
     </PagePart>
   );
 }
 
 export function Answers({ answers }: Summary): VNode | null {
-  const entries = listAnswerLines(answers).map(({ sentence, detail }) => ({ who: sentence, advice: detail }));
+  const entries = listAnswerLines(answers).map(({ sentence, detail }) => ({ lead: sentence, text: detail }));
   return <Aside kind="answers" title="In short" entries={entries} />;
 }
 
 export function Warnings(summary: Summary): VNode | null {
-  const entries = [...describeErrors(summary), ...summary.notes].map((advice) => ({ advice }));
+  const entries = [...describeErrors(summary), ...summary.notes].map((text) => ({ text }));
   return <Aside kind="warnings" title="Keep in mind" entries={entries} />;
-}
-
-function Aside(props: { kind: string; title: string; entries: { who?: string; advice: string }[] }): VNode | null {
-  if (props.entries.length === 0) return null;
-  return (
-    <div class={`aside ${props.kind}`}>
-      <h3 aria-level={props.kind === "advice" ? undefined : 2}>{props.title}</h3>
-      <div>
-        {props.entries.map(({ who, advice }) => (
-          <div>
-            {who && <strong>{who}</strong>}
-            <Prose text={advice} />
-          </div>
-        ))}
-      </div>
-    </div>
-  );
 }
 
 export function GatesPart(summary: Summary, filters: Filters): VNode | null {

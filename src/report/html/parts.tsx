@@ -32,6 +32,30 @@ export function Prose({ text, kind }: { text: string; kind?: string }): VNode {
   );
 }
 
+interface AsideProps {
+  kind: "answers" | "advice" | "warnings";
+  title: string;
+  entries: { lead?: string; text?: string }[];
+}
+
+/** A tinted box of paragraphs, each with an optional bold opening. Advice lies inside a part, and the rest between parts. */
+export function Aside({ kind, title, entries }: AsideProps): VNode | null {
+  if (entries.length === 0) return null;
+  return (
+    <div class={`aside ${kind}`}>
+      <h3 aria-level={kind === "advice" ? undefined : 2}>{title}</h3>
+      <div>
+        {entries.map(({ lead, text }) => (
+          <div>
+            {lead && <strong>{lead}</strong>}
+            {text && <Prose text={text} />}
+          </div>
+        ))}
+      </div>
+    </div>
+  );
+}
+
 /** Keeps a p-value on one line. */
 export const keepPUnbroken = (sentence: string): VNode[] =>
   sentence.split(/\b(p [<=] [\d.]+)/).map((part, index) => <span class={index % 2 ? "value" : undefined}>{part}</span>);

@@ -196,12 +196,13 @@ function Turn({ turn }: { turn: TimelineTurn }): VNode | null {
 /** An input of more lines than this is shown inside its call, and not in the call's heading. */
 const HEADING_LINES = 4;
 
-function Call({ call: { tool, input, nested, outcome, output } }: { call: TimelineCall }): VNode {
+function Call({ call: { tool, input, nested, mocked, outcome, output } }: { call: TimelineCall }): VNode {
   const isInside = isLong(input, HEADING_LINES);
-  const isMock = nested && tool === "mock";
+  const isMockLine = nested && tool === "mock";
+  const isMock = isMockLine || mocked === true;
   const line = (
     <>
-      <b class="words">{tool}</b>{" "}
+      {isMock && <b class="mocked">mock</b>} {!isMockLine && <b class="words">{tool}</b>}{" "}
       <code class="words">
         <Code text={isInside ? clip(input, 120) : input} />
       </code>{" "}

@@ -1,9 +1,9 @@
-// Finds the turns of the events that a run's verdict rests on: its loads, page reads, first edit and moment.
+// Finds the turns of the events that a timeline marks: loads, page reads, the first edit, the moment and blocked connections.
 import { formatPercent } from "../../analysis/format.ts";
 import type { RunPaths } from "../../checks/calls/commands.ts";
 import { describeMoment, findMoment } from "../../checks/calls/moment.ts";
 import { MAIN } from "../../model/event.ts";
-import type { Look } from "../../model/job.ts";
+import type { AttemptOutcome, Look } from "../../model/job.ts";
 import type { RunRecord, SkillUse } from "../../model/record.ts";
 import type { Arm, Case, Expectation } from "../../model/trial.ts";
 import { findFirstEdit } from "../../trace/edits.ts";
@@ -16,6 +16,7 @@ import type { Mark } from "./model.ts";
 /** What could be read of a run's evidence. */
 export interface TimelineEvidence {
   trace: Trace;
+  outcome: AttemptOutcome;
   looks: readonly Look[];
   exposures: readonly Exposure[];
   required: ReadonlySet<string>;
@@ -55,11 +56,31 @@ export function placeMarks(
   return [
     ...loads,
     ...pages,
+    ...(seen ? markBlocked(seen) : []),
     ...(edit ? markEachTurn(edit.turns, "edit", joinSome(edit.paths, 3)) : []),
     ...(moment
       ? markEachTurn(moment.turns, "moment", `${moment.what}; only a load in an earlier turn is in time`)
       : recalled),
   ];
+}
+
+/**
+ * Marks the turn during which each address was first refused. A refusal gets no mark if no turn, or more than one, was
+ * under way. Without the wire, the times of turns are the host's own, and too rough for this.
+ */
+export function markBlocked({ trace, outcome }: Pick<TimelineEvidence, "trace" | "outcome">): PlacedMark[] {
+  const { blocked = [], blocked_at: times = [] } = outcome;
+  if (trace.evidence !== "wire") return [];
+  // A turn that only waits for sub-agents lasts through all of theirs.
+  const working = trace.turns.filter(
+    ({ calls }) => calls.length === 0 || calls.some(({ action }) => action.kind !== "delegate"),
+  );
+  return blocked.flatMap((address, index): PlacedMark[] => {
+    const at = times[index];
+    if (at === undefined) return [];
+    const [turn, other] = working.filter(({ startedAt, endedAt }) => startedAt <= at && at <= (endedAt ?? at));
+    return turn && !other ? [{ kind: "blocked", text: `the sandbox refused a connection to ${address}`, turn }] : [];
+  });
 }
 
 function markEachTurn(turns: readonly Turn[], kind: Mark["kind"], text: string): PlacedMark[] {

@@ -56,9 +56,9 @@ export interface TimelinePair extends Pick<PairResult, "name" | "outcome" | "ord
   against: string;
 }
 
-/** Something that a verdict rests on. */
+/** Something that a verdict rests on, or a connection that the sandbox blocked. */
 export interface Mark {
-  kind: "load" | "no-load" | "page" | "edit" | "moment";
+  kind: "load" | "no-load" | "page" | "edit" | "moment" | "blocked";
   text: string;
 }
 
@@ -91,6 +91,8 @@ export interface TimelineCall {
   input: string;
   /** True if a script made the call, and not the model itself. */
   nested: boolean;
+  /** True if the call went to a mocked MCP tool. A mocked command or request is a nested call of the tool `mock`. */
+  mocked?: true;
   outcome: CallOutcome | "background" | "unanswered";
   output: string;
 }

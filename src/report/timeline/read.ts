@@ -9,7 +9,7 @@ import { describeReusedRun } from "../../analysis/reuse.ts";
 import { type Evidence, findScoredAttempt, readEvidence } from "../../attempt/evidence.ts";
 import { buildWorkspaceTree } from "../../attempt/layout.ts";
 import { describePaths } from "../../checks/calls/commands.ts";
-import { listMockCalls, type PlacedMockCall } from "../../checks/calls/mock-calls.ts";
+import { findToolAnswer, listMockCalls, type PlacedMockCall } from "../../checks/calls/mock-calls.ts";
 import { allHosts, getHost } from "../../hosts/registry.ts";
 import { describeMockCall } from "../../mocks/unmatched.ts";
 import { MAIN } from "../../model/event.ts";
@@ -23,7 +23,7 @@ import { diffChange } from "../../snapshot/diff.ts";
 import { InputStore } from "../../snapshot/inputs.ts";
 import { formatQuestions } from "../../trace/conversation.ts";
 import { findExposures } from "../../trace/exposure.ts";
-import { type Call, findAnswerTurn, findMainTurnNumber } from "../../trace/trace.ts";
+import { type Call, findAnswerTurn, findMainTurnNumber, type Trace } from "../../trace/trace.ts";
 import { InputError } from "../../util/errors.ts";
 import { hashJson } from "../../util/json.ts";
 import { distinct, groupByValue } from "../../util/lists.ts";
@@ -103,14 +103,15 @@ export function makeTimelineReader(results: Results, options: ReaderOptions = {}
     let seen: TimelineEvidence | null = null;
     let diff: FileChange[] | null = null;
     if (evidence) {
-      const { trace, looks, path } = evidence;
+      const { trace, outcome, looks, path } = evidence;
       // After a rescore, the record answers to the trial's present skill and expectation, and not to the job's.
       const subject = one?.skill && one.skill.name !== evidence.job.subject?.name ? one.skill : evidence.job.subject;
       const job = { ...evidence.job, expectation, subject };
       const needsTexts = record.pages.length > 0 || record.skills.some(({ subagent }) => subagent);
       const list = needsTexts && tried("The stored inputs are damaged, so pages have no turn.", () => watched(job));
       const exposures = list ? findExposures(trace, list.textIndex) : [];
-      seen = { trace, looks, exposures, required: list ? list.required : new Set(), paths: describePaths(job) };
+      const required = list ? list.required : new Set<string>();
+      seen = { trace, outcome, looks, exposures, required, paths: describePaths(job) };
       diff = tried("There is no diff: the change, or the workspace that it began with, is not stored whole.", () => {
         const change = readChange(path, readStartTree(job));
         const texts = diffChange({ ...change, edits: change.edits.slice(0, diffs) }).map(({ text }) => text);
@@ -170,7 +171,10 @@ function buildTurns(
       dropped: turn.dropped,
       text: tidy(turn.text),
       is_answer: turn === last,
-      calls: [...turn.calls.map(buildCall), ...(mocked.get(turn) ?? []).flatMap(buildMockCall)],
+      calls: [
+        ...turn.calls.map((call) => buildCall(call, evidence?.trace)),
+        ...(mocked.get(turn) ?? []).flatMap(buildMockCall),
+      ],
       marks: listMarks(turn),
       replies: turn.agent === MAIN ? listReplies(turn.number) : [],
     })),
@@ -178,19 +182,20 @@ function buildTurns(
   };
 }
 
-function buildCall(call: Call): TimelineCall {
+function buildCall(call: Call, trace: Trace | undefined): TimelineCall {
   const { tool, action, nested, outcome, background, output } = call;
   return {
     tool,
     kind: action.kind,
     input: tidy(describeInput(call)),
     nested,
+    ...(trace && findToolAnswer(call, trace) && { mocked: true }),
     outcome: background && outcome === "ok" ? "background" : (outcome ?? "unanswered"),
     output: tidy(output),
   };
 }
 
-/** A mocked tool's call is already among the turn's own, with its answer. */
+/** Builds the line for a mocked command or request. A mocked tool's call is already among the turn's own. */
 function buildMockCall({ mock }: PlacedMockCall): TimelineCall[] {
   if (mock.kind === "tool") return [];
   const ending =

@@ -72,11 +72,11 @@ function renderTurn(turn: TimelineTurn, paint: Paint): string[] {
   return turn.subagent === null ? lines : indent(indent(lines));
 }
 
-function renderCall({ tool, input, nested, outcome, output }: TimelineCall, paint: Paint): string[] {
+function renderCall({ tool, input, nested, mocked, outcome, output }: TimelineCall, paint: Paint): string[] {
   const [first = "", ...rest] = input.split("\n");
   const ending = outcome === "ok" ? "" : ` ${paint(`(${outcome})`, outcome === "background" ? "yellow" : "red")}`;
   const lines = [
-    `→ ${paint(tool, "bold")} ${paint(first)}${ending}`,
+    `→ ${paint(mocked ? `mock ${tool}` : tool, "bold")} ${paint(first)}${ending}`,
     ...rest.map((line) => `  ${paint("┆", "dim")} ${paint(line)}`),
     ...indent(quote(output, paint, "dim")),
   ];

@@ -27,6 +27,7 @@ export const MARK_LABELS: Record<Mark["kind"], string> = {
   page: "page read",
   edit: "first edit",
   moment: "the moment",
+  blocked: "blocked",
 };
 
 export const ENDINGS: Record<ConversationEnding, string> = {
