@@ -27,7 +27,11 @@ test("ablate finds the needed section, stops at a cap, resumes, and trims the sk
   expect(capped.stderr).toMatch(/--max-tokens 1 .*Nothing was written.*To go on: skilltrial ablate/s);
 
   const { stdout, stderr } = await ablate(0, "--yes");
-  expect(stdout).toMatch(/^Of the 2 parts of "greet", "Password" is needed. The other was not shown to matter./);
+  expect(stdout).toMatch(
+    /^Of the 2 parts of "greet", "Password" is needed, and the other was not shown to matter. A trimmed/,
+  );
+  expect(stderr).toContain("Report: out/report.html");
+  expect(made.read("out/report.html")).toMatch(/Password.*needed.*15 tokens.*History.*No loss was seen/s);
   expect(stderr).not.toContain("Preflight");
   expect(["greet/SKILL.md", "out/trimmed/greet/SKILL.md"].map(made.read)).toEqual([SKILL, HEAD + NEEDED]);
   const paid = model.requests.length;

@@ -137,10 +137,17 @@ test("hostile and overlong names stay text, and a phone never scrolls sideways",
 /** The second run with the skill does not load it, and fails. */
 function withTimelines(cases = 30) {
   const runs = (...loads) => loads.map((loaded) => ({ pass: loaded, loaded }));
-  const results = madeUp({ none: casesOf(cases, () => runs(false)), skill: casesOf(cases, () => runs(true, false, true)) });
+  const results = madeUp({
+    none: casesOf(cases, () => runs(false)),
+    skill: casesOf(cases, () => runs(true, false, true)),
+  });
   const file = join(project().dir, "page.html");
+  const load = { ...shell("greet"), tool: "Skill", kind: "skill" };
   const timelineOf = ({ pass }) => ({
-    turns: turnsOf([shell("ls"), ...(pass ? [shell("npm test")] : []), shell("git status")], lines(60, "item")),
+    turns: turnsOf(
+      [...(pass ? [load, shell("ls"), shell("npm test")] : [shell("ls")]), shell("git status")],
+      lines(60, "item"),
+    ),
   });
   writeFileSync(file, pageOf(results, timelineOf));
   return file;
@@ -209,12 +216,17 @@ test("two arms stand side by side with where they part, on a phone too", async (
   await page.getByRole("link", { name: "Side by side" }).click();
   await page.reload();
   const panel = page.getByRole("dialog");
-  expect(await panel.locator("output").innerText()).toBe("They part after 1 shared step.");
-  expect(await panel.locator(".differs code").allInnerTexts()).toEqual(["npm test"]);
+  expect(await panel.locator("output").innerText()).toBe(
+    "They part after 1 shared step, apart from loading the skill.",
+  );
+  expect(await panel.locator(".differs code").allInnerTexts()).toEqual(["greet", "npm test"]);
   expect(await panel.locator(".parting + tr td:last-child code").innerText()).toBe("npm test");
   expect(await panel.evaluate((one) => one.scrollWidth - one.clientWidth)).toBe(0);
   await panel.getByLabel("The run on the right").selectOption({ label: "skill, run 2. failed" });
   expect(await panel.locator("output").innerText()).toBe("The steps shown are the same in both.");
+  // Between two runs that both had the skill, a load is a difference like any other.
+  await panel.getByLabel("The run on the left").selectOption({ label: "skill, run 1. passed" });
+  expect(await panel.locator("output").innerText()).toBe("They part at the first step.");
 });
 
 test.each([

@@ -116,6 +116,9 @@ test("on Claude Code, the calls of mocks are evidence: shown, scrubbed, exported
 
   const { turns } = JSON.parse((await made.cli(["show", "out", id, "--json"])).stdout);
   expect(turns[0].calls.map(({ output }) => output)).toEqual(["searched"]);
+  const mcpCalls = turns.flatMap(({ calls }) => calls).filter(({ kind }) => kind === "mcp");
+  expect(mcpCalls.find(({ output }) => output.includes("tool-answer"))).toMatchObject({ mocked: true });
+  expect(turns[0].calls[0].mocked).toBeUndefined();
   expect(turns[2].calls.filter(({ tool }) => tool === "mock").map(({ input, outcome }) => [input, outcome])).toEqual([
     ["deploy status", "ok"],
     [`GET ${API}/orders/1`, "ok"],

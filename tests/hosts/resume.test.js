@@ -81,6 +81,8 @@ test("a run that was refused an address is made again once the trial lists it, a
   expect(model.openings()).toHaveLength(1);
 
   const [{ id, blocked }] = p.records();
+  const { turns } = JSON.parse((await p.cli(["show", "out", id, "--json"])).stdout);
+  expect(turns[0].marks).toContainEqual({ kind: "blocked", text: expect.stringContaining(blocked[0]) });
   p.change({ sandbox: { network: blocked } });
   expect((await p.run(0)).stderr).toContain("sandbox.network has changed, so 1 finished run must be made again.");
   expect(p.records()).toMatchObject([{ id, pass: true, blocked: [], attempts: 2 }]);

@@ -188,7 +188,7 @@ async function runStages(
     : [`With --subsets ${subsets}, no part can be shown to matter, whatever the runs do. Raise it, or add cases.`];
   for (const message of [...subject.notes, ...hopeless]) tell({ type: "note", message });
   const size = `${plural(parts.length, "part")} of "${subject.skill.name}" on ${plural(subject.cases.length, "case")}`;
-  const counts = `${screening.plan.runs} on random subsets, then ${most - screening.plan.runs} to test the trimmed skill`;
+  const counts = `${screening.plan.runs} that each get a random half of the parts, then ${most - screening.plan.runs} to test the trimmed skill`;
   const earlier = await runStage(screening.plan, `Ablating ${size}, in at most ${plural(most, "run")}: ${counts}.`);
   // A batch stores every snapshot of its plan, and the next one needs none of the subsets.
   for (const hash of plan.sources.trees.keys()) if (!inputs.has(hash)) plan.sources.trees.delete(hash);

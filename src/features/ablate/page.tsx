@@ -154,7 +154,7 @@ function Trimmed({ ablated }: { ablated: Ablated }): VNode | null {
     ? "It has been written over the skill. The whole skill is kept in `original`."
     : blocked
       ? `\`--apply\` would not write it over the skill, because ${blocked}.`
-      : "To write it over the skill, repeat the command with `--apply` and this folder as `--out`. That makes no run.";
+      : "To write it over the skill, repeat the command with `--apply` and this folder as `--out`. That costs nothing.";
   return (
     <PagePart
       id="trimmed"

@@ -90,7 +90,7 @@ export function judgeParts(
   const [unknown, unloaded] = [records.length - measured.length, measured.filter((run) => !sawSkill(run)).length];
   const ofAll = `of ${plural(records.length, "run")}`;
   const scripted = records.some((run) => run.rehearsal)
-    ? 'To have the stand-in do a case\'s work, give that a "script".'
+    ? 'To have the stand-in do the work, give each case a "script".'
     : null;
   const faults = distinct([
     unknown > 0
@@ -115,7 +115,9 @@ export function judgeParts(
   const warnings = distinct([
     ...faults,
     never.length > 0 ? `The skill never loaded in ${quoteNames(never)}.` : null,
-    failing.length > 0 ? `No subset passed ${quoteNames(failing)}, so whatever that needs could not be found.` : null,
+    failing.length > 0
+      ? `No run of ${quoteNames(failing)} passed, so these runs cannot show which parts are needed there.`
+      : null,
   ]);
   return { parts, unmeasured: null, warnings };
 }

@@ -37,20 +37,24 @@ export function describeAnswer({ skill, parts, test, unmeasured }: Ablated): str
     return names.length > 0 ? [`${quoteAll(names)} ${names.length === 1 ? "is" : "are"} ${verdict}`] : [];
   };
   const found = [...state("needed"), ...state("harmful")];
-  const rest = parts.filter(({ verdict }) => verdict === "not-shown").length;
-  const others = rest > 0 ? [`the other ${rest === 1 ? "was" : `${rest} were`} not shown to matter`] : [];
-  const clauses = [...found, ...others].map((text, index, all) =>
-    index > 0 && index === all.length - 1 ? `and ${text}` : text,
-  );
+  const rest = parts.filter(({ verdict }) => verdict === "not-shown");
+  const unknown = rest.filter(({ effect }) => effect === null).length;
+  const count = (size: number, what: string): string[] => {
+    const verb = size === 1 ? "was" : "were";
+    if (size < rest.length) return size > 0 ? [`${size} ${verb} ${what}`] : [];
+    return size > 0 ? [`the other ${size === 1 ? "" : `${size} `}${verb} ${what}`] : [];
+  };
+  const clauses = [...found, ...count(rest.length - unknown, "not shown to matter"), ...count(unknown, "not measured")];
+  const joined = [clauses.slice(0, -1).join(", "), clauses.at(-1)].filter(Boolean).join(", and ");
   const ofParts =
     found.length > 0
-      ? `Of the ${plural(parts.length, "part")} of "${skill}", ${clauses.join(", ")}.`
+      ? `Of the ${plural(parts.length, "part")} of "${skill}", ${joined}.`
       : `No part of "${skill}" was shown to matter in these cases.`;
   if (!test || test.outcome === "incomplete") return ofParts;
   const cut = plural(parts.filter(({ kept }) => !kept).length, "part");
-  const result =
-    test.outcome === "worse" ? "did worse than the whole skill" : "passed no less often than the whole skill";
-  return `${ofParts} With ${cut} cut, it ${result} in ${plural(test.whole.runs + test.trimmed.runs, "fresh run")}.`;
+  const result = test.outcome === "worse" ? "did worse than" : "showed no loss against";
+  const runs = plural(test.whole.runs + test.trimmed.runs, "fresh run");
+  return `${ofParts} A trimmed skill, which lacks ${cut}, ${result} the whole one in ${runs}.`;
 }
 
 /** Says how to read the parts' figures, and what they leave open. */

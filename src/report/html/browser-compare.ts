@@ -28,6 +28,7 @@ export function sideBySide(): CompareControls {
   const getPanel = (run: HTMLElement): HTMLElement => run.closest(".panel") ?? run;
   const listRuns = (panel: HTMLElement): HTMLElement[] =>
     all(document, `.panel[data-case="${panel.dataset.case}"] details.run`);
+  const hasTurns = (run: HTMLElement): boolean => run.querySelector(".turns > .turn") !== null;
   const nameRun = (run: HTMLElement): string =>
     `${getPanel(run).dataset.arm}, run ${run.querySelector("b")?.textContent}`;
 
@@ -42,8 +43,15 @@ export function sideBySide(): CompareControls {
     const rows: Row[] = [];
     let [doneLeft, doneRight] = [0, 0];
     const pairUpTo = (i: number, j: number): void => {
-      while (doneLeft < i || doneRight < j)
-        rows.push([doneLeft < i ? left[doneLeft++] : undefined, doneRight < j ? right[doneRight++] : undefined]);
+      while (doneLeft < i || doneRight < j) {
+        const next: Row = [doneLeft < i ? left[doneLeft] : undefined, doneRight < j ? right[doneRight] : undefined];
+        // A load shares a row only with another load.
+        const hasLoad = next[0]?.dataset.step !== next[1]?.dataset.step && next.some((step) => step?.dataset.load);
+        const row = next.map((step) => (hasLoad && !step?.dataset.load ? undefined : step)) as Row;
+        rows.push(row);
+        if (row[0]) doneLeft++;
+        if (row[1]) doneRight++;
+      }
     };
     for (let i = 0, j = 0; i < a.length && j < b.length; ) {
       if (a[i] === b[j]) {
@@ -81,12 +89,26 @@ export function sideBySide(): CompareControls {
     return rows.length > 0 ? [make("h3", "", title), make("table", "", head, body)] : [];
   };
 
-  /** `place` is that of the first row that differs, or -1. The first row is the prompt. */
-  const describeParting = (place: number, files: Row[]): string => {
-    if (place < 0)
-      return `The steps shown are the same in both${files.every(isSame) ? "" : ", and the changed files differ"}.`;
-    if (place < 2) return `They part at the ${place === 0 ? "prompt" : "first step"}.`;
-    return `They part after ${place - 1} shared ${place === 2 ? "step" : "steps"}.`;
+  /** Finds the first step that differs, and says so. A baseline cannot load the skill, so that difference is passed over. */
+  const findParting = (runs: HTMLElement[], steps: Row[], files: Row[]): { parting?: Row; finding: string } => {
+    // A run with no evidence has only its prompt, which does not show that it took no step.
+    if (!runs.every(hasTurns)) return { finding: "The page lacks a run's turns, so it cannot tell where they part." };
+    const isAgainstBaseline = runs.filter((run) => getPanel(run).dataset.baseline).length === 1;
+    const isLoad = (row: Row): boolean => !isSame(row) && row.every((step) => !step || step.dataset.load);
+    const compared = isAgainstBaseline ? steps.filter((row) => !isLoad(row)) : steps;
+    const place = compared.findIndex((row) => !isSame(row));
+    const parting = compared[place];
+    const aside = steps.slice(0, parting && steps.indexOf(parting)).some(isLoad)
+      ? ", apart from loading the skill"
+      : "";
+    if (!parting)
+      return {
+        finding: `The steps shown are the same in both${aside}.${files.every(isSame) ? "" : " The changed files differ."}`,
+      };
+    // The first row is the prompt.
+    const where =
+      ["at the prompt", "at the first step", "after 1 shared step"][place] ?? `after ${place - 1} shared steps`;
+    return { parting, finding: `They part ${where}${aside}.` };
   };
 
   const fill = (id: string): HTMLElement | null => {
@@ -99,12 +121,7 @@ export function sideBySide(): CompareControls {
     const [verdicts = [], steps = [], files = []] = [".rulings > [data-step]", ".turns [data-step]", ".file"].map(
       (selector) => align(all(left, selector), all(right, selector)),
     );
-    // A run with no evidence has only its prompt, which does not show that it took no step.
-    const isKnown = runs.every((run) => run.querySelector(".turns > .turn"));
-    const parting = isKnown ? steps.find((row) => !isSame(row)) : undefined;
-    const finding = isKnown
-      ? describeParting(parting ? steps.indexOf(parting) : -1, files)
-      : "The page lacks a run's turns, so it cannot tell where they part.";
+    const { parting, finding } = findParting(runs, steps, files);
     const notes = runs.flatMap((run) =>
       all(run, ".bound").map((note) =>
         make("p", "bound", make("b", "", `${nameRun(run)}: `), ...note.cloneNode(true).childNodes),
@@ -122,7 +139,7 @@ export function sideBySide(): CompareControls {
       ?.replaceChildren(
         ...notes,
         ...buildTable("Verdicts", runs, verdicts),
-        ...buildTable("Steps", runs, isKnown ? steps : [], parting),
+        ...buildTable("Steps", runs, runs.every(hasTurns) ? steps : [], parting),
         ...buildTable("Changed files", runs, files),
       );
     return frame;

@@ -11,7 +11,7 @@ import { ASIDES } from "./outcomes.ts";
 import { PagePart, Prose } from "./parts.tsx";
 import type { GridCell, GridOutcome, Selection } from "./selection.ts";
 
-const ASKED = { trigger: "should load", clean: "should not", loaded: "may load" } as const;
+const ASKED = { trigger: "should load", clean: "should not load", loaded: "may load" } as const;
 
 const KEY: Record<GridOutcome | "missing", string> = {
   passed: "passed, fired or clean",
@@ -23,6 +23,7 @@ const KEY: Record<GridOutcome | "missing", string> = {
 };
 
 const MOST_MARKS = 10;
+const MANY_ARMS = 8;
 const MANY_CELLS = 400;
 
 interface GridProps {
@@ -49,7 +50,7 @@ export function CasesPart({ selection, filters, manifest, runs }: GridProps): VN
       <div
         class={`grids ${choices.arm.length <= 3 && choices.host.length > 1 ? "paired" : ""} ${cells.length > MANY_CELLS ? "many" : ""}`}
       >
-        {[...groupBy(cells, ({ host }) => host).values()].map((own) => (
+        {[...groupBy(cells, ({ host }) => host).values()].flatMap(splitByArms).map((own) => (
           <Grid cells={own} filters={filters} manifest={manifest} />
         ))}
       </div>
@@ -65,6 +66,14 @@ export function CasesPart({ selection, filters, manifest, runs }: GridProps): VN
       </ul>
     </PagePart>
   );
+}
+
+type Cells = readonly [GridCell, ...GridCell[]];
+
+/** Where each case has many arms of its own, as in an ablation, one grid would be nearly empty, so each gets a grid. */
+function splitByArms(cells: Cells): Cells[] {
+  const arms = distinct(cells.map(({ arm }) => arm)).length;
+  return arms > MANY_ARMS && arms === cells.length ? [...groupBy(cells, (cell) => cell.case).values()] : [cells];
 }
 
 function describeOmissions({ cases, timelines }: Selection, runs: number): string[] {
@@ -91,7 +100,7 @@ function explainBlank({ trial, unasked = [] }: Manifest, { host, case: id }: Gri
   return findInvocation(one, arm, trial) ? "calls the skill by name" : "not asked for";
 }
 
-function Grid(props: { cells: readonly [GridCell, ...GridCell[]] } & Pick<GridProps, "filters" | "manifest">): VNode {
+function Grid(props: { cells: Cells } & Pick<GridProps, "filters" | "manifest">): VNode {
   const { cells, filters, manifest } = props;
   const [{ host }] = cells;
   const arms = distinct(cells.map(({ arm }) => arm));

@@ -35,6 +35,7 @@ export function Panel({ cell, arms, rehearsal, timelines, filters }: PanelProps)
       aria-label={`Runs of ${clip(cell.case, 80)}`}
       data-case={arms[0]?.id}
       data-arm={cell.arm}
+      data-baseline={!cell.has_skill || undefined}
     >
       <header>
         <div>

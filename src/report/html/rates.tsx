@@ -71,7 +71,7 @@ export function RatesPart(summary: Summary, filters: Filters): VNode | null {
 function RateRow({ row, measure }: { row: Row; measure: (typeof MEASURES)[number][0] }): VNode {
   const { rate, interval, cases } = row[measure];
   const value = rate === null ? "not measured" : formatPercent(rate);
-  const range = formatInterval(row[measure]) + (cases === 1 ? " *" : "");
+  const range = formatInterval(row[measure]) + (cases === 1 && interval ? ", 1 case" : "");
   const label = `${row.arm} on ${row.host}, ${measure}: ${value} ${range}`;
   return (
     <>

@@ -51,7 +51,7 @@ function Thefts({ summary: { thefts }, filters }: { summary: Summary; filters: F
       {worst.map(({ host, arm, skill, taken_by, runs, of_runs }) => (
         <div>
           <p>
-            <b>{taken_by}</b> took from <b>{skill}</b>{" "}
+            <b>{taken_by}</b> took prompts meant for <b>{skill}</b>{" "}
             <small>
               {arm} on {host}
             </small>

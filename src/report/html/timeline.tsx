@@ -1,5 +1,6 @@
 // Renders one run's timeline in the HTML report. The text filter searches the elements of the class `words`. Two runs are
 // set side by side by their elements with a `data-step`, and such a pair differs if its `data-result` does.
+// `data-load` marks the steps by which a skill or one of its pages reached the model.
 import type { VNode } from "preact";
 import { hashJson } from "../../util/json.ts";
 import { clip } from "../../util/text.ts";
@@ -174,11 +175,16 @@ function Output({ text, isCode = false }: { text: string; isCode?: boolean }): V
   );
 }
 
+const isLoad = ({ kind }: Mark): boolean => kind === "load" || kind === "page";
+
 function Turn({ turn }: { turn: TimelineTurn }): VNode | null {
   const { subagent, text, calls, marks, replies, is_answer } = turn;
   const isEmpty = !text && calls.length + marks.length === 0;
   // What a sub-agent says last is the output of the call that started it.
   if (isEmpty && subagent !== null) return null;
+  // Some hosts load a skill with an ordinary command. It is known to be that one only if the turn has no other.
+  const isOnlyLoading =
+    calls.filter(({ kind }) => kind !== "script").length === 1 && marks.length > 0 && marks.every(isLoad);
   const kinds = ["turn", subagent !== null && "sub", marks.length > 0 && "marked"];
   return (
     <li class={kinds.filter(Boolean).join(" ")}>
@@ -186,7 +192,7 @@ function Turn({ turn }: { turn: TimelineTurn }): VNode | null {
       {isEmpty && <p class="legend">No text and no call.</p>}
       {text && <Said text={text} step={is_answer ? "Answer" : replies.length > 0 ? "Agent" : undefined} />}
       {calls.map((call) => (
-        <Call call={call} />
+        <Call call={call} isLoading={isOnlyLoading || call.kind === "skill"} />
       ))}
       <Marks all={marks} />
     </li>
@@ -196,7 +202,8 @@ function Turn({ turn }: { turn: TimelineTurn }): VNode | null {
 /** An input of more lines than this is shown inside its call, and not in the call's heading. */
 const HEADING_LINES = 4;
 
-function Call({ call: { tool, input, nested, mocked, outcome, output } }: { call: TimelineCall }): VNode {
+function Call({ call, isLoading }: { call: TimelineCall; isLoading: boolean }): VNode {
+  const { tool, input, nested, mocked, outcome, output } = call;
   const isInside = isLong(input, HEADING_LINES);
   const isMockLine = nested && tool === "mock";
   const isMock = isMockLine || mocked === true;
@@ -210,7 +217,12 @@ function Call({ call: { tool, input, nested, mocked, outcome, output } }: { call
     </>
   );
   const kind = ["call", nested && "nested", isMock && "mock"].filter(Boolean).join(" ");
-  const own = { class: kind, "data-step": digest(tool, input), "data-result": outcome };
+  const own = {
+    class: kind,
+    "data-step": digest(tool, input),
+    "data-result": outcome,
+    "data-load": isLoading || undefined,
+  };
   if (!output && !isInside) return <p {...own}>{line}</p>;
   return (
     <details {...own} open={isMock || outcome === "failed" || outcome === "denied"}>
@@ -228,9 +240,13 @@ function Call({ call: { tool, input, nested, mocked, outcome, output } }: { call
 function Marks({ all }: { all: readonly Mark[] }): VNode {
   return (
     <>
-      {all.map(({ kind, text }) => (
-        <p class={`mark ${kind}`} data-step={kind === "edit" || kind === "moment" ? undefined : digest(kind, text)}>
-          <b>{MARK_LABELS[kind]}</b> <span>{text}</span>
+      {all.map((mark) => (
+        <p
+          class={`mark ${mark.kind}`}
+          data-step={mark.kind === "edit" || mark.kind === "moment" ? undefined : digest(mark.kind, mark.text)}
+          data-load={isLoad(mark) || undefined}
+        >
+          <b>{MARK_LABELS[mark.kind]}</b> <span>{mark.text}</span>
         </p>
       ))}
     </>

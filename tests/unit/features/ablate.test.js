@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { applyTrimmed } from "../../../src/features/ablate/apply.ts";
 import { ablate } from "../../../src/features/ablate/index.ts";
+import { renderAblationPage } from "../../../src/features/ablate/page.tsx";
 import { listDanglingParts, trimSkill } from "../../../src/features/ablate/references.ts";
 import { findApplyBlocker, judgeParts, judgeTrimmed } from "../../../src/features/ablate/result.ts";
 import { keepParts, markUnseenLoads, planSubsets, planTest } from "../../../src/features/ablate/stages.ts";
@@ -11,6 +12,7 @@ import { renderAblated } from "../../../src/features/ablate/terminal.ts";
 import { listTreeFiles, readTreeText } from "../../../src/snapshot/tree.ts";
 import { chooseSubsets } from "../../../src/stats/ablation.ts";
 import { planTrial } from "../../../src/trial/plan.ts";
+import { madeUpAblation } from "../../support/ablation.js";
 import { project } from "../../support/project.js";
 
 const HEAD = "---\nname: style\ndescription: Use before any edit.\n---\n\n# Style\n\n";
@@ -162,9 +164,37 @@ test("the output counts a file's tokens apart, and says why a file stays and whe
       test: { ...found.test, outcome: "worse", interval },
     }).replace(/\s+/g, " ");
   expect(render([-0.3, 0.1])).toMatch(
-    /too few runs.* tokens of SKILL.md and an estimated 900 tokens of other files.*It keeps "b.md".*may be chance/,
+    /too few runs.* tokens of SKILL.md and about 900 tokens of other files.*It keeps "b.md".*may be chance/,
   );
   expect(render([-0.9, -0.1])).not.toContain("may be chance");
+});
+
+test("the output opens with what the parts do, and with how the trimmed skill did", () => {
+  const { parts, test: own } = madeUpAblation();
+  const opening = (fields) => renderAblated(madeUpAblation(fields)).split("\n")[0];
+  expect(opening()).toBe(
+    'Of the 5 parts of "house-style", "Naming" is needed, "Always add a wrapper" is harmful, 2 were not shown to matter, and 1 was not measured. A trimmed skill, which lacks 3 parts, showed no loss against the whole one in 32 fresh runs.',
+  );
+  expect(opening({ parts: parts.slice(0, 2), test: { ...own, outcome: "worse" } })).toBe(
+    'Of the 2 parts of "house-style", "Naming" is needed, and the other was not shown to matter. A trimmed skill, which lacks 1 part, did worse than the whole one in 32 fresh runs.',
+  );
+  expect(opening({ parts: [parts[1]], test: null })).toBe(
+    'No part of "house-style" was shown to matter in these cases.',
+  );
+});
+
+test("the page draws what was measured of each part, and sets the trimmed skill against the whole", () => {
+  const html = renderAblationPage(madeUpAblation());
+  const text = html.slice(html.indexOf("<main>")).replace(/(<[^>]*>|\s)+/g, " ");
+  expect(text).toContain("Always add a wrapper section harmful · cut 180 tokens −31 points −55 to −7");
+  expect(text).toMatch(/whole 5 parts 2,800 tokens 14 of 16 runs.*trimmed 2 parts 470 tokens 15 of 16 runs/);
+  // One part was not measured, and another's interval says nothing.
+  expect([html.split("<circle").length - 1, html.split('class="span"').length - 1]).toEqual([4, 3]);
+  expect(html).toContain('href="test/report.html#cases?arm=trimmed&amp;outcome=failed"');
+
+  const blind = renderAblationPage(madeUpAblation({ unmeasured: "No run passed.", trimmed: null, test: null }));
+  expect(blind).toContain("No run passed.");
+  expect(blind).not.toMatch(/<circle|id="trimmed"/);
 });
 
 test("the cases that a filter leaves out are known, and the trimmed arm is marked as cut", () => {

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { readTimeline, renderHtml, summarize } from "../../../src/index.ts";
 import { renderPage } from "../../../src/report/html/page.tsx";
 import { clipTimeline } from "../../../src/report/timeline/clip.ts";
+import { markBlocked } from "../../../src/report/timeline/marks.ts";
 import { casesOf, madeUp, passes } from "../../support/results.js";
 import { lines, pageOf, shell, turnsOf } from "../../support/timelines.js";
 
@@ -196,7 +197,7 @@ test("a theft links to the runs that the other skill took", async () => {
   );
   results.manifest.trial.arms[0].skills.push({ name: "wave", input: "1", install: "home" });
   expect(await renderHtml(results)).toMatch(
-    /<b>wave<\/b> took from <b>greet<.*cases=of\+greet&amp;outcome=taken%3Awave">1 of 2 runs/,
+    /<b>wave<\/b> took prompts meant for <b>greet<.*cases=of\+greet&amp;outcome=taken%3Awave">1 of 2 runs/,
   );
 });
 
@@ -209,4 +210,24 @@ test("a page with no timelines holds no prompt, and nothing that explains a chec
     { cases },
   );
   expect(bodyOf(renderPage(results, summarize(results), null))).not.toMatch(/walrus|Side by side/);
+});
+
+test("a blocked connection is marked only where one turn was under way", () => {
+  const turn = (number, startedAt, endedAt, kind) => ({ number, startedAt, endedAt, calls: [{ action: { kind } }] });
+  const turns = [
+    turn(1, 10, 20, "shell"),
+    turn(2, 30, 90, "delegate"),
+    turn(3, 40, 60, "shell"),
+    turn(4, 50, 70, "shell"),
+  ];
+  const place = (times, evidence = "wire") =>
+    markBlocked({ trace: { evidence, turns }, outcome: { blocked: ["a.test"], blocked_at: times } })[0]?.turn.number;
+  expect([5, 15, 25, 45, 55].map((at) => place([at]))).toEqual([undefined, 1, undefined, 3, undefined]);
+  expect([place(undefined), place([15], null)]).toEqual([undefined, undefined]);
+});
+
+test("cases that each have many arms of their own get a grid each", async () => {
+  const arms = Array.from({ length: 12 }, (_, index) => [`subset-${index}`, { [`c${index % 2}`]: [true] }]);
+  const html = await renderHtml(madeUp(Object.fromEntries(arms)));
+  expect([html.split('<table class="grid">').length - 1, html.includes("Skipped")]).toEqual([2, false]);
 });
