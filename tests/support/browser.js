@@ -40,5 +40,8 @@ export function browser() {
 export async function findViolations(page) {
   await page.evaluate(axe.source);
   const { violations } = await page.evaluate(() => globalThis.axe.run({ resultTypes: ["violations"] }));
-  return violations.map(({ id, nodes }) => [id, ...nodes.slice(0, 3).map((one) => `${one.html} ${one.failureSummary}`)]);
+  return violations.map(({ id, nodes }) => [
+    id,
+    ...nodes.slice(0, 3).map((one) => `${one.html} ${one.failureSummary}`),
+  ]);
 }

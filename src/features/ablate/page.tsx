@@ -43,7 +43,7 @@ export function renderAblationPage(ablated: Ablated): string {
           <h1>{skill}</h1>
           <p class="scope">Which parts of this skill matter?</p>
           <nav aria-label="The runs">
-            <a href={`${STAGES.subsets}/${REPORT}`}>Runs on subsets</a>
+            <a href={`${STAGES.subsets}/${REPORT}#cases`}>Runs on subsets</a>
             {ablated.test && <a href={`${STAGES.test}/${REPORT}`}>Runs of the test</a>}
             <button type="button" id="theme" hidden />
           </nav>

@@ -79,7 +79,7 @@ function splitByArms(cells: Cells): Cells[] {
 function describeOmissions({ cases, timelines }: Selection, runs: number): string[] {
   return [
     cases.shown < cases.all &&
-      `The grids hold ${withCommas(cases.shown)} of ${plural(cases.all, "case")}, those with most failures first. Every figure above counts them all, and \`skilltrial report --format csv\` has every cell.`,
+      `The grids hold ${withCommas(cases.shown)} of ${plural(cases.all, "case")}, those with the most failures. Every figure above counts them all, and \`skilltrial report --format csv\` has every cell.`,
     timelines > 0 &&
       timelines < runs &&
       `This page holds timelines for ${timelines} of ${plural(runs, "run")}, each cell's failures first. \`skilltrial show\` prints any other.`,
