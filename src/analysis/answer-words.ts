@@ -2,7 +2,7 @@
 import { countTiedCasesNeeded, FEWEST_CASES } from "../stats/bounds.ts";
 import type { Interval, Tally } from "../stats/rate.ts";
 import { clip, joinSome, plural } from "../util/text.ts";
-import type { Comparison } from "./comparisons.ts";
+import { type Comparison, describeScope } from "./comparisons.ts";
 import { formatEffect, formatRange, formatValue } from "./format.ts";
 
 /** How much more the arm with the skill uses in a typical case: 0.25 is a quarter more. */
@@ -66,8 +66,7 @@ export function wordAnswer(answer: Decided, grounds: Grounds): Pick<Answer, "sen
 /** Under the answer "as well", the comparison that it rests on says what it rules out, and not "cannot tell". */
 export function restateComparison(test: Comparison, answer: Answer | null | undefined): Comparison {
   if (answer?.verdict !== "as-well" || test.verdict !== "inconclusive" || test.excludes_zero) return test;
-  const where = `${test.measure}${test.host ? ` on ${test.host}` : ""}`;
-  const sentence = `No difference between "${answer.arm}" and "${answer.over}" was shown (${where}), and ${describeRuledOut(answer)}.`;
+  const sentence = `No difference between "${answer.arm}" and "${answer.over}" was shown (${describeScope(test)}), and ${describeRuledOut(answer)}.`;
   return { ...test, sentence };
 }
 
@@ -125,8 +124,9 @@ function orient({ verdict }: Decided, extra: Extra): Extra {
   return { ...extra, difference: invert(extra.difference), interval: [invert(high), invert(low)] };
 }
 
-/** Between two models tokens do not say what a run costs, so the cost is given too. */
-function listAmounts(answer: Decided, { models }: Grounds): [unit: "tokens" | "money", Extra][] {
+/** Between two models tokens do not say what a run costs, so the cost is given too. A rehearsal's amounts are made up. */
+function listAmounts(answer: Decided, { models, rehearsal }: Grounds): [unit: "tokens" | "money", Extra][] {
+  if (rehearsal) return [];
   const amounts = [["tokens", answer.tokens] as const, ["money", models && answer.usd] as const];
   return amounts.flatMap(([unit, extra]) => (extra ? [[unit, orient(answer, extra)]] : []));
 }
@@ -143,7 +143,7 @@ function describePrice(answer: Decided, grounds: Grounds): string {
 
 function writeDetail(answer: Decided, grounds: Grounds): string {
   const { verdict, arm, over, host, margin, most_gain, tokens } = answer;
-  const { rates, cases, test, loads, unmeasured, obstacle, isReused } = grounds;
+  const { rates, cases, test, loads, unmeasured, obstacle, isReused, rehearsal } = grounds;
   const [own, other] = rates.map((rate) => formatValue("pass", rate));
   const where = `${plural(cases, "case")}${host ? ` on ${host}` : test.pool ? " with hosts pooled" : ""}`;
   const checks = test.measure === "hard_pass" ? " by the hard checks" : "";
@@ -169,7 +169,7 @@ function writeDetail(answer: Decided, grounds: Grounds): string {
       "Both arms failed most of their runs, so make sure that the checks can pass.",
     isFinding && !loads.isEnough && `"${arm}" loaded in time in only ${loads.hits} of ${plural(loads.runs, "run")}.`,
     ...amounts,
-    !tokens && cases > 1 && !obstacle && "Tokens are not compared, since some runs did not measure them.",
+    !tokens && cases > 1 && !obstacle && !rehearsal && "Tokens are not compared, since some runs did not measure them.",
     isOpen &&
       unmeasured > 0 &&
       `That allows for ${plural(unmeasured, "run")} that ${unmeasured === 1 ? "was" : "were"} unmeasured, or hindered by the harness.`,

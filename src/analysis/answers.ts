@@ -11,7 +11,7 @@ import { hashJson } from "../util/json.ts";
 import { distinct, groupBy } from "../util/lists.ts";
 import { type Answer, type Extra, type Grounds, wordAnswer } from "./answer-words.ts";
 import { type Comparison, compareRuns } from "./comparisons.ts";
-import { HINDRANCES } from "./hindrances.ts";
+import { isHindered } from "./hindrances.ts";
 import { readMeasure } from "./measures.ts";
 import type { RunsIn } from "./pairing.ts";
 import { type Extreme, UnmeasuredRuns } from "./unmeasured.ts";
@@ -59,10 +59,7 @@ export function findAnswer(test: Comparison, context: AnswerContext): Answer | n
   const all = new UnmeasuredRuns(design, runsIn, comparisons);
   // A failure that the harness may have caused is not held against the skill.
   const fair = all.without(
-    (run) =>
-      run.arm === skill.name &&
-      readMeasure(test.measure, run) === false &&
-      HINDRANCES.some(({ affects }) => affects(run)),
+    (run) => run.arm === skill.name && readMeasure(test.measure, run) === false && isHindered(run),
   );
   // The cases in which the skill must stay unloaded would only dilute its effect.
   const negatives = new Set(trial.cases.flatMap((one) => (one.expectation?.should_trigger === false ? one.id : [])));

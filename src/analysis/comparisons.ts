@@ -114,13 +114,17 @@ const isHigher = ({ difference, values }: DraftComparison): boolean =>
 
 type Concluded = Omit<Comparison, "sentence">;
 
+/** Names what a comparison measures, and where. */
+export function describeScope({ measure, host, test }: Concluded): string {
+  return `measure "${measure}"${host ? `, host "${host}"` : ""}${test === "fisher" ? ", this prompt only" : ""}`;
+}
+
 function describeComparison(comparison: Concluded, tests: number): string {
-  const { arm, over, measure, host, verdict, difference, p, p_adjusted, scale, test, alternative } = comparison;
-  const where = `${measure}${host ? ` on ${host}` : ""}${test === "fisher" ? ", this prompt only" : ""}`;
-  if (p === null || p_adjusted === null)
-    return `This trial cannot tell ${arm} from ${over} (${where}): no case was measured in both.`;
-  if (comparison.models_differ)
-    return `This trial cannot tell ${arm} from ${over} (${where}): the model differs too, and any difference may be its doing.`;
+  const { verdict, difference, p, p_adjusted, scale, alternative } = comparison;
+  const [arm, over, where] = [`"${comparison.arm}"`, `"${comparison.over}"`, describeScope(comparison)];
+  const doubt = `This trial cannot tell whether ${arm} and ${over} differ (${where})`;
+  if (p === null || p_adjusted === null) return `${doubt}: no case was measured in both.`;
+  if (comparison.models_differ) return `${doubt}: the model differs too, and any difference may be its doing.`;
   if (verdict !== "inconclusive") {
     const size =
       difference === null
@@ -135,7 +139,7 @@ function describeComparison(comparison: Concluded, tests: number): string {
     : p <= ALPHA
       ? ` Alone it would be a finding (p ${formatP(p)}), but it is one of ${tests} tests.`
       : "";
-  return `This trial cannot tell ${arm} from ${over} (${where}); ${describePower(comparison, tests)}.${aside}`;
+  return `${doubt}; ${describePower(comparison, tests)}.${aside}`;
 }
 
 function describePower(comparison: Concluded, tests: number): string {
@@ -143,7 +147,7 @@ function describePower(comparison: Concluded, tests: number): string {
   if (effect !== null)
     return effect < 0.001
       ? "no case differed by much"
-      : `it could have shown about ${formatEffect(effect, scale).replace("+", "")}`;
+      : `it is only large enough to show a difference of about ${formatEffect(effect, scale).replace("+", "")} or more`;
   if (measure === "cost_per_pass" && interval === null && countCases(comparison) > 1)
     return "an arm has too few passes";
   if (test === "fisher") return "with so few runs, it could hardly have shown any difference";

@@ -1,8 +1,15 @@
-// Formats rates, intervals, amounts and p-values for every report, with rounding that never misleads.
+// Formats names, rates, intervals, amounts and p-values for every report, with rounding that never misleads.
 import type { Spend } from "../model/record.ts";
 import type { Effect } from "../stats/effect.ts";
 import type { Rate } from "../stats/rate.ts";
 import { ALPHA } from "../stats/sign-flip.ts";
+import { distinct } from "../util/lists.ts";
+import { joinSome } from "../util/text.ts";
+
+export function quoteNames(names: readonly string[], most?: number): string {
+  const quoted = distinct(names).map((name) => `"${name}"`);
+  return joinSome(quoted, most);
+}
 
 /** Only exactly 0 and 1 are shown as 0% and 100%. */
 export function formatPercent(share: number): string {
@@ -13,6 +20,17 @@ export function formatPercent(share: number): string {
 export function formatInterval({ interval }: Rate): string {
   return interval ? `${Math.floor(interval[0] * 100 + 1e-9)}–${Math.ceil(interval[1] * 100 - 1e-9)}%` : "";
 }
+
+/** A rate's interval that is wider than this leaves nearly every rate open. */
+const WIDEST_INTERVAL = 0.75;
+
+/** Whether a rate's interval rules out enough to be worth printing. */
+export const hasUsefulInterval = ({ interval }: Rate): boolean =>
+  interval !== null && interval[1] - interval[0] <= WIDEST_INTERVAL;
+
+/** Whether a difference's interval rules out anything at all. */
+export const hasUsefulRange = ({ interval, scale }: Pick<Effect, "interval" | "scale">): boolean =>
+  interval !== null && (scale === "ratio" || interval[0] > -0.99 || interval[1] < 0.99);
 
 const COMPACT = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 });
 

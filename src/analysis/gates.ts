@@ -4,9 +4,9 @@ import { isRetriedError } from "../model/record.ts";
 import type { PlannedCell } from "../results/manifest.ts";
 import { type Design, isGateHypothesis, selectCaseIds, selectCells, toHypothesis } from "../trial/hypotheses.ts";
 import { distinct, sum } from "../util/lists.ts";
-import { joinSome, plural } from "../util/text.ts";
+import { plural } from "../util/text.ts";
 import { type Comparison, compareRuns } from "./comparisons.ts";
-import { formatEffect, formatP, formatRange, formatValue } from "./format.ts";
+import { formatEffect, formatP, formatRange, formatValue, hasUsefulRange, quoteNames } from "./format.ts";
 import {
   averageOverCases,
   countRunsNeeded,
@@ -65,7 +65,7 @@ export function evaluateGates(
       if ((gate.rule === "no_worse_than" || test?.models_differ) && test?.caveats.length)
         ruling.detail = appendSentence(ruling.detail, test.caveats.join(" "));
       const unasked = listUnaskedCases(gate, cells, design);
-      const leftOut = `It does not judge ${plural(unasked.length, "case")} that the run left out: ${joinSome(unasked, 3)}`;
+      const leftOut = `It does not judge ${plural(unasked.length, "case")} that the run left out: ${quoteNames(unasked, 3)}`;
       if (unasked.length > 0) ruling.detail = appendSentence(ruling.detail, leftOut);
       const made = runs.filter((run) => !(awaitsRetries && isRetriedError(run)) && run.pending === null).length;
       const lacking = sum(cells.map(({ repeats }) => repeats)) - made;
@@ -81,6 +81,17 @@ export function evaluateGates(
 }
 
 const appendSentence = (text: string, sentence: string): string => `${text.replace(/\.$/, "")}. ${sentence}`;
+
+/** Puts the new wording of a restated comparison into the gate that quotes it. The gate's state stays as it is. */
+export function restateGate(
+  gate: GateResult,
+  tests: readonly Comparison[],
+  restated: readonly Comparison[],
+): GateResult {
+  const index = tests.findIndex((test) => isGateHypothesis(test, gate) && test.host === gate.host);
+  const [before, after] = [tests[index]?.sentence, restated[index]?.sentence];
+  return before && after ? { ...gate, detail: gate.detail.replace(before, () => after) } : gate;
+}
 
 /** Ties cannot pass a `better` gate, but they can pass a `no_worse_than`. */
 function doubtPairwiseGate(gate: Gate, design: Design, runsIn: RunsIn): string | null {
@@ -227,10 +238,13 @@ function evaluateComparison(gate: Gate & { over: string }, test: Comparison | un
   if (low === undefined || high === undefined || value === null)
     return { state: "inconclusive", value, detail: "there is too little data for an interval" };
   const basis = test.test === "fisher" ? ", for this prompt only" : "";
-  const seen = `the difference is ${formatEffect(value, test.scale)} (${formatRange(test)})${basis}`;
+  const range = hasUsefulRange(test) ? formatRange(test) : "the cases are too few to bound it";
+  const seen = `the difference is ${formatEffect(value, test.scale)} (${range})${basis}`;
   const isOpen = test.excludes_zero && gate.bound === 0;
   if (low > -gate.bound + SLACK || (isOpen && low >= 0)) return { state: "passed", value, detail: seen };
   if (high < -gate.bound - SLACK || (isOpen && high <= 0)) return { state: "failed", value, detail: seen };
-  const detail = `${seen}, and the margin lies inside that. More cases would narrow it`;
+  const detail = hasUsefulRange(test)
+    ? `${seen}, and the margin lies inside that. More cases would narrow it`
+    : `${seen}. Add cases`;
   return { state: "inconclusive", value, detail };
 }

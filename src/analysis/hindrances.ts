@@ -47,3 +47,5 @@ export const HINDRANCES: readonly Hindrance[] = [
     isAfterLoad: true,
   },
 ];
+
+export const isHindered = (run: RunRecord): boolean => HINDRANCES.some(({ affects }) => affects(run));

@@ -7,7 +7,7 @@ import { sumSpends } from "../trace/cost.ts";
 import { hashJson } from "../util/json.ts";
 import { groupBy } from "../util/lists.ts";
 import { clip, plural } from "../util/text.ts";
-import { formatCost, formatInterval, formatTokens } from "./format.ts";
+import { formatCost, formatInterval, formatTokens, hasUsefulInterval } from "./format.ts";
 
 export interface JudgeSummary {
   /** Null in a rehearsal of a trial that names no judge. */
@@ -76,7 +76,7 @@ export function listJudgeNotes(judge: JudgeSummary | null, rehearsal: boolean): 
     if (!calibration) return [];
     const { agreement, unusable, stable, controls, at, pairwise } = calibration;
     const figures = [
-      `agreement ${formatFraction(agreement)}${agreement.interval ? ` (95% interval ${formatInterval(agreement)})` : ""}`,
+      `agreement ${formatFraction(agreement)}${hasUsefulInterval(agreement) ? ` (95% interval ${formatInterval(agreement)})` : ""}`,
       ...listErrors(calibration).map(({ name, count }) => `${name} ${formatFraction(count)}`),
       ...(stable ? [`stable on ${formatFraction(stable)}`] : []),
       ...(unusable > 0 ? [`${unusable} unusable`] : []),

@@ -41,7 +41,7 @@ export function compareModels(arm: ArmRuns, over: ArmRuns, where: string): { dif
   const shared = models.filter((model) => own.counts.has(model) && other.counts.has(model));
   const differ = shared.length === 0 || models.some((model) => isUneven(model, own, other, models.length - 1));
   if (!differ && shared.length === models.length) return null;
-  const mixes = `${arm.name} by ${describeMix(own)}; ${over.name} by ${describeMix(other)}`;
+  const mixes = `"${arm.name}" by ${describeMix(own)}; "${over.name}" by ${describeMix(other)}`;
   const caveat = differ
     ? `The arms asked for one model${where} and were answered by different ones: ${mixes}. Name a "model" that the provider does not replace, and run into a new --out.`
     : `Some runs${where} were answered by a model that the other arm never got: ${mixes}.`;

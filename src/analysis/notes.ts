@@ -7,6 +7,7 @@ import { distinct, groupBy, groupByValue, sum } from "../util/lists.ts";
 import { joinSome, plural } from "../util/text.ts";
 import { describeBlocked, summarizeBlocked } from "./blocked.ts";
 import { listConversationNotes } from "./conversations.ts";
+import { quoteNames } from "./format.ts";
 import { formatGateTitle } from "./gates.ts";
 import { type JudgeSummary, listJudgeNotes, summarizeJudge } from "./judge.ts";
 import { listMockNotes } from "./mocks.ts";
@@ -43,7 +44,7 @@ export function listResultsNotes(results: Results, judge: JudgeSummary | null = 
     const nameOnly = distinct(listings.flatMap((listing) => listing.name_only));
     if (nameOnly.length > 0) {
       notes.push(
-        `${host} showed its model only the name of ${joinSome(nameOnly)}, with no description. Rewording a description changes nothing there.`,
+        `${host} showed its model only the name of ${quoteNames(nameOnly)}, with no description. Rewording a description changes nothing there.`,
       );
     }
     if (manifest.trial.home === "own") {
@@ -103,7 +104,7 @@ function listAttemptNotes({ manifest, records, unrecorded = {} }: Results): stri
   const lost = sum(manifest.batches.map(({ lost_attempts = 0 }) => lost_attempts));
   const isCounted = records.some(({ lost_attempts }) => lost_attempts) || Object.keys(unrecorded).length > 0;
   const remade = records.filter(({ capped_attempts }) => capped_attempts);
-  const byArm = [...groupByValue(remade, ({ arm }) => arm)].map(([arm, own]) => `${own.length} in ${arm}`);
+  const byArm = [...groupByValue(remade, ({ arm }) => arm)].map(([arm, own]) => `${own.length} in "${arm}"`);
   return [
     lost > 0 &&
       `Workers lost ${plural(lost, "attempt")}. A worker that was cut off may have spent more than it reported.`,

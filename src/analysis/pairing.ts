@@ -6,6 +6,7 @@ import type { Pair } from "../stats/effect.ts";
 import { distinct, groupBy, groupByValue, sum } from "../util/lists.ts";
 import { joinSome, plural } from "../util/text.ts";
 import { wasBlocked } from "./blocked.ts";
+import { quoteNames } from "./format.ts";
 import { countRunsNeeded, keepMeasured, LOADED_IN_TIME, type MeasuredRun, wasStoppedUnloaded } from "./measures.ts";
 import { hasUnmatched } from "./mocks.ts";
 import { compareModels } from "./models.ts";
@@ -55,12 +56,14 @@ export function pairRuns(
   const pairs: (Pair<MeasuredRun[]> & { host: string })[][] = [];
   const left_out: string[] = [];
   const partial: string[] = [];
+  const oneSided = new Set<string>();
   for (const [id, own] of groupByValue(cells, (cell) => cell.case)) {
     const hosts = distinct(own.map((cell) => cell.host)).map((host) => {
       const side = (name: string): MeasuredRun[] => keepMeasured(measure, runsIn({ case: id, arm: name, host }));
       return { host, arm: side(arm), over: side(over) };
     });
     const paired = hosts.filter((pair) => Math.min(pair.arm.length, pair.over.length) >= needed);
+    if (![arm, over].every((name) => own.some((cell) => cell.arm === name))) oneSided.add(id);
     if (paired.length === 0) left_out.push(id);
     else pairs.push(paired);
     if (paired.length > 0 && paired.length < hosts.length) partial.push(id);
@@ -72,12 +75,16 @@ export function pairRuns(
     const where = byHost.size > 1 ? ` on ${host}` : "";
     return compareModels({ name: arm, runs: armRuns }, { name: over, runs: overRuns }, where) ?? [];
   });
+  const unmeasured = left_out.filter((id) => !oneSided.has(id));
   const caveats = [
     ...models.map(({ caveat }) => caveat),
     ...listCaveats(hypothesis, cells, runsIn, pairs.flat()),
-    ...(left_out.length > 0 ? [`Left out, with too few measured runs in an arm: ${joinSome(left_out)}.`] : []),
+    ...(oneSided.size > 0
+      ? [`Left out, since only one of the arms was given them: ${quoteNames([...oneSided])}.`]
+      : []),
+    ...(unmeasured.length > 0 ? [`Left out, with too few measured runs in an arm: ${quoteNames(unmeasured)}.`] : []),
     ...(partial.length > 0
-      ? [`Left out on some hosts, with too few measured runs in an arm: ${joinSome(partial)}.`]
+      ? [`Left out on some hosts, with too few measured runs in an arm: ${quoteNames(partial)}.`]
       : []),
   ];
   return { pairs, left_out, dropped: 0, models_differ: models.some(({ differ }) => differ), caveats };
@@ -101,27 +108,29 @@ function listCaveats(
   const [a, b] = [summarizeArm(arm), summarizeArm(over)];
   const lost = AMOUNTS.includes(measure) ? `Runs that did not measure ${measure}` : "Errors, unknowns and missing runs";
   if (Math.abs(a.lost / a.of - b.lost / b.of) >= LOPSIDED)
-    caveats.push(`${lost} are lopsided: ${a.lost} of ${a.of} in ${arm}, ${b.lost} of ${b.of} in ${over}.`);
+    caveats.push(`${lost} are lopsided: ${a.lost} of ${a.of} in "${arm}", ${b.lost} of ${b.of} in "${over}".`);
   if (AMOUNTS.includes(measure) && (a.stopped || b.stopped))
     caveats.push("Runs that were stopped early are left out. Use --no-early-stop to compare whole runs.");
   if (measure === "loaded" && cells.some((cell) => runsIn(cell).some(wasStoppedUnloaded))) caveats.push(LOADED_IN_TIME);
   const sides = [pairs.flatMap((pair) => pair.arm), pairs.flatMap((pair) => pair.over)];
   const [own, other] = sides.map((runs) => runs.filter(wasBlocked).length);
   if (own || other) {
-    const counts = `${own} of ${sides[0]?.length} in ${arm}, ${other} of ${sides[1]?.length} in ${over}`;
+    const counts = `${own} of ${sides[0]?.length} in "${arm}", ${other} of ${sides[1]?.length} in "${over}"`;
     caveats.push(`The sandbox refused some runs an address: ${counts}.`);
   }
   const unmatched = sides.map((runs) => `${runs.filter(hasUnmatched).length} of ${runs.length}`);
   if (sides.some((runs) => runs.some(hasUnmatched)))
-    caveats.push(`Some runs made a call that no mock answered: ${unmatched[0]} in ${arm}, ${unmatched[1]} in ${over}.`);
+    caveats.push(
+      `Some runs made a call that no mock answered: ${unmatched[0]} in "${arm}", ${unmatched[1]} in "${over}".`,
+    );
   const warnIfDifferent = (what: string, valueIn: (run: MeasuredRun) => string | number): void => {
     const [own, other] = sides.map((runs) => distinct(runs.map(valueIn)).map(String).sort());
     if (own?.[0] && other?.[0] && own.join() !== other.join())
-      caveats.push(`The arms ran ${what}: ${arm} ${joinSome(own)}; ${over} ${joinSome(other)}.`);
+      caveats.push(`The arms ran ${what}: "${arm}" ${joinSome(own)}; "${over}" ${joinSome(other)}.`);
   };
   const reused = sides.map((runs) => `${runs.filter((run) => run.reused).length} of ${runs.length}`);
   if (sides.some((runs) => runs.some((run) => run.reused)))
-    caveats.push(`Some runs were reused, and so not interleaved: ${reused[0]} in ${arm}, ${reused[1]} in ${over}.`);
+    caveats.push(`Some runs were reused, and so not interleaved: ${reused[0]} in "${arm}", ${reused[1]} in "${over}".`);
   // Two folders that each made a run share its id too, but not its duration.
   const byId = new Map(sides[0]?.map((run) => [run.id, run]));
   const copies = sides[1]?.filter((run) => {

@@ -4,9 +4,8 @@ import type { BatchReuse } from "../results/manifest.ts";
 import type { Results } from "../results/read.ts";
 import { countBy, distinct, groupBy } from "../util/lists.ts";
 import { joinSome, plural } from "../util/text.ts";
+import { quoteNames } from "./format.ts";
 import { findAskedModel } from "./models.ts";
-
-export const quoteNames = (names: readonly string[]): string => joinSome(distinct(names).map((name) => `"${name}"`));
 
 export function describeNotTaken({ not_taken }: BatchReuse): string[] {
   return not_taken.map(({ reason, runs }) => `${plural(runs, "run")} could not be reused: ${reason}.`);

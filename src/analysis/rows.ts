@@ -55,6 +55,8 @@ export interface CellSummary extends RunCounts {
   runs: number;
   /** The reason for the first run that missed. */
   why: string | null;
+  /** What the failed tests of that run reported, by check. Absent if it has none. */
+  failures?: { check: string; test: string; message: string }[];
   /** The runs that a sequential trial would have made had it not stopped. Absent for other trials. */
   most_runs?: number;
 }
@@ -117,7 +119,18 @@ export function summarizeCell(
   const check = missed?.checks.find(({ pass }) => pass === false);
   const cause = missed?.status === "timeout" ? "timed out" : check ? `${check.name}: ${check.detail}` : missed?.reason;
   const why = cause ? clip(cause, 300) : null;
-  const counts = { ...countOutcomes(runs, repeats), ...(most_repeats && { most_runs: most_repeats }) };
+  const failures = (missed?.checks ?? []).flatMap(({ name, pass, failures: own = [], parts = [] }) =>
+    (pass === false ? [...own, ...parts.flatMap((part) => part.failures ?? [])] : []).map((test) => ({
+      check: name,
+      test: test.name,
+      message: clip(test.message || test.output, 500),
+    })),
+  );
+  const counts = {
+    ...countOutcomes(runs, repeats),
+    ...(failures.length > 0 && { failures }),
+    ...(most_repeats && { most_runs: most_repeats }),
+  };
   return { case: id, arm, host, should_trigger, measure, passes: tally.hits, runs: tally.runs, why, ...counts };
 }
 

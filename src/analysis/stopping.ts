@@ -167,7 +167,7 @@ export function describeStopping({ manifest, stopping }: StoppedResults): string
   const outcome =
     saved > 0 ? `That saved ${withCommas(saved)} of ${plural(most_runs, "run")}.` : describeNoStop(manifest);
   const hasLooks = rounds > 1 && (listHypotheses(manifest).length > 0 || manifest.trial.gates.some(({ over }) => over));
-  const allowance = hasLooks ? ["Each comparison's p and interval allow for a look after every round."] : [];
+  const allowance = hasLooks ? ["Each comparison's p and interval allow for a test after every round."] : [];
   const first = manifest.batches.find((batch) => batch.rounds)?.rounds ?? rounds;
   const raised = `The repeats were raised from ${first} to ${rounds} after results had been seen. No p allows for that choice.`;
   return [[...sentences, outcome, ...allowance].join(" "), ...(hasLooks && first < rounds ? [raised] : [])];
@@ -187,7 +187,7 @@ const describeNoStop = ({ trial }: Manifest): string =>
 export function warnOfIdleStopping(design: Design): string[] {
   if (!design.trial.sequential || design.cells.length === 0) return [];
   const lead = "Sequential stopping can save nothing here";
-  if (countRounds(design.cells) < 2) return [`${lead}: it looks between rounds of repeats. Raise "repeats" above 1.`];
+  if (countRounds(design.cells) < 2) return [`${lead}: it tests between rounds of repeats. Raise "repeats" above 1.`];
   const questions = [...listHypotheses(design), ...design.trial.gates].flatMap((one) =>
     selectCells(one, design).map(({ cells }) =>
       one.over === null ? countRunsNeeded(one.measure) === 1 : canStopEarly(one.measure, cells),

@@ -1,7 +1,7 @@
 // Turns a results folder into the summary that every report format renders. This is the entry point of the analysis.
 
 import { describeMoment } from "../checks/calls/moment.ts";
-import { FORMAT, isRetriedError, type RunError, type RunRecord, type Spend } from "../model/record.ts";
+import { FORMAT, formatRunName, isRetriedError, type RunError, type RunRecord, type Spend } from "../model/record.ts";
 import type { Case } from "../model/trial.ts";
 import type { PlannedCell } from "../results/manifest.ts";
 import type { Results } from "../results/read.ts";
@@ -14,7 +14,7 @@ import { type BlockedSummary, summarizeBlocked } from "./blocked.ts";
 import { type Comparison, compareRuns } from "./comparisons.ts";
 import { sumUserSpend } from "./conversations.ts";
 import { type FlatCase, listFlatCases } from "./flat-cases.ts";
-import { evaluateGates, findWorstState, type GateResult, type GateState } from "./gates.ts";
+import { evaluateGates, findWorstState, type GateResult, type GateState, restateGate } from "./gates.ts";
 import { type JudgeSummary, summarizeJudge } from "./judge.ts";
 import { buildLadders, type Ladder } from "./ladder/index.ts";
 import { summarizeUnmatched, type UnmatchedSummary } from "./mocks.ts";
@@ -43,7 +43,8 @@ export interface Summary {
   skills: string[];
   /** What a load had to precede, and in which cases. */
   moments: { moment: string; cases: string[] }[];
-  hosts: { name: string; versions: string[]; models: string[] }[];
+  /** `name` is that of the trial's entry, and `host` that of the coding agent which it runs. */
+  hosts: { name: string; host: string; versions: string[]; models: string[] }[];
   /** False if any batch ran with --no-sandbox. */
   sandboxed: boolean;
   /** No run is missing, and none is an error that would be tried again. A refusal or an output cap is not. */
@@ -75,8 +76,8 @@ export interface Summary {
   cells: CellSummary[];
   /** The cases that every arm always passed or always failed, on each host, the costliest first. */
   flat_cases: FlatCase[];
-  /** `message` is that of the first such run, and `arms` counts the runs by arm. */
-  errors: { host: string; kind: string; message: string; runs: number; arms: Record<string, number> }[];
+  /** `run` names the first such run, `message` is its message, and `arms` counts the runs by arm. */
+  errors: { host: string; kind: string; message: string; run: string; runs: number; arms: Record<string, number> }[];
   /** The addresses that the sandbox refused. Null if it refused none. */
   blocked: BlockedSummary | null;
   /** The calls that no mock answered. Absent if there were none. */
@@ -120,7 +121,14 @@ export function summarize(stored: Results, { by }: { by?: string } = {}): Summar
   const hasRivals = records.some((run) => run.skills.some(({ name }) => name !== cases.get(run.case)?.skill?.name));
   const parts = hasMany || hasRivals ? groupByRow(cells).flatMap((own) => splitBySkill(own, trial, cases, runsIn)) : [];
   const thefts = parts.flatMap((part) => part.thefts).sort((a, b) => b.runs - a.runs);
-  const { ladders, bySkill } = buildLadders(rows, manifest, comparisons, answers, unmeasured, parts);
+  const { ladders, bySkill } = buildLadders(rows, parts, comparisons, {
+    manifest,
+    runsIn,
+    answers,
+    pairwise,
+    unmeasured,
+  });
+  const restated = comparisons.map((test) => restateComparison(test, answered.get(test)));
   const skillRows = hasMany || thefts.length > 0 ? parts.map((part) => toSkillRow(part, bySkill.get(part))) : [];
   return {
     format: FORMAT,
@@ -130,7 +138,8 @@ export function summarize(stored: Results, { by }: { by?: string } = {}): Summar
     hosts: distinct(cells.map(({ host }) => host)).map((name) => {
       const own = records.filter(({ host }) => host === name);
       const versions = distinct(own.map((run) => run.host_version));
-      return { name, versions, models: distinct(own.flatMap((run) => run.model?.split(", "))) };
+      const host = trial.hosts.find((entry) => entry.name === name)?.host ?? name;
+      return { name, host, versions, models: distinct(own.flatMap((run) => run.model?.split(", "))) };
     }),
     sandboxed: manifest.batches.every(({ sandbox }) => sandbox !== null),
     complete,
@@ -144,12 +153,12 @@ export function summarize(stored: Results, { by }: { by?: string } = {}): Summar
     by_skill: sortWorstFirst(skillRows),
     thefts,
     skills_without_cases: listSkillsWithoutCases(trial),
-    comparisons: markPlanned(
-      comparisons.map((test) => restateComparison(test, answered.get(test))),
+    comparisons: markPlanned(restated, manifest.registration),
+    ...(pairwise && { pairwise }),
+    gates: markPlanned(
+      gates.map((gate) => restateGate(gate, comparisons, restated)),
       manifest.registration,
     ),
-    ...(pairwise && { pairwise }),
-    gates: markPlanned(gates, manifest.registration),
     registration: summarizeRegistration(manifest.registration),
     gated: gates.length > 0 && !complete ? "incomplete" : findWorstState(gates),
     sequential: results.stopping,
@@ -178,6 +187,7 @@ function groupErrors(records: readonly RunRecord[]): Summary["errors"] {
   return [...groups.values()].map((own) => ({
     host: own[0].host,
     ...own[0].error,
+    run: formatRunName(own[0]),
     runs: own.length,
     arms: countBy(own.map(({ arm }) => arm)),
   }));

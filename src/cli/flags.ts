@@ -5,6 +5,10 @@ import type { PlanOptions } from "../index.ts";
 import { InputError } from "../util/errors.ts";
 
 export const JSON_FLAG = ["--json", "print one JSON document"] as const;
+export const DETAILS_FLAG = [
+  "--details",
+  "print every table of the report, not only the answer and the next steps",
+] as const;
 export const YES_FLAG = ["-y, --yes", "ask nothing: allow what the trial file asks for, and the spend"] as const;
 export const RESULTS_ARGUMENT = ["[results]", "a results folder (default: the newest under .skilltrial)"] as const;
 export const DEFAULT_JOBS = "(default: 2 a core, as free memory allows, up to 8)";

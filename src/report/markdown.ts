@@ -1,7 +1,7 @@
 // Renders a summary as Markdown that fits in a comment on a pull request.
 import type { Summary } from "../analysis/summary.ts";
 import { escapeControls } from "../util/text.ts";
-import { listAnswerLines } from "./sections/answers.ts";
+import { listAllHeadlines } from "./sections/headline.ts";
 import { buildSections, describeErrors } from "./sections/index.ts";
 import { buildHeading, REHEARSAL } from "./sections/lead.ts";
 import { getCellText, type Section, type TableCell } from "./sections/section.ts";
@@ -17,8 +17,8 @@ export function renderMarkdown(summary: Summary): string {
     `## ${escapeMarkdown(title)}${summary.complete ? "" : " (incomplete)"}`,
     ...(summary.rehearsal ? [`> **${REHEARSAL}**`] : []),
     escapeMarkdown(`${scope}. ${moment ?? ""}`),
-    ...listAnswerLines(summary.answers).map(
-      ({ sentence, detail }) => `**${escapeMarkdown(sentence)}** ${escapeMarkdown(detail)}`,
+    ...listAllHeadlines(summary).map(({ sentence, detail = "" }) =>
+      `**${escapeMarkdown(sentence)}** ${escapeMarkdown(detail)}`.trimEnd(),
     ),
   ];
   const all = [...describeErrors(summary), ...summary.notes];

@@ -1,5 +1,5 @@
 // Colours text and lays out tables for a terminal.
-import { styleText } from "node:util";
+import { stripVTControlCharacters, styleText } from "node:util";
 import { sum } from "../util/lists.ts";
 import { loadOnDemand } from "../util/on-demand.ts";
 import { escapeControls } from "../util/text.ts";
@@ -28,13 +28,21 @@ const wrapAnsi = loadOnDemand<typeof import("wrap-ansi")>("wrap-ansi");
 const wrap = (painted: string, width: number): string[] =>
   measureWidth(painted) <= width ? [painted] : wrapAnsi().default(painted, width, { hard: true }).split("\n");
 
-/** Breaks a painted line so that it fits `width`. What is carried over is indented a little more than the line. */
+/** The bar, painted or not, that `show` puts before each line of an agent's text. */
+const BAR = /^(?:\p{Cc}\[\d+m)?[│┆](?:\p{Cc}\[\d+m)? /u;
+
+/**
+ * Breaks a painted line so that it fits `width`. What is carried over is indented a little more than the line, or gets
+ * the same bar. A line that is a command of ours stays whole, so that it can be copied.
+ */
 export function wrapLine(line: string, width: number): string[] {
   if (line.length <= width / 2 || measureWidth(line) <= width) return [line];
   const text = line.trimStart();
+  if (/^(For every table: )?skilltrial (show|report) /.test(stripVTControlCharacters(text))) return [line];
   const indent = " ".repeat(line.length - text.length);
-  return wrap(text, Math.max(1, width - indent.length - 2)).map(
-    (part, index) => indent + (index > 0 ? "  " : "") + part,
+  const [bar = ""] = BAR.exec(text) ?? [];
+  return wrap(text.slice(bar.length), Math.max(1, width - indent.length - 2)).map(
+    (part, index) => indent + (bar || (index > 0 ? "  " : "")) + part,
   );
 }
 

@@ -1,44 +1,133 @@
-// Renders a summary for a terminal.
+// Renders a summary for a terminal: the answer, the ladder and the next steps, and on request every table.
 import type { Summary } from "../analysis/summary.ts";
-import { listAnswerLines } from "./sections/answers.ts";
-import { buildSections, describeErrors } from "./sections/index.ts";
-import { buildHeading, REHEARSAL } from "./sections/lead.ts";
+import { plural, shellQuote } from "../util/text.ts";
+import { type Headline, listAllHeadlines, listHeadlines } from "./sections/headline.ts";
+import { buildSections, buildSplitSection, describeErrors } from "./sections/index.ts";
+import {
+  buildGatesSection,
+  buildHeading,
+  buildLadderSection,
+  describeComparison,
+  listAdvice,
+  MARKS,
+  REHEARSAL,
+  REHEARSED_STEPS,
+  TONES,
+} from "./sections/lead.ts";
+import { describeTotals } from "./sections/rates.ts";
 import { getCellText, type Section, type TableCell } from "./sections/section.ts";
+import { buildSkillsSection } from "./sections/skills.ts";
 import { formatTable, makeLinePainter, type Paint, wrapLine } from "./table.ts";
 
 export interface TerminalOptions {
   colour?: boolean;
   /** The terminal's columns, to which a report's lines and tables are wrapped. Default: no limit. */
   width?: number;
+  /** False leaves out the tables, as the command line does without `--details`. Default: true. */
+  details?: boolean;
+  /** The results folder, for the commands that the report offers. Without it they name none, and so mean the newest. */
+  folder?: string;
 }
 
 export const STYLES = { good: "green", bad: "red", unsure: "yellow" } as const;
 
-export function renderTerminal(summary: Summary, { colour = false, width }: TerminalOptions = {}): string {
+/** The most next steps, and the most comparisons, that a report without its tables has. */
+const MOST_SHORT = 8;
+
+export function renderTerminal(summary: Summary, options: TerminalOptions = {}): string {
+  const { colour = false, width, details = true, folder } = options;
   const paint = makeLinePainter(colour);
+  const formatCommand = (name: string, last: string): string =>
+    ["skilltrial", name, ...(folder === undefined ? [] : [folder]), last].map(shellQuote).join(" ");
+  const offerRun = (run: string | null): string[] => (run ? [paint(formatCommand("show", run), "cyan")] : []);
   const { title, scope, moment } = buildHeading(summary);
-  const { lead, details } = buildSections(summary);
+  // The ladder's advice is printed as the next steps.
+  const opening = [...buildLadderSection(summary).map((one) => ({ ...one, lines: [] })), ...buildGatesSection(summary)];
+  const tables = listTables(summary, details).filter((one) => !opening.some((other) => other.title === one.title));
+  const errors = describeErrors(summary).flatMap((line, index) => [
+    paint(line, "red"),
+    ...offerRun(summary.errors[index]?.run ?? null).map((command) => `  ${command}`),
+  ]);
   return formatParagraphs(
     [
       summary.rehearsal ? [paint(REHEARSAL, "yellow")] : [],
+      paintHeadlines(details ? listAllHeadlines(summary) : listHeadlines(summary), paint),
+      ...opening.map((section) => paintSection(section, paint, width)),
+      paintSteps(summary, details, paint, offerRun),
+      details ? [] : paintComparisons(summary, paint),
+      ...tables.map((section) => paintSection(section, paint, width)),
+      errors,
+      summary.notes.map((note) => paint(`Note: ${note}`, "yellow")),
       [
         `${paint(title, "bold")}${paint(`: ${scope}`)}${summary.complete ? "" : paint("  INCOMPLETE", "red")}`,
-        ...(moment ? [paint(moment)] : []),
+        ...(details
+          ? [moment && paint(moment)].filter((line) => line !== null)
+          : [
+              paint(describeTotals(summary).join(" ")),
+              `For every table: ${paint(formatCommand("report", "--details"), "cyan")}`,
+            ]),
       ],
-      paintAnswers(summary, paint),
-      ...[...lead, ...details].map((section) => paintSection(section, paint, width)),
-      describeErrors(summary).map((line) => paint(line, "red")),
-      summary.notes.map((note) => paint(`Note: ${note}`, "yellow")),
     ],
     width,
   );
 }
 
-export function paintAnswers({ answers }: Pick<Summary, "answers">, paint: Paint): string[] {
-  return listAnswerLines(answers).flatMap(({ sentence, detail, tone }) => [
+/** Without `details`, there are only the tables that `--by` asks for. */
+function listTables(summary: Summary, details: boolean): Section[] {
+  if (details) return Object.values(buildSections(summary)).flat();
+  return [...(summary.split?.by === "skill" ? buildSkillsSection(summary) : []), ...buildSplitSection(summary)];
+}
+
+export function paintHeadlines(headlines: readonly Headline[], paint: Paint): string[] {
+  return headlines.flatMap(({ sentence, detail, tone }) => [
     paint(sentence, tone ? STYLES[tone] : "bold"),
-    `  ${paint(detail, "dim")}`,
+    ...(detail ? [`  ${paint(detail, "dim")}`] : []),
   ]);
+}
+
+function paintSteps(
+  summary: Summary,
+  details: boolean,
+  paint: Paint,
+  offerRun: (run: string | null) => string[],
+): string[] {
+  const all = listAdvice(summary.ladders, summary.hosts);
+  const shown = details ? all : all.slice(0, MOST_SHORT);
+  if (shown.length === 0) return [];
+  const lines = shown.flatMap(({ who, state, advice, run }) => {
+    const tone = TONES[state] ?? "unsure";
+    return [
+      paint(`${MARKS[tone]} ${who}`, STYLES[tone]),
+      ...[paint(advice), ...offerRun(run)].map((line) => `  ${line}`),
+    ];
+  });
+  const legend = [
+    all.length > shown.length && "There are more steps, which --details shows.",
+    summary.rehearsal && shown.some(({ state, run }) => state === "fails" && run) && REHEARSED_STEPS,
+  ].flatMap((line) => (line ? paint(line, "dim") : []));
+  return [paint("Next steps", "bold"), ...[...lines, ...legend].map((line) => `  ${line}`)];
+}
+
+/**
+ * The comparisons that the short report cannot do without: those with a caveat, and those that no answer stands for.
+ * That an arm without the skill does not load it is no news, so such a comparison is left out.
+ */
+function paintComparisons({ comparisons, answers, rows }: Summary, paint: Paint): string[] {
+  const lacking = new Set(rows.flatMap(({ arm, has_skill }) => (has_skill ? [] : arm)));
+  const needed = comparisons.filter(({ arm, over, host, measure, cases, tags, caveats, planned }) => {
+    if (/^(trigger|loaded)$/.test(measure) && lacking.has(arm) !== lacking.has(over)) return false;
+    const isAnswered =
+      measure === "pass" &&
+      !cases &&
+      !tags &&
+      answers.some((one) => one.host === host && [arm, over].every((name) => name === one.arm || name === one.over));
+    return !isAnswered || caveats.length > 0 || planned === false;
+  });
+  const rest = needed.length - MOST_SHORT;
+  const legend = rest > 0 ? [`--details shows ${plural(rest, "more comparison")}.`] : [];
+  const lines = [...needed.slice(0, MOST_SHORT).map(describeComparison), ...legend];
+  const section = { title: "Comparisons", headings: null, rows: [], right: [], lines, legend: [] };
+  return needed.length > 0 ? paintSection(section, paint) : [];
 }
 
 export function formatParagraphs(all: readonly (readonly string[])[], width?: number): string {

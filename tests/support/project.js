@@ -24,6 +24,10 @@ Keep every sentence about ${name} shorter than twenty words.
 Never change the tests of ${name} without saying so in the answer.
 `;
 
+/** Most tests read a report's tables, which the commands that print one leave out unless they are asked. */
+export const withDetails = (args) =>
+  ["run", "report", "rescore"].includes(args[0]) && !args.includes("--") ? [...args, "--details"] : args;
+
 /** A throwaway project with a throwaway home. `files` maps paths to their text. It goes when the test ends. */
 export function project(files = {}) {
   const root = realpathSync(mkdtempSync(join(tmpdir(), "project-")));
@@ -39,9 +43,9 @@ export function project(files = {}) {
     }
   };
   const read = (path) => readFileSync(join(dir, path), "utf8");
-  /** Starts the built CLI. `done` gives `{ code, stdout, stderr }`. */
-  const start = (args, env = {}) => {
-    const child = spawn(process.execPath, [...NODE_ARGUMENTS, ...args], {
+  /** Starts the built CLI. `done` gives `{ code, stdout, stderr }`. With `asTyped`, no `--details` is added. */
+  const start = (args, env = {}, { asTyped = false } = {}) => {
+    const child = spawn(process.execPath, [...NODE_ARGUMENTS, ...(asTyped ? args : withDetails(args))], {
       cwd: dir,
       env: { PATH, HOME: home, ...env },
     });
@@ -57,5 +61,5 @@ export function project(files = {}) {
       : null;
 
   write(files);
-  return { root, dir, home, write, read, start, records, run: (args, env) => start(args, env).done };
+  return { root, dir, home, write, read, start, records, run: (args, env, options) => start(args, env, options).done };
 }

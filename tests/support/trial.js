@@ -31,7 +31,7 @@ export function trial(settings, files = {}) {
   };
 
   /**
-   * Starts `run --out out --yes`, in a process group of its own. `inside` is a command that takes ours as its arguments.
+   * Starts `run --out out --yes --details`, in a process group of its own. `inside` is a command that takes ours as its arguments.
    * With `asks`, there is no `--yes`.
    */
   const start = (flags = [], options = {}) => {
@@ -42,6 +42,7 @@ export function trial(settings, files = {}) {
       "--out",
       "out",
       ...(options.asks ? [] : ["--yes"]),
+      "--details",
       ...flags,
     ];
     const [program, ...args] = [...(options.inside ?? []), ...command];

@@ -12,6 +12,7 @@ import { SLACK } from "../gates.ts";
 import { HINDRANCES } from "../hindrances.ts";
 import { readMeasure } from "../measures.ts";
 import type { PairedCell } from "../pairing.ts";
+import { doubtTies } from "../preferences.ts";
 import { adviseOnUnmeasured, describeUnmeasured, FAMILY_DOUBT } from "../unmeasured.ts";
 import { type Context, findAlteration, type Rung, UNMEASURED } from "./rung.ts";
 
@@ -52,22 +53,22 @@ export function evaluateHelped(context: Context, comparisons: readonly Compariso
   if (!given || !test || test.difference === null) return UNMEASURED;
   const effect = formatEffect(test.difference, test.scale);
   const scope = test.test === "fisher" ? ", this prompt only" : test.cases || test.tags ? ", in some cases" : "";
-  const size = `${effect} over ${clip(test.over, 24)}${test.pairwise ? ", by the judge" : ""}${scope}${test.pool ? ", hosts pooled" : ""}`;
+  const size = `${effect} over "${clip(test.over, 24)}"${test.pairwise ? ", by the judge" : ""}${scope}${test.pool ? ", hosts pooled" : ""}`;
   const answer = context.answers.find(
     ({ arm, over, host }) => arm === test.arm && over === test.over && host === test.host,
   );
   if (answer?.verdict === "as-well" && test.verdict === "inconclusive") {
     const advice = `"${test.over}" does as well: ${describeRuledOut(answer)}. If the skill is meant for harder work than these cases, add cases of that.`;
-    const text = `by at most ${formatBound(answer.most_gain ?? 0)} over ${clip(test.over, 24)}`;
+    const text = `by at most ${formatBound(answer.most_gain ?? 0)} over "${clip(test.over, 24)}"`;
     return { state: "unclear", text, advice };
   }
   if (test.models_differ) {
-    const advice = `Other models answered it than answered ${test.over}, so the skill is not the only difference. The comparison's caveat names them.`;
+    const advice = `Other models answered it than answered "${test.over}", so the skill is not the only difference. The comparison's caveat names them.`;
     return { state: "unclear", text: `cannot tell (${effect}), models differ`, advice };
   }
   const cut = findCutArm(test, manifest);
   const lacking = unmeasured.countIn(given);
-  const unmeasuredAdvice = `In the comparison with ${test.over}, ${describeUnmeasured(lacking)}, which could change the difference. ${adviseOnUnmeasured(lacking)}`;
+  const unmeasuredAdvice = `In the comparison with "${test.over}", ${describeUnmeasured(lacking)}, which could change the difference. ${adviseOnUnmeasured(lacking)}`;
   if (test.verdict === "inconclusive") {
     const doesMatter =
       lacking.runs > 0 &&
@@ -81,12 +82,13 @@ export function evaluateHelped(context: Context, comparisons: readonly Compariso
     });
     const advice =
       hindered ??
+      adviseOnJudge(given, context) ??
       (cut ? null : adviseOnCeiling(test, unmeasured.findCells(given), context)) ??
       (doesMatter
         ? unmeasuredAdvice
         : cut
           ? `This trial cannot tell whether what "${cut}" lacks is needed, so that cut is not known to be safe. Add cases that call for those parts.`
-          : `To tell whether it helps, add cases: they buy more than repeats.${test.pairwise ? "" : " `skilltrial plan` shows how many."}`);
+          : `To tell whether it helps, add cases, which tell more than repeats do.${test.pairwise ? "" : " `skilltrial plan` shows how many."}`);
     return { state: "unclear", text: `cannot tell (${effect})`, advice };
   }
   if (unmeasured.compareAt(given.verdict === "better" ? "lowest" : "highest", given)?.verdict !== given.verdict) {
@@ -99,8 +101,18 @@ export function evaluateHelped(context: Context, comparisons: readonly Compariso
     cut === test.arm
       ? "Keep what it lacks, or learn which of those parts are needed with `skilltrial ablate`."
       : "Read the runs of the cases that it lost, with `skilltrial show`.";
-  const advice = `It does worse than ${test.over}${scope}${test.pool ? ", with hosts pooled" : ""}. ${next}`;
+  const advice = `It does worse than "${test.over}"${scope}${test.pool ? ", with hosts pooled" : ""}. ${next}`;
   return { state: "fails", text: size, advice };
+}
+
+/** More cases do not help while the judge goes by the order of the two runs, or is shown no difference between them. */
+function adviseOnJudge({ measure, arm, over, host }: Comparison, { pairwise = [] }: Context): string | null {
+  const pairs = pairwise
+    .filter((one) => one.measure === measure && one.arm === arm && one.over === over && one.host === (host ?? one.host))
+    .flatMap((one) => one.pairs);
+  const same = pairs.filter(({ outcome, orders }) => outcome === "tie" && orders.length === 0).length;
+  const unseen = `The two runs looked the same in ${same} of ${plural(pairs.length, "pair")}, so the judge was not asked. If their work differs, have "sees" name it.`;
+  return doubtTies(pairs) ?? (same > pairs.length / 2 ? unseen : null);
 }
 
 /**
@@ -125,5 +137,5 @@ function adviseOnCeiling(
     measure === "hard_pass" && " by the hard checks",
     test.pool && " on all hosts together",
   ];
-  return `${over} already passes nearly everything${where.filter(Boolean).join(",")} (${hits} of ${plural(runs, "run")}), which leaves little room to help. Add harder cases.`;
+  return `Arm "${over}" already passes nearly everything${where.filter(Boolean).join(",")} (${hits} of ${plural(runs, "run")}), which leaves little room to help. Add harder cases.`;
 }

@@ -1,28 +1,30 @@
 // The ladder has four rungs: a skill is listed, loaded, followed, and has helped. This file finds the rung at which
 // each arm first fails on each host, and advises what to try.
 
-import type { ArmListing, Manifest } from "../../results/manifest.ts";
+import type { ArmListing } from "../../results/manifest.ts";
 import { distinct, groupBy } from "../../util/lists.ts";
-import { joinSome, plural } from "../../util/text.ts";
-import type { Answer } from "../answer-words.ts";
+import { plural } from "../../util/text.ts";
 import type { Comparison } from "../comparisons.ts";
+import { quoteNames } from "../format.ts";
 import { HINDRANCES, type Hindrance } from "../hindrances.ts";
 import type { Row } from "../rows.ts";
 import { isCollection, type SkillPart } from "../skills.ts";
-import type { UnmeasuredRuns } from "../unmeasured.ts";
 import { evaluateFollowed } from "./followed.ts";
 import { evaluateHelped } from "./helped.ts";
 import { evaluateLoaded } from "./loaded.ts";
-import { type Context, type Rung, UNMEASURED } from "./rung.ts";
+import { type Context, type Rung, type RungName, UNMEASURED } from "./rung.ts";
+import { buildRungStep, listRunSteps, type NextStep } from "./steps.ts";
 
 export const RUNGS = ["listed", "loaded", "followed", "helped"] as const;
 
-export interface Ladder extends Record<(typeof RUNGS)[number], Rung> {
+export interface Ladder extends Record<RungName, Rung> {
   host: string;
   arm: string;
-  first_failing: (typeof RUNGS)[number] | null;
+  first_failing: RungName | null;
   /** What to try next. */
   advice: string | null;
+  /** A step for each failure, with a run that shows it. A baseline is expected to fail, and has none. */
+  steps: NextStep[];
 }
 
 /** The rungs that can be unclear, the one whose advice matters most first. */
@@ -30,12 +32,11 @@ const DOUBTS = ["loaded", "helped", "followed"] as const;
 
 export function buildLadders(
   rows: readonly Row[],
-  manifest: Manifest,
-  comparisons: readonly Comparison[],
-  answers: readonly Answer[],
-  unmeasured: UnmeasuredRuns,
   parts: readonly SkillPart[],
+  comparisons: readonly Comparison[],
+  shared: Pick<Context, "manifest" | "runsIn" | "answers" | "pairwise" | "unmeasured">,
 ): { ladders: Ladder[]; bySkill: Map<SkillPart, Ladder> } {
+  const { manifest } = shared;
   const bySkill = new Map<SkillPart, Ladder>();
   const partsByRow = groupBy(parts, ({ row }) => [row.host, row.arm]);
   const cases = new Map(manifest.trial.cases.map((one) => [one.id, one]));
@@ -46,7 +47,7 @@ export function buildLadders(
       .filter(({ arm, over, cases: ids, tags }) => arm === row.arm && !over && !ids && !tags)
       .filter(({ hosts }) => !hosts || hosts.some((name) => name === row.host || name === kind));
     const cells = cellsByRow.get(JSON.stringify([row.host, row.arm])) ?? [];
-    const context = { row, manifest, cases, cells, gates, answers, unmeasured };
+    const context = { ...shared, row, cases, cells, gates };
     const own = (partsByRow.get(JSON.stringify([row.host, row.arm])) ?? []).map((part) => {
       const planned = part.cells.map((cell) => ({
         case: cell.case,
@@ -59,7 +60,9 @@ export function buildLadders(
       return { skill: part.skill, ladder };
     });
     const whole = buildLadder(context, comparisons);
-    return own.length > 1 || isCollection(manifest.trial) ? nameFailingSkills(whole, own) : whole;
+    const ladder = own.length > 1 || isCollection(manifest.trial) ? nameFailingSkills(whole, own) : whole;
+    const isBaseline = !row.has_skill && ladder.helped.state === "unmeasured" && rows.some((one) => one.has_skill);
+    return isBaseline ? ladder : { ...ladder, steps: [...ladder.steps, ...listRunSteps(context, ladder.steps)] };
   });
   return { ladders, bySkill };
 }
@@ -71,7 +74,7 @@ function nameFailingSkills(whole: Ladder, skills: readonly { skill: string; ladd
     const failing = skills.filter(({ ladder }) => ladder.first_failing === rung);
     if (failing.length === 0) continue;
     const groups = [...groupBy(failing, ({ ladder }) => ladder.advice).values()];
-    const names = (own: typeof failing): string => joinSome(own.map(({ skill }) => skill));
+    const names = (own: typeof failing): string => quoteNames(own.map(({ skill }) => skill));
     const advice = groups.slice(0, 3).map((own) => `For ${names(own)}: ${own[0].ladder.advice}`);
     if (groups.length > 3) advice.push(`It also fails for ${names(groups.slice(3).flat())}.`);
     const count = `${plural(failing.length, "skill")} ${failing.length === 1 ? "fails" : "fail"}`;
@@ -82,7 +85,10 @@ function nameFailingSkills(whole: Ladder, skills: readonly { skill: string; ladd
     };
   }
   const first = RUNGS.find((rung) => named[rung].state === "fails");
-  return first ? { ...named, first_failing: first, advice: named[first].advice } : named;
+  if (!first) return named;
+  const steps = skills.flatMap(({ ladder }) => (ladder.first_failing ? ladder.steps : []));
+  const rest = whole.steps.filter(({ rung }) => steps.length === 0 || rung === "helped");
+  return { ...named, first_failing: first, advice: named[first].advice, steps: [...steps, ...rest] };
 }
 
 function buildLadder(context: Context, comparisons: readonly Comparison[]): Ladder {
@@ -102,7 +108,9 @@ function buildLadder(context: Context, comparisons: readonly Comparison[]): Ladd
   };
   const first = RUNGS.find((name) => rungs[name].state === "fails") ?? null;
   const advised = first ?? DOUBTS.find((name) => rungs[name].state === "unclear");
-  return { host, arm, ...rungs, first_failing: first, advice: advised ? rungs[advised].advice : null };
+  const advice = advised ? rungs[advised].advice : null;
+  const steps = advised ? buildRungStep(advised, rungs[advised], context) : [];
+  return { host, arm, ...rungs, first_failing: first, advice, steps };
 }
 
 function evaluateListed({ skill }: Context, { unlisted }: ArmListing, isNameOnly: boolean): Rung {

@@ -1,7 +1,8 @@
 // The rung "loaded": the skill is opened in time, and left alone when it is not needed.
 
 import { sum } from "../../util/lists.ts";
-import { joinSome, plural } from "../../util/text.ts";
+import { plural } from "../../util/text.ts";
+import { quoteNames } from "../format.ts";
 import type { PairedCell } from "../pairing.ts";
 import { type Context, describeStep, evaluateStep, leaveUnclear, type Rung, type Step, UNMEASURED } from "./rung.ts";
 
@@ -42,7 +43,7 @@ function evaluateUnexpectedLoads(context: Context): Step {
 /** Null unless other skills were loaded first in at least half as many runs as the skill missed. */
 function adviseOnThefts({ thefts = [] }: Context, { hits, runs }: Step): string | null {
   if (thefts.length === 0 || sum(thefts.map((one) => one.runs)) * 2 < runs - hits) return null;
-  const names = joinSome(
+  const names = quoteNames(
     thefts.toSorted((a, b) => b.runs - a.runs).map(({ taken_by }) => taken_by),
     3,
   );
@@ -56,7 +57,8 @@ function adviseOnMisses(context: Context, step: Step, isNameOnly: boolean): stri
   const share = (count: number): string => `${count} of ${plural(runs, "run")}`;
   const instructions = "try an arm with a line of `instructions`";
   const byName = `This host shows only the skill's name. Make the name say when to use it, or ${instructions}.`;
-  const reword = "Open the description with when to use the skill, in the words that such prompts use.";
+  const reword =
+    "Reword the description so that it first says when to use the skill, in the words that the missed prompts use.";
   // `tune` takes only cases that have `should_trigger`, and only those have a verdict.
   if (name === "loaded") return [theft ?? (isNameOnly ? byName : reword)];
   const noMoment = verdicts["loaded-no-moment"] + verdicts["missed-no-moment"];
@@ -64,13 +66,16 @@ function adviseOnMisses(context: Context, step: Step, isNameOnly: boolean): stri
     [theft ? 0 : verdicts.missed, isNameOnly ? byName : `${reword} \`skilltrial tune\` tries wordings for you.`],
     [
       theft ? 0 : verdicts.late,
-      `In ${share(verdicts.late)} it is opened after the work has begun. ${isNameOnly ? byName : `Say "before ..." in the description, or ${instructions}.`}`,
+      `In ${share(verdicts.late)} it is loaded after the work has begun. ${isNameOnly ? byName : `Say "before ..." in the description, or ${instructions}.`}`,
     ],
     [
       verdicts.partial,
       `In ${share(verdicts.partial)} it loads, and its page is not read in time. Make reading that page its first step, or move what matters into SKILL.md.`,
     ],
-    [noMoment, `In ${share(noMoment)} the moment never came. See whether the prompt and the workspace lead to it.`],
+    [
+      noMoment,
+      `In ${share(noMoment)} the agent never took the step that the load must come \`before\`. See whether the prompt and the workspace lead to it.`,
+    ],
   ];
   const found = causes.filter(([count]) => count > 0).sort((a, b) => b[0] - a[0]);
   // Two causes may have the same remedy, which is given once.

@@ -9,10 +9,13 @@ import { clip } from "../../util/text.ts";
 import type { Answer } from "../answer-words.ts";
 import { formatPercent } from "../format.ts";
 import { SLACK } from "../gates.ts";
-import type { PairedCell } from "../pairing.ts";
+import type { PairedCell, RunsIn } from "../pairing.ts";
+import type { Preference } from "../preferences.ts";
 import type { Row } from "../rows.ts";
 import type { Theft } from "../skills.ts";
 import { adviseOnUnmeasured, describeUnmeasured, type Unmeasured, type UnmeasuredRuns } from "../unmeasured.ts";
+
+export type RungName = "listed" | "loaded" | "followed" | "helped";
 
 export interface Rung {
   /** `unclear` means that the rung was measured, but the trial cannot tell whether it holds. */
@@ -29,7 +32,9 @@ export interface Context {
   row: Row;
   manifest: Manifest;
   cases: ReadonlyMap<string, Case>;
+  runsIn: RunsIn;
   answers: readonly Answer[];
+  pairwise: readonly Preference[] | undefined;
   /** The row's own cells. */
   cells: readonly PairedCell[];
   /** Set if the row is that of one skill's cases. */
@@ -100,6 +105,6 @@ export function describeStep({ hits, runs, rate }: Step): string {
 }
 
 export function leaveUnclear(text: string, { name, unmeasured }: Step): Rung {
-  const advice = `For ${clip(name, 48)}, ${describeUnmeasured(unmeasured)}, which could change this rung. ${adviseOnUnmeasured(unmeasured)}`;
+  const advice = `For "${clip(name, 48)}", ${describeUnmeasured(unmeasured)}, which could change this rung. ${adviseOnUnmeasured(unmeasured)}`;
   return { state: "unclear", text: text ? `${text}, ${unmeasured.runs} unmeasured` : "unknown", advice };
 }

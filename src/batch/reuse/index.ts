@@ -1,7 +1,8 @@
 // `--reuse`: fills a batch with runs from other results folders, once it is known which model answers today.
 import { basename, join } from "node:path";
+import { quoteNames } from "../../analysis/format.ts";
 import { findAskedModel } from "../../analysis/models.ts";
-import { describeNotTaken, quoteNames } from "../../analysis/reuse.ts";
+import { describeNotTaken } from "../../analysis/reuse.ts";
 import { readEvidence } from "../../attempt/evidence.ts";
 import { listJobInputs } from "../../model/job.ts";
 import { isRetriedError } from "../../model/record.ts";

@@ -3,7 +3,7 @@ import { extname } from "node:path";
 import { type Command, Option } from "commander";
 import type { Results, Summary, TerminalOptions } from "../../index.ts";
 import { ADAPTER_FLAG } from "../adapters.ts";
-import { formatExamples, JSON_FLAG, parseText, RESULTS_ARGUMENT } from "../flags.ts";
+import { DETAILS_FLAG, formatExamples, JSON_FLAG, parseText, RESULTS_ARGUMENT } from "../flags.ts";
 import { formatJson, getGateExitCode, getWidth, hasColour, printResult } from "../output.ts";
 
 const FORMATS = ["terminal", "markdown", "html", "json", "junit", "csv"] as const;
@@ -30,9 +30,13 @@ export function addReportCommand(program: Command): void {
       parseText,
     )
     .option("--out <file>", "write to a file, not to stdout", parseText)
+    .option(...DETAILS_FLAG)
     .option(...JSON_FLAG)
     .option(...ADAPTER_FLAG)
-    .addHelpText("after", formatExamples("report out --by tag", "report out --format markdown --out comment.md"))
+    .addHelpText(
+      "after",
+      formatExamples("report --details", "report out --by tag", "report out --format markdown --out comment.md"),
+    )
     .action(async (folder, flags) => {
       const { readResults } = await import("../../results/read.ts");
       const { summarize } = await import("../../analysis/summary.ts");
@@ -40,10 +44,9 @@ export function addReportCommand(program: Command): void {
       const summary = summarize(results, flags);
       const extension = extname(flags.out ?? "").toLowerCase();
       const format = flags.json ? "json" : (flags.format ?? FORMAT_BY_EXTENSION[extension] ?? "terminal");
-      printResult(
-        await renderAs(format, summary, results, flags.out ? {} : { colour: hasColour(), width: getWidth() }),
-        flags.out,
-      );
+      const screen = flags.out ? {} : { colour: hasColour(), width: getWidth() };
+      const terminal = { ...screen, details: flags.details ?? false, folder };
+      printResult(await renderAs(format, summary, results, terminal), flags.out);
       process.exitCode = getGateExitCode(summary.gated);
     });
 }

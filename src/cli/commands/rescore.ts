@@ -9,6 +9,7 @@ import { ADAPTER_FLAG } from "../adapters.ts";
 import { confirmSpend, describeSpending, requireConsent } from "../confirm.ts";
 import {
   DEFAULT_JOBS,
+  DETAILS_FLAG,
   formatExamples,
   JSON_FLAG,
   parseCount,
@@ -49,6 +50,7 @@ export function addRescoreCommand(program: Command): void {
     .option("--max-tokens <n>", "stop judging at this many tokens", parseCount)
     .option("--no-sandbox", "run commands and the judge unconfined")
     .option(...YES_FLAG)
+    .option(...DETAILS_FLAG)
     .option(...JSON_FLAG)
     .option(...ADAPTER_FLAG)
     .addHelpText("after", formatExamples("rescore out", "rescore out --labels labels.csv"))
@@ -72,7 +74,7 @@ export function addRescoreCommand(program: Command): void {
       if (flags.json) printResult(formatJson({ ...summary, folder, report, changed, stopped_too_soon, stops }));
       else
         printResult(
-          `${renderTerminal(summary, { colour, width: getWidth() })}\n${renderChanges(changed, runs, makePainter(colour))}\n`,
+          `${renderTerminal(summary, { colour, width: getWidth(), details: flags.details ?? false, folder: shortPath(folder) })}\n${renderChanges(changed, runs, makePainter(colour))}\n`,
         );
       printReportPath(result);
       if (stopped_too_soon > 0) {

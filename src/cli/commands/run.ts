@@ -5,7 +5,7 @@ import { shortPath } from "../../util/paths.ts";
 import { ADAPTER_FLAG } from "../adapters.ts";
 import { offerTokenCap } from "../command-line.ts";
 import { confirmSpend, describeSpending, requirePlanConsent } from "../confirm.ts";
-import { formatExamples, JSON_FLAG } from "../flags.ts";
+import { DETAILS_FLAG, formatExamples, JSON_FLAG } from "../flags.ts";
 import { catchInterrupt, listenForInterrupt } from "../interrupt.ts";
 import {
   EXIT,
@@ -38,6 +38,7 @@ export function addRunCommand(program: Command): void {
     .option(...QUEUE_FLAG)
     .option(...QUEUE_WAIT_FLAG)
     .option(...QUEUE_LOCK_FLAG)
+    .option(...DETAILS_FLAG)
     .option(...JSON_FLAG)
     .option(...ADAPTER_FLAG)
     .addHelpText(
@@ -78,7 +79,7 @@ export function addRunCommand(program: Command): void {
       if (flags.json) printResult(formatJson({ ...summary, since, folder, report, stops }));
       else if (hasRuns)
         printResult(
-          `${view.hasShown ? "\n" : ""}${renderTerminal(summary, { colour: hasColour(), width: getWidth() })}`,
+          `${view.hasShown ? "\n" : ""}${renderTerminal(summary, { colour: hasColour(), width: getWidth(), details: flags.details ?? false, folder: shortPath(folder) })}`,
         );
       for (const { message } of stops) printMessage(`\n${message}`);
       if (hasRuns) {

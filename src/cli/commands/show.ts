@@ -3,7 +3,7 @@ import type { Command } from "commander";
 import { escapeControls, shellQuote } from "../../util/text.ts";
 import { ADAPTER_FLAG } from "../adapters.ts";
 import { formatExamples, JSON_FLAG } from "../flags.ts";
-import { formatJson, hasColour, printResult } from "../output.ts";
+import { formatJson, getWidth, hasColour, printResult } from "../output.ts";
 import { FIRST_ARGUMENT, RUN_ARGUMENT, RUN_USAGE, readRunArguments } from "../run-argument.ts";
 
 export function addShowCommand(program: Command): void {
@@ -32,6 +32,6 @@ export function addShowCommand(program: Command): void {
       const words = escapeControls([...(folder === undefined ? [] : [folder]), run].map(shellQuote).join(" "));
       const hasFiles = timeline.diff?.some(({ change }) => change !== "deleted");
       const hint = hasFiles ? `\nTo open its files: skilltrial files ${words}\n` : "";
-      printResult(renderTimeline(timeline, { colour: hasColour() }) + hint);
+      printResult(renderTimeline(timeline, { colour: hasColour(), width: getWidth() }) + hint);
     });
 }

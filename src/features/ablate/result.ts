@@ -1,6 +1,7 @@
 // Turns the records of an ablation's stages into its result: the parts' verdicts, and how the trimmed skill did.
+
+import { quoteNames } from "../../analysis/format.ts";
 import { estimateEffect, readMeasure, tallyRuns } from "../../analysis/measures.ts";
-import { quoteNames } from "../../analysis/reuse.ts";
 import type { Stop } from "../../batch/progress.ts";
 import { explainMixedModels } from "../../batch/stages.ts";
 import type { RunRecord, Spend } from "../../model/record.ts";

@@ -6,9 +6,10 @@ import { findBaseMeasure } from "../../analysis/measures.ts";
 import { markPlanned, type Planned } from "../../analysis/registration.ts";
 import type { Hypothesis, Scope } from "../../model/measure.ts";
 import { FORMAT } from "../../model/record.ts";
+import { listComparedHeadlines } from "../../report/sections/headline.ts";
 import { buildComparisonsSection, REHEARSAL } from "../../report/sections/lead.ts";
 import { makeLinePainter } from "../../report/table.ts";
-import { formatParagraphs, paintAnswers, paintSection, type TerminalOptions } from "../../report/terminal.ts";
+import { formatParagraphs, paintHeadlines, paintSection, type TerminalOptions } from "../../report/terminal.ts";
 import { DEFAULT_FAMILY, EVERYWHERE, listHypotheses, listPairNames } from "../../trial/hypotheses.ts";
 import { InputError, type Problem } from "../../util/errors.ts";
 import { distinct, groupBy } from "../../util/lists.ts";
@@ -73,14 +74,19 @@ export function compareInputs(paths: readonly string[], options: CompareOptions 
   };
 }
 
-export function renderCompared(compared: Compared, { colour = false }: TerminalOptions = {}): string {
+export function renderCompared(compared: Compared, { colour = false, width }: TerminalOptions = {}): string {
   const paint = makeLinePainter(colour);
-  return formatParagraphs([
-    compared.rehearsal ? [paint(REHEARSAL, "yellow")] : [],
-    paintAnswers(compared, paint),
-    ...buildComparisonsSection(compared, Number.POSITIVE_INFINITY).map((section) => paintSection(section, paint)),
-    compared.notes.map((note) => paint(`Note: ${note}`, "yellow")),
-  ]);
+  return formatParagraphs(
+    [
+      compared.rehearsal ? [paint(REHEARSAL, "yellow")] : [],
+      paintHeadlines(listComparedHeadlines(compared), paint),
+      ...buildComparisonsSection(compared, Number.POSITIVE_INFINITY).map((section) =>
+        paintSection(section, paint, width),
+      ),
+      compared.notes.map((note) => paint(`Note: ${note}`, "yellow")),
+    ],
+    width,
+  );
 }
 
 function findInputProblems(inputs: readonly CompareInput[]): Problem[] {

@@ -1,6 +1,6 @@
 // Lists the sections that the terminal, Markdown and HTML reports share, and builds those that `--by` asks for.
 
-import { formatInterval } from "../../analysis/format.ts";
+import { formatInterval, hasUsefulInterval } from "../../analysis/format.ts";
 import type { Summary } from "../../analysis/summary.ts";
 import { FINAL_ERROR_STEPS } from "../../analysis/unmeasured.ts";
 import type { Rate } from "../../stats/rate.ts";
@@ -8,7 +8,7 @@ import { clip, joinSome, plural } from "../../util/text.ts";
 import { buildFlatCasesSection } from "./flat-cases.ts";
 import { buildComparisonsSection, buildGatesSection, buildLadderSection } from "./lead.ts";
 import { buildPreferencesSection, buildReasonsSection } from "./preferences.ts";
-import { buildRatesSection } from "./rates.ts";
+import { buildRatesSection, formatRateInterval } from "./rates.ts";
 import { buildSection, type Section } from "./section.ts";
 import { buildSkillsSection } from "./skills.ts";
 import { buildConfusionSection, buildLoadsSection, buildMissesSection } from "./triggers.ts";
@@ -52,19 +52,19 @@ export function describeErrors({ errors }: Summary): string[] {
   return errors.map(({ host, kind, message, runs, arms }) => {
     const own = RUNS_OWN.get(kind);
     if (!own) return `${plural(runs, "error")} on ${host} (${kind}): ${clip(message, 200)}`;
-    const counts = Object.entries(arms).map(([arm, count]) => `${count} in ${arm}`);
+    const counts = Object.entries(arms).map(([arm, count]) => `${count} in "${arm}"`);
     const cause = clip(message, 300).replace(/(?<![.!?…])$/, ".");
     return `${plural(runs, "run")} on ${host} ${own.what} (${joinSome(counts, 12)}): ${cause} ${own.step}`;
   });
 }
 
-function buildSplitSection(summary: Summary): Section[] {
+export function buildSplitSection(summary: Summary): Section[] {
   if (!summary.split) return [];
   const { by, association, groups } = summary.split;
   if (by === "skill" && !association && summary.by_skill.length > 0) return [];
   if (by === "repeat") return buildRepeatsSection(summary);
   const shown = (rate: Rate): string[] =>
-    rate.runs > 0 ? [`${rate.hits}/${rate.runs}`, formatInterval(rate)] : ["", ""];
+    rate.runs > 0 ? [`${rate.hits}/${rate.runs}`, hasUsefulInterval(rate) ? formatInterval(rate) : ""] : ["", ""];
   return buildSection({
     title: `By ${by}`,
     headings: ["host", "arm", by, "runs", ...["fired", "clean", "passed"].flatMap((name) => [name, "95% interval"])],
@@ -92,7 +92,7 @@ function buildRepeatsSection({ rows }: Summary): Section[] {
       const hits = tallies
         .map((tally) => (tally.runs === most ? tally.hits : `(${tally.hits}/${tally.runs})`))
         .join(" ");
-      const interval = formatInterval(row[measure]) + (row[measure].cases === 1 ? " *" : "");
+      const interval = formatRateInterval(row[measure]);
       return [row.host, row.arm, measure, hits, String(most), String(median), range.join("–"), interval];
     }),
   );

@@ -1,12 +1,14 @@
 // The sections that open a report: its heading, the ladder, the comparisons and the gates.
 import type { Comparison } from "../../analysis/comparisons.ts";
-import { formatEffect, formatP, formatRange, formatValue } from "../../analysis/format.ts";
+import { formatEffect, formatP, formatRange, formatValue, hasUsefulRange, quoteNames } from "../../analysis/format.ts";
 import type { GateResult } from "../../analysis/gates.ts";
 import { type Ladder, RUNGS } from "../../analysis/ladder/index.ts";
 import type { Rung } from "../../analysis/ladder/rung.ts";
+import type { NextStep } from "../../analysis/ladder/steps.ts";
 import { formatPlanned } from "../../analysis/registration.ts";
 import type { Summary } from "../../analysis/summary.ts";
 import type { Hypothesis } from "../../model/measure.ts";
+import { ALPHA } from "../../stats/sign-flip.ts";
 import { distinct, groupBy } from "../../util/lists.ts";
 import { clip, joinSome, plural } from "../../util/text.ts";
 import { buildSection, type Section, type TableCell, type Tone } from "./section.ts";
@@ -25,14 +27,20 @@ export function buildHeading({ skills, totals, hosts, moments }: Summary): {
 } {
   const made = totals.planned - totals.missing;
   const runs = totals.missing > 0 ? `${made} of ${plural(totals.planned, "run")}` : plural(made, "run");
-  const on = hosts.map(({ name, versions, models }) =>
-    [name, versions.join("/"), models.length > 0 ? `(${models.join(", ")})` : ""].filter(Boolean).join(" "),
+  const on = hosts.map(({ name, host, versions, models }) =>
+    [
+      name === host ? name : `"${name}", which is ${host}`,
+      versions.join("/"),
+      models.length > 0 ? `(${models.join(", ")})` : "",
+    ]
+      .filter(Boolean)
+      .join(" "),
   );
   const [usual, ...others] = moments.toSorted((a, b) => b.cases.length - a.cases.length);
-  const exceptions = others.map(({ moment, cases }) => `; in ${joinSome(cases, 3)}, before ${moment}`).join("");
+  const exceptions = others.map(({ moment, cases }) => `; in ${quoteNames(cases, 3)}, before ${moment}`).join("");
   return {
     title: skills.length > 3 ? plural(skills.length, "skill") : skills.join(", ") || "Trial",
-    scope: `${runs} on ${on.join(", ")}`,
+    scope: `${runs} on ${on.join(hosts.some(({ name, host }) => name !== host) ? "; " : ", ")}`,
     moment: usual ? `Fired means loaded before ${usual.moment}${exceptions}.` : null,
   };
 }
@@ -51,24 +59,42 @@ export const TONES: Record<Rung["state"] | Comparison["verdict"] | GateResult["s
 
 export const hasMeasuredRung = (one: Ladder): boolean => RUNGS.some((rung) => one[rung].state !== "unmeasured");
 
-/** Lists what to try. Arms and hosts that get the same advice share an entry. */
-export function listAdvice(ladders: readonly Ladder[]): { who: string; advice: string }[] {
-  const advised = ladders.filter(({ advice }) => advice);
-  const groups = groupBy(advised, ({ first_failing, advice }) => [first_failing, advice]);
-  const entries = [...groups.values()].map((own) => {
-    const [{ first_failing: rung, advice }] = own;
-    const who = [...groupBy(own, ({ arm }) => arm).values()].map(
-      (rows) => `${rows[0].arm} on ${rows.map(({ host }) => host).join(" and ")}`,
-    );
-    const failure = rung ? ` first ${who.length > 1 ? "fail" : "fails"} at ${rung}.` : ":";
-    return { who: joinSome(who, 4) + failure, advice: advice ?? "" };
-  });
-  const rest = { who: `And ${entries.length - MOST_ROWS} more:`, advice: "see `skilltrial report --format json`." };
-  return entries.length > MOST_ROWS ? [...entries.slice(0, MOST_ROWS), rest] : entries;
+/** A host entry with a name of its own, such as `new`, is quoted so that it does not read as a word of the sentence. */
+export const formatHost = (name: string, { hosts }: Pick<Summary, "hosts">): string =>
+  hosts.some((one) => one.name === name && one.host !== name) ? `"${name}"` : name;
+
+/** A next step, as a report words it. `who` says where and what went wrong. */
+export interface Advice extends Pick<NextStep, "state" | "advice" | "run"> {
+  who: string;
 }
 
-export function buildLadderSection({ ladders }: Summary): Section[] {
-  const lines = listAdvice(ladders).map(({ who, advice }) => `${who} ${advice}`);
+/** Lists what to try, the failures before the doubts. Arms and hosts that get the same advice share an entry. */
+export function listAdvice(ladders: readonly Ladder[], hosts: Summary["hosts"] = [], most = MOST_ROWS): Advice[] {
+  const steps = ladders
+    .flatMap(({ arm, host, steps: own }) => own.map((step) => ({ ...step, arm, host })))
+    .sort(
+      (a, b) =>
+        Number(a.rung === null) - Number(b.rung === null) || Number(a.state !== "fails") - Number(b.state !== "fails"),
+    );
+  const entries = [...groupBy(steps, ({ finding, advice }) => [finding, advice]).values()].map((own): Advice => {
+    const [{ state, finding, advice, run }] = own;
+    const places = [...groupBy(own, ({ arm }) => arm).values()].map(
+      (rows) => `arm "${rows[0].arm}" on ${rows.map(({ host }) => formatHost(host, { hosts })).join(" and ")}`,
+    );
+    return { who: `In ${joinSome(places, 4)}, ${finding}.`, state, advice, run };
+  });
+  const who = `And ${entries.length - most} more:`;
+  const rest: Advice = { who, state: "unclear", advice: "see `skilltrial report --format json`.", run: null };
+  return entries.length > most ? [...entries.slice(0, most), rest] : entries;
+}
+
+export const REHEARSED_STEPS =
+  "In a rehearsal a script decides what the agent does, so a failure here is no reason to change the skill.";
+
+export function buildLadderSection({ ladders, hosts }: Summary): Section[] {
+  const lines = listAdvice(ladders, hosts).map(
+    ({ who, advice, run }) => `${who} ${advice}${run ? ` See the run ${run}.` : ""}`,
+  );
   const rows = ladders
     .filter(hasMeasuredRung)
     .map((one) => [one.host, one.arm, ...RUNGS.map((rung) => addMark(TONES[one[rung].state], one[rung].text))]);
@@ -81,8 +107,13 @@ export function formatComparisonTitle({ arm, over, cases, tags }: Hypothesis): s
   return `${arm} over ${over}${scope && ` (${clip(scope, 40)})`}`;
 }
 
+type ShownComparison = Comparison & { planned?: boolean | null };
+
+export const describeComparison = ({ verdict, sentence, planned, caveats }: ShownComparison): TableCell =>
+  addMark(TONES[verdict], [sentence, ...(planned === false ? ["Not planned."] : []), ...caveats].join(" "));
+
 export function buildComparisonsSection(
-  { comparisons: all }: { comparisons: (Comparison & { planned?: boolean | null })[] },
+  { comparisons: all }: { comparisons: ShownComparison[] },
   most = MOST_ROWS,
 ): Section[] {
   const p = (value: number | null): string => (value === null ? "-" : formatP(value).replace("= ", ""));
@@ -95,7 +126,7 @@ export function buildComparisonsSection(
       .map((value) => (value === null ? "-" : formatValue(one.measure, value)))
       .join(" vs "),
     one.difference === null ? "-" : formatEffect(one.difference, one.scale),
-    formatRange(one),
+    hasUsefulRange(one) ? formatRange(one) : "",
     `${one.better}/${one.same}/${one.worse}`,
     p(one.p) + (one.alternative === "two-sided" ? "" : ` ${one.alternative}`),
     all.some((other) => other.p !== other.p_adjusted) ? p(one.p_adjusted) : "",
@@ -113,14 +144,14 @@ export function buildComparisonsSection(
     "cases",
     "p",
     "adjusted",
-    "floor",
+    "least possible p",
     "family",
     "registration",
   ];
-  const lines = all.slice(0, most).map(({ verdict, sentence, planned, caveats }) => {
-    return addMark(TONES[verdict], [sentence, ...(planned === false ? ["Not planned."] : []), ...caveats].join(" "));
-  });
-  const legend = ["Cases are better/same/worse. The floor is the smallest p that these data could have given."];
+  const lines = all.slice(0, most).map(describeComparison);
+  const legend = ["Cases are better/same/worse."];
+  if (all.some(({ p_floor }) => (p_floor ?? 0) > ALPHA))
+    legend.push("Where the least possible p is above 0.05, too few cases differ between the arms for any finding.");
   if (all.some(({ scale, measure }) => scale === "ratio" && measure !== "cost_per_pass"))
     legend.push("For an amount, the values are means and the difference is that of a typical case.");
   if (all.some(({ pairwise }) => pairwise))

@@ -1,5 +1,5 @@
 // The section with each arm's rates, tokens and cost.
-import { formatCost, formatInterval, formatPercent, formatTokens } from "../../analysis/format.ts";
+import { formatCost, formatInterval, formatPercent, formatTokens, hasUsefulInterval } from "../../analysis/format.ts";
 import { describeJudgeSpend } from "../../analysis/judge.ts";
 import type { Row } from "../../analysis/rows.ts";
 import type { Summary } from "../../analysis/summary.ts";
@@ -16,11 +16,29 @@ const COST_SOURCES: Record<string, string> = {
   list: "at list prices",
 };
 
+const describeOtherSpend = ({ judge, user_spent }: Summary): string[] => [
+  ...(judge ? describeJudgeSpend(judge.spent) : []),
+  ...(user_spent ? describeJudgeSpend(user_spent, "The simulated user") : []),
+];
+
+/** What the short report keeps of this section: the runs that have no plain result, and the spend. */
+export function describeTotals(summary: Summary): string[] {
+  const { verdicts, undecided, timeouts, spent } = summary.totals;
+  const cost = spent.cost_usd === null ? "" : ` (${formatCost(spent)})`;
+  const used =
+    spent.tokens === null
+      ? "What the runs used is not known."
+      : `The runs used ${formatTokens(spent)} tokens${cost}${spent.partial ? ", and some did not report all of their usage" : ""}.`;
+  return [
+    timeouts > 0 && `${plural(timeouts, "run")} timed out.`,
+    verdicts.unknown > 0 && `Whether the skill loaded is unknown in ${plural(verdicts.unknown, "run")}.`,
+    undecided > 0 && `Whether the checks passed is unknown in ${plural(undecided, "run")}.`,
+    ...(summary.rehearsal ? ["A rehearsal costs nothing."] : [used, ...describeOtherSpend(summary)]),
+  ].filter((line) => line !== false);
+}
+
 export function buildRatesSection(summary: Summary): Section[] {
-  const judged = [
-    ...(summary.judge ? describeJudgeSpend(summary.judge.spent) : []),
-    ...(summary.user_spent ? describeJudgeSpend(summary.user_spent, "The simulated user") : []),
-  ].map((line) => `${line} That is not in the table.`);
+  const judged = describeOtherSpend(summary).map((line) => `${line} That is not in the table.`);
   return buildSection({
     title: "Runs",
     headings: [
@@ -43,6 +61,10 @@ export function buildRatesSection(summary: Summary): Section[] {
   });
 }
 
+/** Empty if the interval says next to nothing. That of a lone case is marked, since it speaks for one prompt only. */
+export const formatRateInterval = (rate: Rate): string =>
+  hasUsefulInterval(rate) ? formatInterval(rate) + (rate.cases === 1 ? " *" : "") : "";
+
 function buildRow(row: Row, summary: Summary): TableCell[] {
   const { trigger, clean, pass } = row;
   const asks = (wanted: boolean): boolean => summary.cells.some((cell) => cell.should_trigger === wanted);
@@ -53,11 +75,11 @@ function buildRow(row: Row, summary: Summary): TableCell[] {
     row.arm,
     fraction(trigger, asks(true)),
     trigger.rate === null ? "" : formatPercent(trigger.rate),
-    formatInterval(trigger) + (trigger.cases === 1 ? " *" : ""),
+    formatRateInterval(trigger),
     fraction(clean, asks(false)),
     fraction(pass, false),
     pass.rate === null ? "" : formatPercent(pass.rate),
-    formatInterval(pass) + (pass.cases === 1 ? " *" : ""),
+    formatRateInterval(pass),
     describeOtherRuns(row),
     row.planned === row.missing && row.spent.tokens === null ? "-" : formatTokens(row.spent),
     summary.totals.spent.cost_usd === null ? "" : formatCost(row.spent),
@@ -77,12 +99,15 @@ function describeOtherRuns(row: Row): TableCell {
 }
 
 function buildLegend({ rows, totals, rehearsal, blocked, unmatched }: Summary): string[] {
-  const isUneven = rows
-    .flatMap(({ trigger, pass }) => [trigger, pass])
-    .some(({ rate, hits, runs }) => rate !== null && formatPercent(rate) !== formatPercent(hits / runs));
+  const rates = rows.flatMap(({ trigger, pass }) => [trigger, pass]);
+  const isUneven = rates.some(
+    ({ rate, hits, runs }) => rate !== null && formatPercent(rate) !== formatPercent(hits / runs),
+  );
   const stopped = sum(rows.map((row) => (row.has_skill ? row.stopped_missed : 0)));
   return [
-    rows.some(({ trigger, pass }) => trigger.cases === 1 || pass.cases === 1) &&
+    rates.some((rate) => rate.runs > 0 && !hasUsefulInterval(rate)) &&
+      "A rate has no interval where the cases are too few for one to say anything.",
+    rates.some((rate) => rate.cases === 1 && hasUsefulInterval(rate)) &&
       "* One case: the interval speaks for this prompt only.",
     isUneven && "The rate is the mean of the cases' rates, and some cases have fewer measured runs.",
     totals.errors + totals.verdicts.unknown + totals.undecided > 0 && "Errors and unknowns are in no rate.",

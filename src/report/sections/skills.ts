@@ -1,4 +1,5 @@
 // The sections that open the report of a collection: a row for each skill, and which skill took another's prompts.
+import { quoteNames } from "../../analysis/format.ts";
 import type { SkillRow, Theft } from "../../analysis/skills.ts";
 import type { Summary } from "../../analysis/summary.ts";
 import type { Rate } from "../../stats/rate.ts";
@@ -43,7 +44,7 @@ export function buildSkillsSection(summary: Summary, isWhole = summary.split?.by
     lines: [
       ...listLines(thefts.map(describeTheft(summary)), most),
       ...(untested[0]
-        ? [`${plural(untested.length, "skill")} ${verb} no case: ${joinSome(untested, most)}.${cut}`]
+        ? [`${plural(untested.length, "skill")} ${verb} no case: ${quoteNames(untested, most)}.${cut}`]
         : []),
     ],
     most,
@@ -61,11 +62,13 @@ const describeTheft =
   ({ host, arm, skill, taken_by, runs, cases, of_cases, of_runs }: Theft): string => {
     const hasArms = distinct(rows.filter((row) => row.has_skill).map((row) => row.arm)).length > 1;
     const where = `on ${host}${hasArms ? ` in arm "${arm}"` : ""}`;
-    const counts = `${runs} of ${plural(of_runs, "run")}: ${joinSome(cases, 3)}`;
+    const counts = `${runs} of ${plural(of_runs, "run")}: ${quoteNames(cases, 3)}`;
     const some = cases.length < of_cases ? cases.length : of_cases === 2 ? "both" : "all";
     const prompts =
       of_cases === 1
-        ? `${skill}'s only measured prompt`
-        : `${some} of ${skill}'s ${some === "both" ? "prompts" : plural(of_cases, "prompt")}`;
-    return `${taken_by} took ${prompts} ${where} (${counts}).`;
+        ? "the only measured prompt"
+        : some === "both"
+          ? "both prompts"
+          : `${some}${some === "all" ? "" : " of the"} ${plural(of_cases, "prompt")}`;
+    return `"${taken_by}" took ${prompts} of "${skill}" ${where} (${counts}).`;
   };

@@ -1,11 +1,12 @@
 // Explains a run's checks. The trial says what each one asked, and the record says what was found.
+
+import { describeWanted } from "../../analysis/wanted.ts";
 import { formatFailure } from "../../checks/command/failures.ts";
 import { type Check, type Condition, listLeaves } from "../../model/check.ts";
 import type { CheckPart, Excerpt, RunRecord } from "../../model/record.ts";
 import { groupByValue } from "../../util/lists.ts";
 import { clip, clipMiddle, plural } from "../../util/text.ts";
 import type { Explanation, Timeline } from "./model.ts";
-import { describeWanted } from "./wanted.ts";
 
 type Block = Omit<Explanation, "check">;
 

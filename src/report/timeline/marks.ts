@@ -63,7 +63,10 @@ export function placeMarks(
 }
 
 function markEachTurn(turns: readonly Turn[], kind: Mark["kind"], text: string): PlacedMark[] {
-  const doubt = turns.length > 1 ? `; the evidence cannot tell in which of ${turns.length} turns` : "";
+  const doubt =
+    turns.length > 1
+      ? `; it is marked in ${turns.length} turns, since the evidence does not show which of them made it`
+      : "";
   return turns.map((turn) => ({ kind, text: text + doubt, turn }));
 }
 

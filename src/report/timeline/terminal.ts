@@ -15,7 +15,7 @@ import {
 
 const DIFF_STYLES = { added: "green", removed: "red", hunk: "dim", context: undefined } as const;
 
-export function renderTimeline(timeline: Timeline, { colour = false }: TerminalOptions = {}): string {
+export function renderTimeline(timeline: Timeline, { colour = false, width }: TerminalOptions = {}): string {
   const paint = makeLinePainter(colour);
   const { name, record, prompt, expected, marks, turns, diff, stderr, notes } = timeline;
   const on = [record.host, record.host_version, record.model && `(${record.model})`].filter(Boolean).join(" ");
@@ -24,29 +24,32 @@ export function renderTimeline(timeline: Timeline, { colour = false }: TerminalO
   const rulings = listRulings(timeline);
   const observed = rulings.filter(({ kind }) => kind === "observation");
   const verdicts = rulings.filter(({ kind }) => kind !== "observation");
-  return formatParagraphs([
-    record.rehearsal ? [paint(REHEARSAL, "yellow")] : [],
+  return formatParagraphs(
     [
-      `${paint(name, "bold")}  ${paint(`${record.id} on ${on}`, "dim")}`,
-      paint(describeUsage(record).join("; ")),
-      ...(expected ? [paint(expected)] : []),
+      record.rehearsal ? [paint(REHEARSAL, "yellow")] : [],
+      [
+        `${paint(name, "bold")}  ${paint(`${record.id} on ${on}`, "dim")}`,
+        paint(describeUsage(record).join("; ")),
+        ...(expected ? [paint(expected)] : []),
+      ],
+      addTitle("Prompt", quote(prompt ?? "", paint)),
+      marks.map((mark) => renderMark(mark, paint)),
+      ...turns.flatMap((turn) => [
+        renderTurn(turn, paint),
+        ...turn.replies.map((reply) => addTitle(formatReplyTitle(reply), quote(reply.text, paint))),
+      ]),
+      timeline.user_ending ? [paint(timeline.user_ending, "dim")] : [],
+      addTitle("The host's stderr", quote(stderr ?? "", paint, "dim")),
+      addTitle(
+        "Diff",
+        diff?.length === 0 ? ["No file changed."] : (diff ?? []).flatMap((file) => renderFile(file, paint)),
+      ),
+      addTitle("Observed", renderRulings(observed, paint)),
+      addTitle("Verdicts", renderRulings(verdicts, paint)),
+      notes.map((note) => paint(`Note: ${note}`, "yellow")),
     ],
-    addTitle("Prompt", quote(prompt ?? "", paint)),
-    marks.map((mark) => renderMark(mark, paint)),
-    ...turns.flatMap((turn) => [
-      renderTurn(turn, paint),
-      ...turn.replies.map((reply) => addTitle(formatReplyTitle(reply), quote(reply.text, paint))),
-    ]),
-    timeline.user_ending ? [paint(timeline.user_ending, "dim")] : [],
-    addTitle("The host's stderr", quote(stderr ?? "", paint, "dim")),
-    addTitle(
-      "Diff",
-      diff?.length === 0 ? ["No file changed."] : (diff ?? []).flatMap((file) => renderFile(file, paint)),
-    ),
-    addTitle("Observed", renderRulings(observed, paint)),
-    addTitle("Verdicts", renderRulings(verdicts, paint)),
-    notes.map((note) => paint(`Note: ${note}`, "yellow")),
-  ]);
+    width,
+  );
 }
 
 const indent = (lines: readonly string[]): string[] => lines.map((line) => `  ${line}`);

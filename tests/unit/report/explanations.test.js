@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
+import { describeWanted } from "../../../src/analysis/wanted.ts";
 import { readTimeline } from "../../../src/report/timeline/read.ts";
 import { renderTimeline } from "../../../src/report/timeline/terminal.ts";
-import { describeWanted } from "../../../src/report/timeline/wanted.ts";
 import { resolveChecks, resolveObservations } from "../../../src/trial/checks.ts";
 import { Sources } from "../../../src/trial/sources.ts";
 import { madeUp } from "../../support/results.js";

@@ -1,11 +1,11 @@
 // Says in words what a check asks of a run.
-import type { ActionCondition } from "../../checks/action-checks.ts";
-import type { CallPattern } from "../../checks/calls/call-pattern.ts";
-import { describeMoment } from "../../checks/calls/moment.ts";
-import type { TextRules } from "../../checks/text/rules.ts";
-import { type Condition, type ConditionOf, type LeafCondition, listLeaves } from "../../model/check.ts";
-import type { RequestRules } from "../../model/mocks.ts";
-import { clipMiddle, plural, withCommas } from "../../util/text.ts";
+import type { ActionCondition } from "../checks/action-checks.ts";
+import type { CallPattern } from "../checks/calls/call-pattern.ts";
+import { describeMoment } from "../checks/calls/moment.ts";
+import type { TextRules } from "../checks/text/rules.ts";
+import { type Condition, type ConditionOf, type LeafCondition, listLeaves } from "../model/check.ts";
+import type { RequestRules } from "../model/mocks.ts";
+import { clipMiddle, plural, withCommas } from "../util/text.ts";
 
 /** Returns a clause that is true of a run which passes. If the check has several parts, they are numbered from 1. */
 export function describeWanted(check: Condition): string {

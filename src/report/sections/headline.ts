@@ -1,0 +1,252 @@
+// The headline that opens a report: the trial's answer in one or two plain sentences, whatever kind of trial it is.
+import type { Answer } from "../../analysis/answer-words.ts";
+import { type Comparison, describeScope } from "../../analysis/comparisons.ts";
+import { quoteNames } from "../../analysis/format.ts";
+import type { Ladder } from "../../analysis/ladder/index.ts";
+import { doubtTies } from "../../analysis/preferences.ts";
+import type { Row } from "../../analysis/rows.ts";
+import type { Summary } from "../../analysis/summary.ts";
+import { distinct, groupByValue, sum } from "../../util/lists.ts";
+import { joinSome, plural } from "../../util/text.ts";
+import { listAnswerLines } from "./answers.ts";
+import { formatHost, TONES } from "./lead.ts";
+import type { Tone } from "./section.ts";
+
+export interface Headline {
+  sentence: string;
+  /** The figures that the sentence rests on. */
+  detail?: string;
+  tone?: Tone | undefined;
+}
+
+/** With more answers than this, the headline sums them up. */
+const MOST_HEADLINE_ANSWERS = 2;
+const MOST_NAMED = 4;
+
+/** Returns the answer, and then a sentence for each thing that sets the exit code: missing runs, and gates. */
+export function listHeadlines(summary: Summary): Headline[] {
+  const { totals, answers } = summary;
+  const lacking = describeLacking(summary);
+  if (totals.missing + totals.errors >= totals.planned)
+    return [{ sentence: `This trial has no answer yet, since ${lacking || "it has no run"}.`, tone: "bad" }];
+  const compared = answers.length > 0 ? describeAnswers(summary) : describePreferences(summary);
+  const [skills, failures] = [describeSkills(summary), describeFailedRungs(summary)];
+  const isExplained = answers.length > 0 && answers.every(({ verdict }) => verdict === "not-loaded");
+  const found =
+    skills.length > 0
+      ? [...skills, ...compared]
+      : compared.length > 0
+        ? [...compared, ...(isExplained ? [] : failures)]
+        : [...(failures.length > 0 ? failures : describeLoads(summary)), ...describePasses(summary)];
+  const made = plural(totals.planned - totals.missing - totals.errors, "run");
+  const unrated = `This trial made ${made}, and has no verdict on whether a skill loads or a check passes.`;
+  const incomplete = `The trial is incomplete, so this may change: ${lacking || "some runs are not graded yet"}.`;
+  return [
+    ...(found.length > 0 ? found : [{ sentence: unrated, tone: "unsure" as const }]),
+    ...(summary.complete ? describeGates(summary) : [{ sentence: incomplete, tone: "bad" as const }]),
+  ];
+}
+
+/** The headline, followed by each of the answers that it only sums up. */
+export function listAllHeadlines(summary: Summary): Headline[] {
+  const { answers } = summary;
+  return [...listHeadlines(summary), ...(answers.length > MOST_HEADLINE_ANSWERS ? listAnswerLines(answers) : [])];
+}
+
+function describeLacking({ totals: { missing, errors, planned } }: Summary): string {
+  const count = (runs: number): string => `${runs} of ${plural(planned, "run")}`;
+  return [
+    missing > 0 && `${count(missing)} ${missing === 1 ? "has" : "have"} not been made`,
+    errors > 0 && `${count(errors)} ended in an error`,
+  ]
+    .filter(Boolean)
+    .join(", and ");
+}
+
+function describeGates({ gates }: Summary): Headline[] {
+  const count = (wanted: string): number => gates.filter(({ state }) => state === wanted).length;
+  const [failed, open] = [count("failed"), count("inconclusive") + count("incomplete")];
+  const name = (own: number): string => (gates.length === 1 ? "The gate" : `${own} of ${gates.length} gates`);
+  if (failed > 0) return [{ sentence: `${name(failed)} failed.`, tone: "bad" }];
+  return open > 0 ? [{ sentence: `${name(open)} could not be decided.`, tone: "unsure" }] : [];
+}
+
+type Place = { arm: string; host: string | null };
+
+/** Names where something holds, by arm and by host, as far as `all` has several of either. */
+function describePlaces(places: readonly Place[], all: readonly Place[], summary: Summary): string {
+  const hasSeveral = (key: keyof Place): boolean => new Set(all.map((one) => one[key])).size > 1;
+  const listHosts = (own: readonly Place[]): string =>
+    distinct(own.map(({ host }) => (host ? formatHost(host, summary) : "all hosts together"))).join(" and ");
+  const onHosts = (own: readonly Place[]): string => (hasSeveral("host") ? ` on ${listHosts(own)}` : "");
+  if (!hasSeveral("arm")) return onHosts(places);
+  const arms = [...groupByValue(places, ({ arm }) => arm)].map(([arm, own]) => `in arm "${arm}"${onHosts(own)}`);
+  return ` ${arms.length === 2 ? arms.join(", and ") : joinSome(arms, MOST_NAMED)}`.replace(/", and in/, '" and in');
+}
+
+const VERDICT_WORDS: Record<Answer["verdict"], string> = {
+  harms: "The skill does harm",
+  helps: "The skill helps",
+  "as-well": "The agent does as well without the skill",
+  "not-loaded": "The skill loaded too seldom to tell whether it helps",
+  "cannot-tell": "This trial cannot tell whether the skill helps",
+};
+
+function describeAnswers(summary: Summary): Headline[] {
+  const { answers } = summary;
+  if (answers.length <= MOST_HEADLINE_ANSWERS) {
+    const hasHosts = new Set(answers.map(({ host }) => host)).size > 1;
+    return listAnswerLines(answers).map((line, index) => {
+      const host = hasHosts && answers[index]?.host;
+      return host ? { ...line, sentence: `On ${formatHost(host, summary)}: ${line.sentence}` } : line;
+    });
+  }
+  const hasBaselines = distinct(answers.map(({ over }) => over)).length > 1;
+  return Object.entries(VERDICT_WORDS).flatMap(([verdict, words]) => {
+    const found = answers.filter((one) => one.verdict === verdict);
+    return [...groupByValue(found, ({ over }) => over)].map(([over, own]) => ({
+      sentence: `${words}${describePlaces(own, answers, summary)}${hasBaselines ? `, compared with arm "${over}"` : ""}.`,
+      tone: listAnswerLines(own)[0]?.tone,
+    }));
+  });
+}
+
+function describePreferences(summary: Summary): Headline[] {
+  const tests = summary.comparisons.filter(({ pairwise }) => pairwise);
+  const isSeveral = (key: "measure" | "host"): boolean => new Set(tests.map((one) => one[key])).size > 1;
+  const findings = tests.filter(({ verdict }) => verdict !== "inconclusive");
+  const shown = tests.length > MOST_HEADLINE_ANSWERS && findings.length > 0 ? findings : tests;
+  const lines = shown.slice(0, MOST_HEADLINE_ANSWERS).map(({ arm, over, measure, host, verdict }): Headline => {
+    const counts = (summary.pairwise ?? []).filter(
+      (one) => one.measure === measure && one.arm === arm && one.over === over && one.host === (host ?? one.host),
+    );
+    const count = (key: "wins" | "ties" | "losses"): number => sum(counts.map((one) => one[key]));
+    const figures = `Arm "${arm}" won ${plural(count("wins"), "pair")}, tied ${count("ties")} and lost ${count("losses")}.`;
+    const detail = [figures, doubtTies(counts.flatMap(({ pairs }) => pairs))].filter(Boolean).join(" ");
+    const where = `${isSeveral("measure") ? ` for "${measure}"` : ""}${host && isSeveral("host") ? ` on ${formatHost(host, summary)}` : ""}`;
+    if (verdict === "inconclusive") {
+      const sentence = `This trial cannot tell whether the judge prefers the work of arm "${arm}" or of arm "${over}"${where}.`;
+      return { sentence, detail, tone: "unsure" };
+    }
+    const [winner, loser] = verdict === "better" ? [arm, over] : [over, arm];
+    const sentence = `The judge prefers the work of arm "${winner}" to that of arm "${loser}"${where}.`;
+    return { sentence, detail, tone: verdict === "better" ? "good" : "bad" };
+  });
+  const rest = tests.length - lines.length;
+  return rest > 0 ? [...lines, { sentence: `The judge made ${plural(rest, "more comparison")}.` }] : lines;
+}
+
+/** How a skill fails each rung, as said of one skill and of several. */
+const FAILURES = {
+  listed: ["is not listed to the model", "are not listed to the model"],
+  loaded: ["does not load as it should", "do not load as they should"],
+  followed: ["is not followed", "are not followed"],
+} as const;
+const FAILABLE = ["listed", "loaded", "followed"] as const;
+
+const joinNames = (names: readonly string[]): string =>
+  names.length > 8 ? quoteNames(names, 8) : new Intl.ListFormat("en-GB").format(names.map((name) => `"${name}"`));
+
+/** For a trial of several skills: which of them fail, and how. */
+function describeSkills({ by_skill, skills_without_cases: untested }: Summary): Headline[] {
+  const skills = distinct(by_skill.map(({ skill }) => skill));
+  if (skills.length === 0 || skills.length + untested.length < 2) return [];
+  const clauses = FAILABLE.flatMap((rung) => {
+    const names = distinct(by_skill.flatMap((row) => (row.first_failing === rung ? row.skill : [])));
+    return names[0] ? `${joinNames(names)} ${FAILURES[rung][names.length === 1 ? 0 : 1]}` : [];
+  });
+  const count = (isCounted: (row: Summary["by_skill"][number]) => unknown): number =>
+    distinct(by_skill.filter(isCounted).map(({ skill }) => skill)).length;
+  const [failing, open] = [count((row) => row.first_failing), count((row) => row.unmeasured)];
+  const aside = untested[0] ? ` ${untested.length} more ${untested.length === 1 ? "has" : "have"} no case.` : "";
+  const all = plural(skills.length, "skill");
+  if (failing > 0) {
+    const sentence = `${failing} of ${all} ${failing === 1 ? "fails" : "fail"}: ${clauses.join("; ")}.${aside}`;
+    return [{ sentence, tone: "bad" }];
+  }
+  const doubt = open > 0 ? `, but ${open} ${open === 1 ? "has" : "have"} runs that were not measured` : "";
+  const who = skills.length === 1 ? `The skill "${skills[0]}" does not fail` : `None of the ${all} fails`;
+  return [{ sentence: `${who} to load or to be followed${doubt}.${aside}`, tone: open > 0 ? "unsure" : "good" }];
+}
+
+const listEquipped = ({ rows }: Summary): Row[] => rows.filter(({ has_skill }) => has_skill);
+
+const findLadder = ({ ladders }: Summary, { arm, host }: Row): Ladder | undefined =>
+  ladders.find((one) => one.arm === arm && one.host === host);
+
+function describeFailedRungs(summary: Summary): Headline[] {
+  const rows = listEquipped(summary);
+  return FAILABLE.flatMap((rung) => {
+    const own = rows.filter((row) => findLadder(summary, row)?.first_failing === rung);
+    if (!own[0]) return [];
+    const others = rows.filter((row) => findLadder(summary, row)?.[rung].state === "holds");
+    const where = own.length === rows.length ? describeEverywhere(rows) : describePlaces(own, rows, summary);
+    const figures = rows.length === 1 && rung === "loaded" ? `: ${describeLoadCounts(own[0])}` : "";
+    const contrast = others[0]
+      ? ` It ${rung === "loaded" ? "does" : "is"}${describePlaces(others, rows, summary)}.`
+      : "";
+    return { sentence: `The skill ${FAILURES[rung][0]}${where}${figures}.${contrast}`, tone: "bad" };
+  });
+}
+
+function describeEverywhere(rows: readonly Row[]): string {
+  const isSeveral = (key: "arm" | "host"): boolean => distinct(rows.map((row) => row[key])).length > 1;
+  const places = [isSeveral("arm") && "in every arm that has it", isSeveral("host") && "on every host"].filter(Boolean);
+  return places.length > 0 ? `, and that is so ${places.join(" and ")}` : "";
+}
+
+function describeLoadCounts({ trigger, loaded, clean }: Row): string {
+  const wanted = trigger.runs > 0 ? trigger : loaded;
+  const needed = `${wanted.hits} of ${plural(wanted.runs, "run")}`;
+  const needless = `${clean.runs - clean.hits} of ${plural(clean.runs, "run")} that did not need it`;
+  if (wanted.runs === 0) return `it loaded in ${needless}`;
+  const loads = trigger.runs > 0 ? `it was read in time in ${needed} that needed it` : `it loaded in ${needed}`;
+  return clean.runs > 0 ? `${loads}, and loaded in ${needless}` : loads;
+}
+
+/** For a trial in which no rung fails. */
+function describeLoads(summary: Summary): Headline[] {
+  const rows = listEquipped(summary);
+  const inState = (wanted: string): Row[] => rows.filter((row) => findLadder(summary, row)?.loaded.state === wanted);
+  const describe = (own: readonly Row[], words: string, tone: Tone): Headline[] => {
+    if (!own[0]) return [];
+    const where = own.length === rows.length ? describeEverywhere(rows) : describePlaces(own, rows, summary);
+    const hasCounts = rows.length === 1 && own[0].loaded.runs + own[0].clean.runs > 0;
+    return [{ sentence: `${words}${where}${hasCounts ? `: ${describeLoadCounts(own[0])}` : ""}.`, tone }];
+  };
+  const isOnlyNegative = rows.every(({ trigger, loaded }) => trigger.runs + loaded.runs === 0);
+  const holds = isOnlyNegative ? "The skill stays unloaded where it is not needed" : "The skill loads as it should";
+  return [
+    ...describe(inState("holds"), holds, "good"),
+    ...describe(inState("unclear"), "This trial cannot tell whether the skill loads as it should", "unsure"),
+  ];
+}
+
+/** For a trial with checks and no answer: how many runs passed. */
+function describePasses(summary: Summary): Headline[] {
+  const rows = summary.rows.filter(({ pass }) => pass.runs > 0);
+  const [only, ...others] = rows;
+  if (!only) return [];
+  const count = ({ pass }: Row): string => `${pass.hits} of ${plural(pass.runs, "run")}`;
+  const tone = rows.every(({ pass }) => pass.hits === pass.runs) ? "good" : undefined;
+  if (others.length === 0) return [{ sentence: `The checks passed in ${count(only)}.`, tone }];
+  const counts = rows.map((row) => `${count(row)}${describePlaces([row], rows, summary)}`);
+  return [{ sentence: `The checks passed in ${joinSome(counts, MOST_NAMED)}.`, tone }];
+}
+
+/** The headline of `compare`, which has comparisons and perhaps answers, but no ladder. */
+export function listComparedHeadlines(compared: { answers: Answer[]; comparisons: Comparison[] }): Headline[] {
+  const { answers, comparisons } = compared;
+  if (answers.length > 0) return listAnswerLines(answers);
+  const findings = comparisons.filter(({ verdict }) => verdict !== "inconclusive");
+  const [first] = findings;
+  if (!first)
+    return [
+      { sentence: "These results do not show a difference between the arms, nor that there is none.", tone: "unsure" },
+    ];
+  const found = `Arm "${first.arm}" is ${first.verdict} than arm "${first.over}" (${describeScope(first)}).`;
+  const others = comparisons.length - 1;
+  const rest =
+    others > 0 ? ` Of ${plural(others, "other comparison")}, ${findings.length - 1} showed a difference.` : "";
+  return [{ sentence: found + rest, tone: TONES[first.verdict] }];
+}
