@@ -1,6 +1,6 @@
 // Summarizes records by cell (one case, arm and host) and by row (one arm on one host).
 
-import { type RunRecord, type Spend, VERDICTS, type Verdict } from "../model/record.ts";
+import { type CheckResult, type RunRecord, type Spend, VERDICTS, type Verdict } from "../model/record.ts";
 import type { Case } from "../model/trial.ts";
 import type { PlannedCell } from "../results/manifest.ts";
 import type { Rate } from "../stats/rate.ts";
@@ -53,10 +53,8 @@ export interface CellSummary extends RunCounts {
   passes: number;
   /** The runs in which `measure` was measured. */
   runs: number;
-  /** The reason for the first run that missed. */
+  /** The reason for the first run that missed, and then a line for each of its first failed tests. */
   why: string | null;
-  /** What the failed tests of that run reported, by check. Absent if it has none. */
-  failures?: { check: string; test: string; message: string }[];
   /** The runs that a sequential trial would have made had it not stopped. Absent for other trials. */
   most_runs?: number;
 }
@@ -104,6 +102,7 @@ export interface Row extends RunCounts {
 }
 
 const MOST_K = 10;
+const MOST_TESTS = 5;
 const NO_VERDICTS = Object.fromEntries(VERDICTS.map((verdict) => [verdict, 0])) as Record<Verdict, number>;
 
 export function summarizeCell(
@@ -118,20 +117,22 @@ export function summarizeCell(
   const missed = runs.find((run) => readMeasure(measure, run) === false);
   const check = missed?.checks.find(({ pass }) => pass === false);
   const cause = missed?.status === "timeout" ? "timed out" : check ? `${check.name}: ${check.detail}` : missed?.reason;
-  const why = cause ? clip(cause, 300) : null;
-  const failures = (missed?.checks ?? []).flatMap(({ name, pass, failures: own = [], parts = [] }) =>
-    (pass === false ? [...own, ...parts.flatMap((part) => part.failures ?? [])] : []).map((test) => ({
-      check: name,
-      test: test.name,
-      message: clip(test.message || test.output, 500),
-    })),
-  );
-  const counts = {
-    ...countOutcomes(runs, repeats),
-    ...(failures.length > 0 && { failures }),
-    ...(most_repeats && { most_runs: most_repeats }),
-  };
+  const why = cause ? [clip(cause, 300), ...describeFailedTests(missed?.checks ?? [])].join("\n") : null;
+  const counts = { ...countOutcomes(runs, repeats), ...(most_repeats && { most_runs: most_repeats }) };
   return { case: id, arm, host, should_trigger, measure, passes: tally.hits, runs: tally.runs, why, ...counts };
+}
+
+function describeFailedTests(checks: readonly CheckResult[]): string[] {
+  return checks
+    .filter(({ pass }) => pass === false)
+    .flatMap((check) =>
+      [check, ...(check.parts ?? [])].flatMap(({ failures = [] }) => failures).map((test) => ({ check, test })),
+    )
+    .slice(0, MOST_TESTS)
+    .map(({ check, test }) => {
+      const said = clip(test.message || test.output || "", 400);
+      return `In the check "${check.name}", the test "${clip(test.name, 200)}" failed${said ? `: ${said}` : "."}`;
+    });
 }
 
 export function summarizeRow(

@@ -71,7 +71,7 @@ function buildPreferenceTest(one: Preference): TestCase {
 
 /** A baseline is expected to do worse, so its misses are reported and fail nothing. */
 function buildCellTest(cell: CellSummary, isBaseline: boolean, hasSkill: boolean): TestCase {
-  const { measure, passes, runs, planned, errors, missing, verdicts, why, failures = [] } = cell;
+  const { measure, passes, runs, planned, errors, missing, verdicts, why } = cell;
   const wrong = VERDICTS.filter((verdict) => verdicts[verdict] > 0 && !isWanted(verdict));
   const parts = [`${measure} ${passes}/${runs}`, ...listShortfalls(cell)];
   const hasMissed =
@@ -82,12 +82,7 @@ function buildCellTest(cell: CellSummary, isBaseline: boolean, hasSkill: boolean
   if (errors + missing > 0) outcome = "error";
   else if (hasMissed && !isBaseline) outcome = "failure";
   else if (isInDoubt || runs === 0 || (isBaseline && passes < runs)) outcome = "skipped";
-  const message = [
-    `${isBaseline ? "baseline: " : ""}${parts.join(", ")}${why ? `. ${why}` : ""}`,
-    ...failures.map(
-      (one) => `In the check "${one.check}", the test "${one.test}" failed${one.message ? `: ${one.message}` : "."}`,
-    ),
-  ].join("\n");
+  const message = `${isBaseline ? "baseline: " : ""}${parts.join(", ")}${why ? `. ${why}` : ""}`;
   return { suite: `${cell.arm}.${cell.host}`, name: cell.case, outcome, message };
 }
 

@@ -154,7 +154,7 @@ describe("several inputs", () => {
       /prompt differs.* in c1\./,
       /workspace differs.* in c2\./,
       /checks differ.* in c3\./,
-      /Left out.* c7/,
+      /Left out.* "c7"/,
     ])
       expect(caveats).toMatch(said);
     for (const what of ["hosts", "models", "host versions"]) expect(caveats).toContain(`on different ${what}`);

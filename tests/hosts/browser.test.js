@@ -36,7 +36,9 @@ test("with script off, the summary, plots and check names can be read, and a cel
     ...["The ladder", "Gates", "Comparisons", "Rates by arm", "By tag", "Cost against pass rate"],
     ...["Cases", "Checks", "Details"],
   ]);
-  expect(await page.locator("#comparisons").innerText()).toContain("skill is better than none (pass on claude)");
+  expect(await page.locator("#comparisons").innerText()).toContain(
+    '"skill" is better than "none" (measure "pass", host "claude")',
+  );
   expect(await page.locator("#checks tbody").innerText()).toMatch(/^tests\s+outcome\s+0\/16\s+16\/16/);
   const dots = await page.locator("#rates circle").all();
   expect(await Promise.all(dots.map((dot) => dot.getAttribute("cx")))).toEqual([

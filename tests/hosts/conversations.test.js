@@ -170,7 +170,7 @@ test("a run that ends on a question is pointed out, and the ladder does not blam
   expect(said).toContain(
     'add `replies: [YOUR ANSWER]` to the case. To check that the agent waits, add `{ waits: { before: edit } }` to its "checks".',
   );
-  expect(said).not.toContain("falls short");
+  expect(said).not.toContain("the skill is not followed");
   expect(await p.cli(["export", "out", "--out", "bundle"])).toMatchObject({ code: 0, stderr: "" });
   expect(p.read("bundle/records.jsonl")).not.toContain("Which database");
 });

@@ -14,6 +14,7 @@ test("the demo is a rehearsal, and ends on commands that work with no global ins
   const { stdout, stderr } = await exec(process.execPath, args, { cwd: dir, env });
 
   expect(stdout.trim()).toMatch(/^REHEARSAL/);
+  expect(stdout).toMatch(/Next steps.*skilltrial show .*results' refund\.skill\.claude\.1\n.*--details\n$/s);
   const failed = ({ checks }) => checks.filter(({ pass }) => !pass).map(({ name }) => name);
   const runs = records("Jo's results").map((run) => [`${run.arm} ${run.case}`, [run.trigger, ...failed(run)]]);
   expect(Object.fromEntries(runs)).toEqual({

@@ -47,7 +47,7 @@ test("a model that the host does not know has no cost, and the command that is o
   const { stderr } = await p.run(2, ["--no-early-stop", "--max-cost=5"]);
   expect([stderr, model.requests]).toEqual([expect.stringContaining("no known price for qwen3:8b"), []]);
   const [command] = /skilltrial run .*/.exec(stderr);
-  expect(command).toBe("skilltrial run --out out --yes --no-early-stop --max-tokens 1000000");
+  expect(command).toBe("skilltrial run --out out --yes --details --no-early-stop --max-tokens 1000000");
   expect(await p.cli(toArguments(command))).toMatchObject({
     code: 0,
     stderr: expect.stringContaining("no known price"),

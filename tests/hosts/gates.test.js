@@ -22,7 +22,7 @@ test("a gate says which of its cases a run left out, until they are run", async 
     cases: [positive("one"), positive("two")],
     gates: [{ measure: "trigger", at_least: 0.8 }],
   });
-  const unjudged = /does not judge 1 case that the run left out: two/;
+  const unjudged = /does not judge 1 case that the run left out: ("|&#34;)two/;
   expect((await made.run(0, ["--rehearse", "--case", "one"])).stdout).toMatch(unjudged);
   expect((await made.cli(["rescore", "out"])).code).toBe(0);
   expect((await made.cli(["report", "out", "--format", "junit"])).stdout).toMatch(unjudged);

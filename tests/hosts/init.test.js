@@ -88,7 +88,7 @@ test("drafted tasks reach the rungs followed and helped with no editing", async 
   const flags = ["--case", id, "--repeats", "1", "--base-url", agent.entry("claude").base_url, "--api-key-env", "K"];
   const ran = await p.run(["run", "--yes", "--json", ...flags], { K: KEY });
   expect(JSON.parse(ran.stdout).ladders.find(({ arm }) => arm === "skill")).toMatchObject({
-    followed: { state: "holds", text: "signs-off 1/1" },
+    followed: { state: "holds", text: '"signs-off" 1/1' },
     helped: { text: "cannot tell (+100 points)" },
   });
 });

@@ -60,9 +60,10 @@ function findFailedRun(name: RungName, context: Context): RunRecord | undefined 
 const isWronglyLoaded = (run: RunRecord): boolean =>
   ["trigger", "clean", "loaded"].some((measure) => readMeasure(measure, run) === false);
 
+/** A run in error is not among them, since the report names one beside each error. */
 function findDoubtfulRun(context: Context): RunRecord | undefined {
   const isUnmeasured = ({ status, trigger, checks, pass }: RunRecord): boolean =>
-    status !== "ok" || trigger === "unknown" || (checks.length > 0 && pass === null);
+    status !== "error" && (trigger === "unknown" || (checks.length > 0 && pass === null));
   const runs = listRuns(context);
   return runs.find((run) => isHindered(run) && run.pass !== true) ?? runs.find(isUnmeasured);
 }

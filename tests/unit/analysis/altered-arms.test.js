@@ -17,7 +17,7 @@ test("a tie with the whole skill does not make a cut safe, whichever arm is firs
   const advice = expect.stringMatching(/whether what "lean" lacks is needed, so that cut is not known to be safe/);
   expect(climb({ skill: true, lean: true }).lean.helped).toMatchObject({ state: "unclear", advice });
   expect(climb({ lean: true, skill: true }).skill.helped).toMatchObject({ state: "unclear", advice });
-  expect(climb({ none: true, lean: true }).lean.helped.advice).toContain("none already passes nearly everything");
+  expect(climb({ none: true, lean: true }).lean.helped.advice).toContain('"none" already passes nearly everything');
 });
 
 test("an arm that does worse for a cut is not told to reword the skill", () => {

@@ -67,7 +67,7 @@ test('the ladder, the comparison and the cases that always passed agree with "as
   const arms = { none: thrice(none(29)), skill: thrice(skill(29)) };
   for (const results of [madeUp(arms), madeUp({ skill: arms.skill, none: arms.none })]) {
     const summary = summarize(results);
-    expect(summary.ladders.find(({ arm }) => arm === "skill").helped.text).toBe("by at most 10 points over none");
+    expect(summary.ladders.find(({ arm }) => arm === "skill").helped.text).toBe('by at most 10 points over "none"');
     expect(renderTerminal(summary)).toMatch(/"none" does as well.*No difference between.*rests on these cases/s);
     for (const text of [renderTerminal(summary), renderCompared(compareInputs([writeResults(folder(), results)]))])
       expect(text).not.toMatch(/cannot tell|add cases:|Add harder|gives the answer away/);

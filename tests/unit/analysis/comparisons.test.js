@@ -28,11 +28,16 @@ describe("comparisons", () => {
   });
 
   test.each([
-    [6, [false], [true], /^skill is better than none \(pass on claude\): \+100 points \(.*\), p = 0.031\.$/],
-    [6, [true], [false], /^skill is worse than none/],
+    [
+      6,
+      [false],
+      [true],
+      /^"skill" is better than "none" \(measure "pass", host "claude"\): \+100 points \(.*\), p = 0.031\.$/,
+    ],
+    [6, [true], [false], /^"skill" is worse than "none"/],
     [2, [false], [true], /cannot tell .*it would take at least 6 cases/],
     [5, [false], [true], /cannot tell .*it would take at least 6 cases/],
-    [20, [true], [true], /cannot tell .*it could have shown about \d+ points\.$/],
+    [20, [true], [true], /cannot tell .*only large enough to show a difference of about \d+ points or more\.$/],
     [6, [true], ["error"], /no case was measured in both/],
   ])("%i cases of %j and %j end in a sentence", (cases, none, skill, sentence) => {
     expect(comparisonOf(alike(cases, none), alike(cases, skill)).sentence).toMatch(sentence);
@@ -72,16 +77,16 @@ describe("caveats", () => {
   });
 
   test.each([
-    [[true, "error"], /lopsided: 4 of 8 in skill, 0 of 8 in none\.$/],
+    [[true, "error"], /lopsided: 4 of 8 in "skill", 0 of 8 in "none"\.$/],
     [passes(5, 5), /^$/],
-    [[true, { pass: true, batch: 2 }], /in different batches: skill 1, 2; none 1/],
+    [[true, { pass: true, batch: 2 }], /in different batches: "skill" 1, 2; "none" 1/],
     [[true, { pass: true, host_version: "2" }], /on different host versions/],
   ])("runs of %j", (runs, caveat) => {
     expect(caveatsOf(alike(4, runs))).toMatch(caveat);
   });
 
   test("a case with no measured run is named, and so are runs that were stopped", () => {
-    expect(caveatsOf({ ...alike(4, passes(1, 2)), c3: ["error", null] })).toMatch(/Left out.*: c3\./);
+    expect(caveatsOf({ ...alike(4, passes(1, 2)), c3: ["error", null] })).toMatch(/Left out.*: "c3"\./);
     expect(caveatsOf(alike(4, [true, { stopped_early: true }]), on("seconds"))).toContain("--no-early-stop");
   });
 });
@@ -96,7 +101,7 @@ describe("the ladder", () => {
     [run("late", true, true), "loaded", /after the work has begun/],
     [run("partial", true, true), "loaded", /its page is not read/],
     [run("misfired", true, true), "loaded", /Narrow/],
-    [run("fired", true, false), null, /Nothing says whether tested is wanted/],
+    [run("fired", true, false), null, /Nothing says whether "tested" is wanted/],
     [run("fired", false, true), null, /add cases/],
   ])("%j first fails at %s", (runs, rung, advice) => {
     expect(ladderOf({ none, skill: alike(6, runs) })).toMatchObject({
@@ -111,7 +116,7 @@ describe("the ladder", () => {
       { none, skill },
       { skill, none },
     ]) {
-      const helped = { state: "holds", text: "+100 points over none" };
+      const helped = { state: "holds", text: '+100 points over "none"' };
       expect(ladderOf(arms)).toMatchObject({ first_failing: null, advice: null, helped });
       expect(summaryOf(arms).ladders.map(({ first_failing }) => first_failing)).toEqual([null, null]);
     }
@@ -132,7 +137,7 @@ describe("the ladder", () => {
 
   test("advice gives the counts that it rests on, and takes the commonest cause", () => {
     const skill = { a: ["fired", "missed", "missed", "loaded-no-moment", "missed-no-moment", "missed-no-moment"] };
-    expect(ladderOf({ skill }).advice).toMatch(/^In 3 of 6 runs the moment never came/);
+    expect(ladderOf({ skill }).advice).toMatch(/^In 3 of 6 runs the agent never took the step/);
   });
 
   test("a rung that fails in several ways advises on each", () => {
@@ -159,7 +164,7 @@ describe("the ladder", () => {
   test("what happens too often is not said to fall short", () => {
     const gates = [{ rule: "at_most", measure: "tested", bound: 0.5 }];
     expect(ladderOf({ skill: alike(3, run("fired", true, true)) }, { gates }).advice).toMatch(
-      /^A gate allows tested less/,
+      /^The observation "tested" holds if the answer contains "done". It held in 3 of 3 runs, which is more than a gate allows/,
     );
   });
 

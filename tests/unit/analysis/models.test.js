@@ -20,9 +20,9 @@ const share = (percent) => (n) => ((n * 37) % 60 < 0.6 * percent ? "big" : "smal
 test.each([true, false])("arms that different models answered give no finding and decide no gate", (skillPasses) => {
   const summary = summarize(trialAnsweredBy(always("big"), always("small"), skillPasses));
   expect(summary.comparisons).toMatchObject([{ verdict: "inconclusive", models_differ: true }]);
-  expect(summary.comparisons[0].caveats[0]).toContain("skill by big; none by small");
+  expect(summary.comparisons[0].caveats[0]).toContain('"skill" by big; "none" by small');
   for (const { state, detail } of summary.gates)
-    expect([state, detail]).toEqual(["inconclusive", expect.stringContaining("skill by big; none by small")]);
+    expect([state, detail]).toEqual(["inconclusive", expect.stringContaining('"skill" by big; "none" by small')]);
   expect(summary.ladders[1].helped).toMatchObject({ state: "unclear", text: expect.stringContaining("models differ") });
   expect(renderMarkdown(summary)).not.toMatch(/is (better|worse) than/);
 });

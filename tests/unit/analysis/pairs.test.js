@@ -55,7 +55,7 @@ test("each case's mean preference is tested, and decides the gate and the rung",
     { measure: "preferred", better: 7, same: 1, worse: 0, difference: 7 / 16, p: 2 / 2 ** 7, verdict: "better" },
   ]);
   expect(summary).toMatchObject({ gated: "passed", pairwise: [{ wins: 8, ties: 7, losses: 1, unmeasured: 0 }] });
-  expect(summary.ladders[1].helped).toMatchObject({ state: "holds", text: "+44 points over none, by the judge" });
+  expect(summary.ladders[1].helped).toMatchObject({ state: "holds", text: '+44 points over "none", by the judge' });
 });
 
 test("slight losses are ties, unless the question counts them", () => {

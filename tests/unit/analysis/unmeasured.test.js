@@ -173,7 +173,7 @@ describe("the ladder", () => {
       checks: results.map((pass, index) => ({ name: `step${index}`, dimension: "process", pass, detail: "" })),
     });
     expect(ladderOf({ skill: { a: [run(true), run(true)] } }).followed.state).toBe("holds");
-    expect(ladderOf({ skill: { a: [run(true), run(null)] } }).followed.text).toBe("step0 1/1, 1 unmeasured");
+    expect(ladderOf({ skill: { a: [run(true), run(null)] } }).followed.text).toBe('"step0" 1/1, 1 unmeasured');
     expect(ladderOf({ skill: { a: [run(true, null)] } }).followed.state).toBe("unclear");
   });
 
@@ -187,10 +187,10 @@ describe("the ladder", () => {
     const twoOfFive = casesOf(5, (index) => [index < 2]);
     const withErrors = casesOf(5, (index) => [index < 2 || "error"]);
     expect(adviceOn(twoOfFive, withErrors)).toMatch(
-      /^In the comparison with none, 3 of 10 runs are unmeasured \(3 in error/,
+      /^In the comparison with "none", 3 of 10 runs are unmeasured \(3 in error/,
     );
     expect(adviceOn(withErrors, alike(5, [true]))).not.toContain("nearly everything");
-    expect(adviceOn(alike(5, [true]), withErrors)).toContain("none already passes nearly everything (5 of 5 runs)");
+    expect(adviceOn(alike(5, [true]), withErrors)).toContain('"none" already passes nearly everything (5 of 5 runs)');
     const compare = [{ arm: "skill", over: "none", cases: ["c1", "c2"] }];
     expect(adviceOn(twoOfFive, twoOfFive, { compare })).toContain("everything in the cases compared (2 of 2 runs)");
   });

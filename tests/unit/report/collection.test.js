@@ -28,7 +28,7 @@ function makeResults(more, options = {}) {
 
 const STOLEN = { "s13-a": [run("missed", "s14"), run("missed", "s14"), "error"], "s13-b": [run("missed")] };
 
-test("every format leads with the worst skill, and says who took its prompts", async () => {
+test("every format puts the worst skill first, and says who took its prompts", async () => {
   const results = makeResults(STOLEN);
   const summary = summarize(results);
   expect(summary.thefts).toEqual([
@@ -38,24 +38,25 @@ test("every format leads with the worst skill, and says who took its prompts", a
   expect(summary.ladders[0]).toMatchObject({
     first_failing: "loaded",
     loaded: { state: "fails", text: "1 skill fails" },
-    advice: expect.stringMatching(/^For s13: .* s14\./),
+    advice: expect.stringMatching(/^For "s13": .* "s14"\./),
   });
-  for (const text of [renderTerminal(summary), renderMarkdown(summary), await renderHtml(results, summary)]) {
-    expect(text).toMatch(/s14 took 1 of s13.{1,6}s 3 prompts/);
-    expect(text).toContain("2 skills have no case: guide, idle.");
+  const page = (await renderHtml(results, summary)).replaceAll("&quot;", '"');
+  for (const text of [renderTerminal(summary), renderMarkdown(summary), page]) {
+    expect(text).toContain('"s14" took 1 of the 3 prompts of "s13"');
+    expect(text).toContain('2 skills have no case: "guide", "idle".');
     expect(text).toContain("s14 2, s13 1, (none) 1");
-    expect(text).toMatch(/Skills, worst first[\s\S]*s13[\s\S]*s10[\s\S]*The ladder/);
+    expect(text).toMatch(/Skills, worst first[\s\S]*s13[\s\S]*s10/);
   }
 });
 
 test.each([
-  [1, "s13's only measured prompt on"],
-  [2, "both of s13's prompts on"],
-  [3, "all of s13's 3 prompts on"],
+  [1, "the only measured prompt"],
+  [2, "both prompts"],
+  [3, "all 3 prompts"],
 ])("a theft of every one of %i prompts is worded as such", (count, words) => {
   const summary = summarize(makeResults(STOLEN));
   Object.assign(summary.thefts[0], { cases: ["a", "b", "c"].slice(0, count), of_cases: count });
-  expect(renderTerminal(summary)).toContain(`s14 took ${words}`);
+  expect(renderTerminal(summary)).toContain(`"s14" took ${words} of "s13" on`);
 });
 
 test("a router takes nothing and hides no other's theft, and a skill that came with the prompt takes nothing", () => {
@@ -68,10 +69,10 @@ test("a router takes nothing and hides no other's theft, and a skill that came w
   expect(list({ routers: ["guide"] })).toEqual(["s5 from s2"]);
 });
 
-test.each([20, 40, 80])("at %i columns no line is wider, and no cell is lost", (width) => {
+test.each([20, 40, 80])("at %i columns no line is wider but a command to copy, and no cell is lost", (width) => {
   const summary = summarize(makeResults(STOLEN));
   const lines = renderTerminal(summary, { width }).split("\n");
-  expect(lines.filter(({ length }) => length > width)).toEqual([]);
+  expect(lines.filter((line) => line.length > width && !/^ +skilltrial show \S+$/.test(line))).toEqual([]);
   const words = new Set(lines.flatMap((line) => line.split(" ")));
   const short = renderTerminal(summary)
     .split(/\s+/)

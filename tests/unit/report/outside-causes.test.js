@@ -29,7 +29,7 @@ describe("refusals and output caps", () => {
     ]);
     for (const text of await renderAll(madeUp(arms))) {
       expect(text).toContain("2 refused, 1 at the output cap");
-      expect(text).toMatch(/cap on output \(1 in none, 1 in skill\).*--retry-capped/);
+      expect(text).toMatch(/cap on output \(1 in ("|&quot;)none\1, 1 in \1skill\1\).*--retry-capped/);
       expect(text).not.toMatch(/incomplete"|INCOMPLETE|Run the trial again/);
     }
   });

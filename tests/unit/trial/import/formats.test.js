@@ -47,10 +47,10 @@ describe.each([
 
   test("in Markdown", () => {
     const markdown = renderMarkdown(summary);
-    // The report's own markup is taken out first: its folds, its small print, and the bold type of its one answer.
+    // The report's own markup is taken out first: its folds, its small print, and the bold type of its headline.
     const bare = markdown
       .replace(/<details><summary>[\w ,]+<\/summary>|^<\/details>$|<\/?sub>|\\./gm, "")
-      .replace(/^\*\*([^*\n]+)\*\*/m, "$1");
+      .replace(/^\*\*([^*\n]+)\*\*/gm, "$1");
     expect(markdown).not.toMatch(OBEYED);
     expect(bare).not.toMatch(/[<[`*]|:\/\/|@\w|(?<!&)#\d/);
     for (const table of bare.split("\n\n").filter((block) => block.startsWith("|")))
@@ -99,7 +99,7 @@ test("Markdown of a large trial fits in a comment, and keeps its comparison", ()
   const cases = casesOf(2000, (index) => passes(index % 2, 1));
   const markdown = renderMarkdown(summarize(madeUp({ none: cases, skill: cases }), { by: "case" }));
   expect(markdown.length).toBeLessThan(65_536);
-  expect(markdown).toMatch(/cannot tell skill from none.*left out for its size/s);
+  expect(markdown).toMatch(/cannot tell whether "skill" and "none" differ.*left out for its size/s);
 });
 
 test("in Markdown, only a command of ours stays code", () => {
