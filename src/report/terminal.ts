@@ -1,7 +1,7 @@
 // Renders a summary for a terminal: the answer, the ladder and the next steps, and on request every table.
 import type { Summary } from "../analysis/summary.ts";
 import { plural, shellQuote } from "../util/text.ts";
-import { type Headline, listAllHeadlines, listHeadlines } from "./sections/headline.ts";
+import { type Headline, listAllHeadlines, listHeadlines, listTellingComparisons } from "./sections/headline.ts";
 import { buildSections, buildSplitSection, describeErrors } from "./sections/index.ts";
 import {
   buildGatesSection,
@@ -108,21 +108,19 @@ function paintSteps(
   return [paint("Next steps", "bold"), ...[...lines, ...legend].map((line) => `  ${line}`)];
 }
 
-/**
- * The comparisons that the short report cannot do without: those with a caveat, and those that no answer stands for.
- * That an arm without the skill does not load it is no news, so such a comparison is left out.
- */
-function paintComparisons({ comparisons, answers, rows }: Summary, paint: Paint): string[] {
-  const lacking = new Set(rows.flatMap(({ arm, has_skill }) => (has_skill ? [] : arm)));
-  const needed = comparisons.filter(({ arm, over, host, measure, cases, tags, caveats, planned }) => {
-    if (/^(trigger|loaded)$/.test(measure) && lacking.has(arm) !== lacking.has(over)) return false;
-    const isAnswered =
-      measure === "pass" &&
-      !cases &&
-      !tags &&
-      answers.some((one) => one.host === host && [arm, over].every((name) => name === one.arm || name === one.over));
-    return !isAnswered || caveats.length > 0 || planned === false;
-  });
+/** The comparisons that the short report cannot do without: those with a caveat, and those that no answer stands for. */
+function paintComparisons(summary: Summary, paint: Paint): string[] {
+  const { answers } = summary;
+  const needed = listTellingComparisons(summary).filter(
+    ({ arm, over, host, measure, cases, tags, caveats, planned }) => {
+      const isAnswered =
+        measure === "pass" &&
+        !cases &&
+        !tags &&
+        answers.some((one) => one.host === host && [arm, over].every((name) => name === one.arm || name === one.over));
+      return !isAnswered || caveats.length > 0 || planned === false;
+    },
+  );
   const rest = needed.length - MOST_SHORT;
   const legend = rest > 0 ? [`--details shows ${plural(rest, "more comparison")}.`] : [];
   const lines = [...needed.slice(0, MOST_SHORT).map(describeComparison), ...legend];

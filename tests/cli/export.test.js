@@ -145,6 +145,7 @@ function withPrompts() {
     name: "tests",
     dimension: "outcome",
     kind: "command",
+    ...{ junit: [], tests: [] },
     command: `sh ${id}.sh`,
     hidden: "0123456789abcdef",
     tests: ["rounds half up"],

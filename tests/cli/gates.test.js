@@ -20,6 +20,17 @@ test.each([
   expect(await run(["report", "out"])).toMatchObject({ code, stdout: expect.stringContaining("Gates"), stderr: "" });
 });
 
+test("report prints its tables only with --details, and the command that it offers for a failure works", async () => {
+  const { dir, run } = project();
+  writeResults(join(dir, "out"), madeUp({ skill: { a: [true, false] } }, { gates: [PASSED] }));
+  const { stdout } = await run(["report", "out"], {}, { asTyped: true });
+  expect(stdout).toMatch(/^The checks passed in 1 of 2 runs\..*Gates.*skilltrial report out --details\n$/s);
+  expect(stdout).not.toContain("\nRuns\n");
+  expect((await run(["report", "out", "--details"], {}, { asTyped: true })).stdout).toContain("\nRuns\n");
+  const [, command] = /skilltrial (show .*)/.exec(stdout);
+  expect(await run(command.split(" "))).toMatchObject({ code: 0, stdout: expect.stringContaining("✗ failed") });
+});
+
 test("mistakes in compare and gates are all listed, each with its line", async () => {
   const trial = `skill: ./greet
 hosts: [claude]

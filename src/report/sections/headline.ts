@@ -37,7 +37,7 @@ export function listHeadlines(summary: Summary): Headline[] {
       ? [...skills, ...compared]
       : compared.length > 0
         ? [...compared, ...(isExplained ? [] : failures)]
-        : [...(failures.length > 0 ? failures : describeLoads(summary)), ...describePasses(summary)];
+        : describeWithoutBaseline(summary, failures);
   const made = plural(totals.planned - totals.missing - totals.errors, "run");
   const unrated = `This trial made ${made}, and has no verdict on whether a skill loads or a check passes.`;
   const incomplete = `The trial is incomplete, so this may change: ${lacking || "some runs are not graded yet"}.`;
@@ -51,6 +51,22 @@ export function listHeadlines(summary: Summary): Headline[] {
 export function listAllHeadlines(summary: Summary): Headline[] {
   const { answers } = summary;
   return [...listHeadlines(summary), ...(answers.length > MOST_HEADLINE_ANSWERS ? listAnswerLines(answers) : [])];
+}
+
+/** Where no arm without the skill gives an answer, a difference between two arms comes first. */
+function describeWithoutBaseline(summary: Summary, failures: readonly Headline[]): Headline[] {
+  const comparisons = listTellingComparisons(summary);
+  if (comparisons.some(({ verdict }) => verdict !== "inconclusive"))
+    return [...listComparedHeadlines({ answers: [], comparisons }), ...failures];
+  return [...(failures.length > 0 ? failures : describeLoads(summary)), ...describePasses(summary)];
+}
+
+/** That an arm without the skill does not load it is no news, so such a comparison is left out. */
+export function listTellingComparisons({ comparisons, rows }: Summary): Summary["comparisons"] {
+  const lacking = new Set(rows.flatMap(({ arm, has_skill }) => (has_skill ? [] : arm)));
+  return comparisons.filter(
+    ({ arm, over, measure }) => !/^(trigger|loaded)$/.test(measure) || lacking.has(arm) === lacking.has(over),
+  );
 }
 
 function describeLacking({ totals: { missing, errors, planned } }: Summary): string {
@@ -234,19 +250,15 @@ function describePasses(summary: Summary): Headline[] {
   return [{ sentence: `The checks passed in ${joinSome(counts, MOST_NAMED)}.`, tone }];
 }
 
-/** The headline of `compare`, which has comparisons and perhaps answers, but no ladder. */
+/** The headline from answers and comparisons alone, which are all that `compare` has. */
 export function listComparedHeadlines(compared: { answers: Answer[]; comparisons: Comparison[] }): Headline[] {
   const { answers, comparisons } = compared;
   if (answers.length > 0) return listAnswerLines(answers);
   const findings = comparisons.filter(({ verdict }) => verdict !== "inconclusive");
   const [first] = findings;
-  if (!first)
-    return [
-      { sentence: "These results do not show a difference between the arms, nor that there is none.", tone: "unsure" },
-    ];
+  if (!first) return [{ sentence: "These results cannot tell whether the arms differ.", tone: "unsure" }];
   const found = `Arm "${first.arm}" is ${first.verdict} than arm "${first.over}" (${describeScope(first)}).`;
-  const others = comparisons.length - 1;
-  const rest =
-    others > 0 ? ` Of ${plural(others, "other comparison")}, ${findings.length - 1} showed a difference.` : "";
+  const more = findings.length - 1;
+  const rest = more > 0 ? ` ${plural(more, "more comparison")} ${more === 1 ? "shows" : "show"} a difference.` : "";
   return [{ sentence: found + rest, tone: TONES[first.verdict] }];
 }

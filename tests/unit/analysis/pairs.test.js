@@ -56,6 +56,9 @@ test("each case's mean preference is tested, and decides the gate and the rung",
   ]);
   expect(summary).toMatchObject({ gated: "passed", pairwise: [{ wins: 8, ties: 7, losses: 1, unmeasured: 0 }] });
   expect(summary.ladders[1].helped).toMatchObject({ state: "holds", text: '+44 points over "none", by the judge' });
+  expect(renderTerminal(summary)).toMatch(
+    /^The judge prefers the work of arm "skill" to that of arm "none"\.\n {2}Arm "skill" won 8 pairs, tied 7 and lost 1\./,
+  );
 });
 
 test("slight losses are ties, unless the question counts them", () => {
@@ -113,6 +116,7 @@ test("a judge that always says A cannot pass a gate with its ties", () => {
   const cause = "The judge chose the same position in both orders in 40 of 40 pairs";
   expect(biased.gates).toMatchObject([{ state: "inconclusive", detail: expect.stringContaining(cause) }]);
   expect(renderMarkdown(biased)).toContain(cause);
+  expect(biased.ladders[1].advice).toMatch(/^The judge chose the same position.*another judge\.$/);
   expect(summarize(judged(times(40, "biased", "tie"), { gates })).gated).toBe("passed");
   // One such pair cannot matter, even if the judge was asked about no other.
   expect(summarize(judged([...times(40, "same"), ["biased"]], { gates })).gated).toBe("passed");

@@ -27,13 +27,17 @@ describe("the headline", () => {
       { old: { a: ["missed"] }, new: { a: ["fired"] } },
       'The skill does not load as it should in arm "old". It does in arm "new".',
     ],
+    [
+      { old: alike(8, [FAILED]), new: alike(8, [PASSED]) },
+      'Arm "new" is better than arm "old" (measure "pass", host "claude").',
+    ],
     [{ skill: { a: [true, false] } }, "The checks passed in 1 of 2 runs."],
     [{ skill: { a: ["error", "error"] } }, "This trial has no answer yet, since 2 of 2 runs ended in an error."],
     [
       { skill: { a: [true, null] } },
       "The checks passed in 1 of 1 run.\nThe trial is incomplete, so this may change: 1 of 2 runs has not been made.",
     ],
-  ])("of %j", (arms, expected) => {
+  ])("of trial %#", (arms, expected) => {
     expect(headlineOf(arms)).toBe(expected);
   });
 
