@@ -145,7 +145,7 @@ function withPrompts() {
     name: "tests",
     dimension: "outcome",
     kind: "command",
-    ...{ junit: [], tests: [] },
+    junit: [],
     command: `sh ${id}.sh`,
     hidden: "0123456789abcdef",
     tests: ["rounds half up"],

@@ -25,7 +25,7 @@ Never change the tests of ${name} without saying so in the answer.
 `;
 
 /** Most tests read a report's tables, which the commands that print one leave out unless they are asked. */
-export const withDetails = (args) =>
+const withDetails = (args) =>
   ["run", "report", "rescore"].includes(args[0]) && !args.includes("--") ? [...args, "--details"] : args;
 
 /** A throwaway project with a throwaway home. `files` maps paths to their text. It goes when the test ends. */
