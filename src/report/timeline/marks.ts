@@ -84,7 +84,10 @@ export function markBlocked({ trace, outcome }: Pick<TimelineEvidence, "trace" |
 }
 
 function markEachTurn(turns: readonly Turn[], kind: Mark["kind"], text: string): PlacedMark[] {
-  const doubt = turns.length > 1 ? `; the evidence cannot tell in which of ${turns.length} turns` : "";
+  const doubt =
+    turns.length > 1
+      ? `; it is marked in ${turns.length} turns, since the evidence does not show which of them made it`
+      : "";
   return turns.map((turn) => ({ kind, text: text + doubt, turn }));
 }
 
