@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "
 import { basename, join } from "node:path";
 import { getHost } from "../hosts/registry.ts";
 import { listLeaves } from "../model/check.ts";
-import { MAIN, STDERR, STREAM } from "../model/event.ts";
+import { STDERR, STREAM } from "../model/event.ts";
 import type { AttemptOutcome, HostExit, Job, Look } from "../model/job.ts";
 import { FORMAT, type RunRecord } from "../model/record.ts";
 import { attemptFolder } from "../results/read.ts";
@@ -13,7 +13,7 @@ import { saveExtraChanges } from "../snapshot/extra-changes.ts";
 import { isOfHome } from "../snapshot/installs.ts";
 import { findExposures } from "../trace/exposure.ts";
 import { buildTextIndex, type TrackedDocument, toSkillDocument } from "../trace/text-index.ts";
-import type { Trace } from "../trace/trace.ts";
+import { findLastMainTurn, type Trace } from "../trace/trace.ts";
 import { decodeText } from "../util/encoding.ts";
 import { LIMITS } from "../util/limits.ts";
 import { listAgentInstalls } from "./installs.ts";
@@ -71,7 +71,7 @@ export function saveEvidence(folder: string, context: AttemptContext, exit: Host
   const builtIn = host.skills.builtIn.map((path) => join(dirs.real.home, path));
   const otherSkills = findSkillsRead([...builtIn, ...(ownHome?.settings ?? [])], trace);
   const save = (name: string, value: unknown): void => writeFileSync(join(folder, name), `${JSON.stringify(value)}\n`);
-  const answer = trace.end && trace.turns.findLast(({ agent }) => agent === MAIN)?.text;
+  const answer = trace.end && findLastMainTurn(trace)?.text;
   if (answer) writeFileSync(join(folder, EVIDENCE_FILES.answer), answer);
   if (otherSkills.length > 0) save(EVIDENCE_FILES.otherSkills, otherSkills);
   if (trace.conversation) save(EVIDENCE_FILES.conversation, trace.conversation);
@@ -85,7 +85,8 @@ export function saveEvidence(folder: string, context: AttemptContext, exit: Host
   if (!all) return;
   const isTested = listLeaves([...job.checks, ...job.observe]).some(({ kind }) => kind === "command");
   const installs = isTested ? listAgentInstalls(dirs) : [];
-  // Files that the agent wrote at this path of its workspace would be taken for installs, with none left out.
+  // Installs are stored under HOME_IN_SNAPSHOT. Files that the agent wrote at that path of its workspace are dropped,
+  // since they would be taken for installs without having been filtered as those are.
   const own = all.filter(({ path }) => !isOfHome(path));
   saveExtraChanges(dirs.real.workspace, dirs.start, [...own, ...installs], left, folder);
 }

@@ -5,7 +5,7 @@ import type { Assessment, Grade } from "../model/record.ts";
 import type { Change } from "../snapshot/change.ts";
 import { climbsOut, type FileEntry } from "../snapshot/tree.ts";
 import type { Fields } from "../util/json.ts";
-import { groupBy } from "../util/lists.ts";
+import { keepLastBy } from "../util/lists.ts";
 import { type FilesInput, type TextInput, toList } from "../util/schema-values.ts";
 import type { CheckContext } from "./context.ts";
 import type { FinishedRun, GradingContext, WorkspaceGradingContext } from "./grading.ts";
@@ -16,8 +16,8 @@ export type OptionValues<Options extends z.ZodRawShape> = { [Key in keyof Option
 interface Syntax<C, Schema extends z.ZodType, Options extends z.ZodRawShape> {
   /** The schema of the value under the kind's key. */
   schema: Schema;
-  /** The help that an editor shows for the key. */
-  description?: string;
+  /** A sentence that says when the check passes. Editors and the manual show it. */
+  description: string;
   /** The schemas of the optional keys that may stand beside the kind's key, such as `timeout` beside `command`. */
   options?: Options;
   /**
@@ -93,11 +93,8 @@ export function allOf(assessments: readonly Assessment[]): Assessment {
   const deciding = [having(false), having(null), assessments].find(({ length }) => length > 0) ?? [];
   const [first = passed("")] = deciding;
   // Two rules may find something in the same line.
-  const byLine = groupBy(
-    deciding.flatMap(({ excerpts = [] }) => excerpts),
-    (excerpt) => excerpt,
-  );
-  const excerpts = [...byLine.values()].slice(0, MOST_EXCERPTS).map(([excerpt]) => excerpt);
+  const found = deciding.flatMap(({ excerpts = [] }) => excerpts);
+  const excerpts = keepLastBy(found, (excerpt) => JSON.stringify(excerpt)).slice(0, MOST_EXCERPTS);
   return {
     pass: first.pass,
     detail: [...new Set(deciding.map(({ detail }) => detail))].join("; "),

@@ -1,5 +1,7 @@
 // The formats of document whose text can be read, and the form in which that text is given.
 
+import { formatMegabytes, LIMITS } from "../util/limits.ts";
+
 export type DocumentFormat = "docx" | "xlsx" | "pptx" | "pdf";
 
 export const FORMAT_NAMES: Record<DocumentFormat, string> = {
@@ -21,7 +23,7 @@ export function findDocumentFormat(path: string): DocumentFormat | null {
   return EXTENSIONS.find(([, extension]) => extension.test(path))?.[0] ?? null;
 }
 
-/** A part of a document, such as a slide or a footer. Its title is our own word, and no part of the text. */
+/** A part of a document, such as a slide or a footer. We choose its title, which is not part of the document's text. */
 export interface DocumentSection {
   title: string;
   text: string;
@@ -39,7 +41,7 @@ export interface DocumentText {
   sections: DocumentSection[];
   /** What a reader should know besides the text, such as what a tracked change deletes. Rules do not see these. */
   remarks?: DocumentSection[];
-  /** The whole text in other spellings that are as true, such as with wrapped lines joined. */
+  /** The whole text in other equally valid spellings, such as with wrapped lines joined. */
   spellings?: string[];
   gaps: DocumentGap[];
 }
@@ -49,6 +51,9 @@ export type DocumentReading = DocumentText | { fault: string; isOtherFormat?: tr
 
 /** Thrown by a format's reader, with a clause that follows the file's name. */
 export class DocumentFault extends Error {}
+
+/** The fault of a document that has more text than is kept. */
+export const TOO_MUCH_TEXT = `is too large to read: it has over ${formatMegabytes(LIMITS.extractedCharacters)} of text`;
 
 export function joinSections(sections: readonly DocumentSection[]): string {
   return sections.map(({ text }) => text).join("\n");

@@ -1,6 +1,9 @@
 // Finds how a workspace differs from the tree that it began as. It reads the file system itself, so the agent's
 // repository and ignore files cannot hide an edit.
-import { type Dirent, lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
+
+import { lstatSync, readFileSync, readlinkSync } from "node:fs";
+import { cached, cachedFor } from "../util/lists.ts";
+import { listEntries } from "../util/paths.ts";
 import { findUnusualMode, isExecutable, tryLstat } from "./folder.ts";
 import { isCache, matchByProducts } from "./ignored.ts";
 import { findTreeEntry, hashBytes, listParents, type Tree, type TreeEntry } from "./tree.ts";
@@ -32,7 +35,7 @@ interface Item {
 
 const toItem = (entry: TreeEntry): Item => ({ path: entry.path, isFolder: entry.kind === "folder", entry });
 
-/** The runs that begin as one tree share its indexes. */
+/** The indexes of each tree, which all the runs that begin with that tree share. */
 const indexes = new WeakMap<Tree, Map<string, Index>>();
 
 export class WorkspaceDiffer {
@@ -45,7 +48,8 @@ export class WorkspaceDiffer {
   /** When the workspace was ready. No program can set a ctime, so whatever has no later ctime is untouched. */
   readonly #readyAt: number;
   /**
-   * Each folder's first inode. Renaming a folder keeps its files' ctimes, so those are trusted only under that inode.
+   * The inode that each folder had at the start. Renaming a folder keeps its files' ctimes, so those are trusted only
+   * while the folder has the same inode.
    */
   readonly #inodes = new Map<string, number | undefined>();
 
@@ -59,9 +63,8 @@ export class WorkspaceDiffer {
     this.#whole = whole;
     this.#isByProduct = whole ? (path) => isCache(path.slice(path.lastIndexOf("/") + 1)) : matchByProducts(start);
     this.#hostFiles = new Set(hostFiles);
-    const [known, key] = [indexes.get(start) ?? new Map<string, Index>(), JSON.stringify([whole, hostFiles])];
-    this.#index = known.get(key) ?? this.#buildIndex();
-    indexes.set(start, known.set(key, this.#index));
+    const known = cachedFor(indexes, start, () => new Map<string, Index>());
+    this.#index = cached(known, JSON.stringify([whole, hostFiles]), () => this.#buildIndex());
     for (const folder of this.#index.keys()) this.#inodes.set(folder, tryLstat(`${root}/${folder}`)?.ino);
     const { ctimeMs } = lstatSync(stamp);
     // On a file system that keeps whole seconds, times prove nothing and every file is read.
@@ -128,7 +131,7 @@ export class WorkspaceDiffer {
    */
   #listItems(folder: string, began: readonly TreeEntry[], missing: TreeEntry[]): Item[] {
     const entries = new Map(began.map((entry) => [entry.path, entry]));
-    const items = this.#readFolder(folder).flatMap((found): Item[] => {
+    const items = listEntries(`${this.#root}/${folder}`).flatMap((found): Item[] => {
       const [path, isFolder] = [folder + found.name, found.isDirectory()];
       const isWatched = (isFolder || found.isFile() || found.isSymbolicLink()) && !this.#isSkipped(path, isFolder);
       return isWatched ? [{ path, isFolder, entry: entries.get(path) }] : [];
@@ -152,14 +155,6 @@ export class WorkspaceDiffer {
   }
 
   // The agent may remove or lock anything during a comparison. What cannot be read counts as changed.
-  #readFolder(folder: string): Dirent[] {
-    try {
-      return readdirSync(`${this.#root}/${folder}`, { withFileTypes: true });
-    } catch {
-      return [];
-    }
-  }
-
   #isSame(entry: TreeEntry, untouchedUntil: number): boolean {
     const path = `${this.#root}/${entry.path}`;
     try {

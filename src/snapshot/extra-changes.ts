@@ -11,6 +11,9 @@ import { matchByProducts, REPOSITORY } from "./ignored.ts";
 import { HOME_IN_SNAPSHOT, isOfHome } from "./installs.ts";
 import { listParents, makeFileEntry, type Tree, type TreeEntry, type TreePatch } from "./tree.ts";
 
+/** The evidence has a list of the edits with a folder of their contents, and a list of the rest with one file of theirs. */
+export const CHANGE_LIST = "change.json";
+export const CHANGE_CONTENTS = "change";
 export const EXTRA_LIST = "remainder.json";
 export const EXTRA_CONTENTS = "remainder.bin";
 /** Each path counts as this many bytes besides its content, which limits how many are kept. */
@@ -44,7 +47,10 @@ interface ChangedItem {
   stats: Stats | null | undefined;
 }
 
-/** `all` comes from a `whole` differ. A by-product is kept whole or not at all, as half a node_modules is useless. */
+/**
+ * Stores the changes that are not edits. `all` comes from a `whole` differ. A by-product is kept whole or not at all,
+ * since half a node_modules is useless.
+ */
 export function saveExtraChanges(
   workspace: string,
   start: Tree,

@@ -1,5 +1,5 @@
 // Warns of cases that would give a number, but would not measure what their author wants.
-import { quoteNames } from "../../analysis/reuse.ts";
+import { quoteNames } from "../../analysis/format.ts";
 import type { Case, Skill } from "../../model/trial.ts";
 import { parseSkillFile, SKILL_FILE } from "../../skill/skill-file.ts";
 import { readTreeText } from "../../snapshot/tree.ts";

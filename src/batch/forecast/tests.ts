@@ -1,8 +1,9 @@
 // Lists the statistical tests that a design will make, and warns of the tests and gates that no result could pass.
+
+import { quoteNames } from "../../analysis/format.ts";
 import { formatGateTitle, listAbsentHosts } from "../../analysis/gates.ts";
 import { canStopEarly, countRounds } from "../../analysis/looks.ts";
 import { countRunsNeeded } from "../../analysis/measures.ts";
-import { quoteNames } from "../../analysis/reuse.ts";
 import { AMOUNTS, type Gate, type Hypothesis } from "../../model/measure.ts";
 import type { PlannedCell } from "../../results/manifest.ts";
 import { compareRates, type Pair, testFisher } from "../../stats/effect.ts";

@@ -1,4 +1,5 @@
 // The `diff` check asks that something changed, or applies text rules to the run's diff or to the lines that it adds.
+
 import { z } from "zod";
 import { isDocument } from "../../documents/read.ts";
 import type { Assessment } from "../../model/record.ts";
@@ -7,14 +8,16 @@ import { diffChange, type FileDiff } from "../../snapshot/diff.ts";
 import type { Difference } from "../../snapshot/differ.ts";
 import { compileGlobs } from "../../util/globs.ts";
 import { isFields, parseJson } from "../../util/json.ts";
+import { keepLastBy } from "../../util/lists.ts";
 import { atLeastOne, path as pathSchema, words } from "../../util/schema-values.ts";
 import { joinSome, plural } from "../../util/text.ts";
 import { explainUnkept, matchNamedByProducts } from "../by-products.ts";
 import { allOf, defineKind, failed, parsePaths, passed, unknown } from "../kind.ts";
 import { locateInDiffs } from "../text/excerpts.ts";
+import { explainInvalidBytes } from "../text/invalid-bytes.ts";
 import { checkText, type Gaps } from "../text/match.ts";
 import { hasRules, parseRules, ruleKeys, type TextRules } from "../text/rules.ts";
-import { explainInvalidBytes, explainMissingDiff, listFileVersions, USE_A_COMMAND } from "../text/unreadable.ts";
+import { explainMissingDiff, listFileVersions, USE_A_COMMAND } from "../text/unreadable.ts";
 
 export interface DiffCondition {
   kind: "diff";
@@ -33,13 +36,18 @@ declare module "../../model/check.ts" {
 
 export const diff = defineKind({
   schema: z.strictObject({
-    path: atLeastOne(pathSchema).optional(),
+    path: atLeastOne(pathSchema)
+      .optional()
+      .describe("Only the changes to files that match these globs count. Default: all changes."),
     added: z
       .union([z.literal(true), words, z.array(words).min(1), z.strictObject(ruleKeys)])
       .optional()
-      .describe("Text that the added lines contain, or rules for them; true applies the other rules to them alone."),
+      .describe(
+        "Text that the added lines contain, or rules for those lines. `true` applies the other rules to the added lines alone.",
+      ),
     ...ruleKeys,
   }),
+  description: "The run changed something, or the unified diff of its changes meets these rules.",
   dimension: "outcome",
   parse({ path, added, ...given }, at, context): DiffCondition {
     const rules = parseRules(given, at, context);
@@ -63,7 +71,7 @@ export function listChanges(globs: readonly string[], change: Change): Differenc
   const isNamed = compileGlobs(globs);
   const { edits } = compareTrees(change.start, change.final, matchNamedByProducts(globs));
   const all = [...edits, ...change.edits].filter(({ path }) => isNamed(path));
-  return [...new Map(all.map((one) => [one.path, one])).values()].sort((a, b) => (a.path < b.path ? -1 : 1));
+  return keepLastBy(all, ({ path }) => path).sort((a, b) => (a.path < b.path ? -1 : 1));
 }
 
 /** A check with no rules asks that something changed, and an `added` with no rules asks that a line was added. */

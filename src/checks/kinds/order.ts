@@ -26,8 +26,19 @@ declare module "../../model/check.ts" {
 const stepList = z.array(z.union([words, callPattern])).min(1);
 
 export const order = defineKind({
-  schema: z.union([stepList, z.strictObject({ steps: stepList, mode: z.enum(MODES).optional() })]),
-  description: "Such calls were made in this order.",
+  schema: z.union([
+    stepList,
+    z.strictObject({
+      steps: stepList,
+      mode: z
+        .enum(MODES)
+        .optional()
+        .describe(
+          "`loose` lets other calls come between the steps. `exact` allows no other call of the sorts that the steps name. `first` orders only the first call of each step. Default: `loose`.",
+        ),
+    }),
+  ]),
+  description: "The model made such calls in this order. Calls that failed or were refused count too.",
   dimension: "process",
   parse(value, at, context): OrderCondition {
     const { steps, mode = "loose" } = Array.isArray(value) ? { steps: value } : value;
@@ -43,10 +54,10 @@ function checkOrder(condition: OrderCondition, run: CheckContext): Assessment {
 }
 
 function checkSequence({ steps, mode }: OrderCondition, events: RunEvent[], run: CheckContext): Assessment {
-  const all = steps.map((step) => events.map(buildEventMatcher(step, run)));
+  const byStep = steps.map((step) => events.map(buildEventMatcher(step, run)));
   // Only the sorts of event that some step is about count, so `exact` with requests alone ignores tool calls.
-  const calls = events.flatMap((_, index) => (all.some((one) => one[index]) ? index : []));
-  const matches = all.map((one) => calls.map((index) => one[index] ?? failed("another sort of call")));
+  const calls = events.flatMap((_, index) => (byStep.some((one) => one[index]) ? index : []));
+  const matches = byStep.map((one) => calls.map((index) => one[index] ?? failed("another sort of call")));
   const doubt = explainMissingEvents(steps, run) ?? matches.flat().find(({ pass }) => pass === null)?.detail;
   if (doubt) return unknown(doubt);
   if (mode === "exact" && calls.length !== steps.length)

@@ -1,5 +1,6 @@
 // Decides whether a shell call ran a command, either in its own words or through a script. The other files of this
 // folder search the scripts.
+
 import { posix } from "node:path";
 import { isSameCommand, splitCommand } from "../../mocks/commands.ts";
 import type { Assessment } from "../../model/record.ts";
@@ -12,7 +13,8 @@ import {
   type ScriptEnding,
 } from "../../shell/index.ts";
 import type { Call } from "../../trace/trace.ts";
-import { clip, shellQuote } from "../../util/text.ts";
+import { cachedFor } from "../../util/lists.ts";
+import { clip, shellJoin } from "../../util/text.ts";
 import { type CallPlace, placeCalls } from "../calls/commands.ts";
 import { listMockCalls } from "../calls/mock-calls.ts";
 import { type CheckContext, listCalls } from "../context.ts";
@@ -33,7 +35,7 @@ interface ShellCall {
 }
 
 interface RunFacts {
-  placeOf(call: Call): CallPlace;
+  getPlace(call: Call): CallPlace;
   history: FileHistory;
   indexes: Map<Call, number>;
 }
@@ -42,13 +44,11 @@ interface RunFacts {
 const factsByRun = new WeakMap<CheckContext, RunFacts>();
 
 function getRunFacts(run: CheckContext): RunFacts {
-  const known = factsByRun.get(run);
-  if (known) return known;
-  const placeOf = placeCalls(run.trace, run.paths);
-  const indexes = new Map(listCalls(run.trace).map(({ call }, index) => [call, index]));
-  const facts = { placeOf, history: new FileHistory(run, placeOf), indexes };
-  factsByRun.set(run, facts);
-  return facts;
+  return cachedFor(factsByRun, run, () => {
+    const getPlace = placeCalls(run.trace, run.paths);
+    const indexes = new Map(listCalls(run.trace).map(({ call }, index) => [call, index]));
+    return { getPlace, history: new FileHistory(run, getPlace), indexes };
+  });
 }
 
 /** With `succeeds`, the command must also have been seen to exit 0. */
@@ -71,7 +71,10 @@ export function assessIndirectRuns(pattern: string, run: CheckContext): Assess {
   return addMockedRuns(byText, pattern, false, run);
 }
 
-/** A mock knows that its command ran, and how it ended, whatever started it. That outranks what the text suggests. */
+/**
+ * Adds what the mocks logged. A mock knows that its command ran and how it ended, whatever started it, so its log
+ * outranks the call's text.
+ */
 function addMockedRuns(byText: Assess, pattern: string, succeeds: boolean, { trace }: CheckContext): Assess {
   const wanted = splitCommand(pattern) ?? [];
   const answered = listMockCalls(trace).flatMap(({ mock, turn }) =>
@@ -79,13 +82,13 @@ function addMockedRuns(byText: Assess, pattern: string, succeeds: boolean, { tra
   );
   return (call) => {
     const found = byText(call);
-    // Hosts run git themselves, so a call of it is the agent's only if the text leaves room for that.
+    // Hosts run git themselves, so a mocked git command is credited to a call only if the call's text may have run it.
     if (found?.pass || call.action.kind !== "shell" || call.outcome === "denied" || (!found && wanted[0] === "git"))
       return found;
     const own = answered.filter(({ turn, status }) => turn.calls.includes(call) && (!succeeds || status !== undefined));
     const best = own.find(({ status }) => status === 0) ?? own[0];
     if (!best) return found;
-    const shown = `\`${clip(best.words.map(shellQuote).join(" "), 100)}\``;
+    const shown = `\`${clip(shellJoin(best.words), 100)}\``;
     if (!succeeds) return passed(`ran ${shown}`);
     return best.status === 0 ? passed(`${shown} succeeded`) : failed(`${shown} failed`);
   };
@@ -100,11 +103,11 @@ function assessFromEachFolder(
   run: CheckContext,
   assess: (shell: ShellCall) => Assessment | null,
 ): Assess {
-  const { placeOf, history, indexes } = getRunFacts(run);
+  const { getPlace, history, indexes } = getRunFacts(run);
   return (call) => {
     if (call.action.kind !== "shell") return null;
     const [{ command }, index] = [call.action, indexes.get(call) ?? 0];
-    const shells = placeOf(call).folders.map((cwd) => ({ call, command, cwd, index }));
+    const shells = getPlace(call).folders.map((cwd) => ({ call, command, cwd, index }));
     const likely = shells.length > 1 ? shells.filter((shell) => findsItsScripts(shell, history)) : [];
     const [first = null, ...others] = (likely.length > 0 ? likely : shells).map(assess);
     return others.every((other) => other?.pass === first?.pass)
@@ -151,7 +154,7 @@ function assessWords(shell: ShellCall, pattern: string, succeeds: boolean, { pat
   if (matches === false) return null;
   const shown = quote(shell);
   if (outcome === "denied") return matches ? failed(`${shown} was refused`) : null;
-  if (matches === null) return unknown(`the text cannot tell what ${shown} ran`);
+  if (matches === null) return unknown(`the evidence cannot tell what ${shown} ran`);
   // One command's text does not hold the `cd` before it, so it is tried from each folder that the call enters.
   const folders = new Set(listScriptSteps(command, cwd).flatMap((step) => (step.kind === "start" ? step.cwd : [])));
   const status = listDecidingCommands(command).find(({ text }) => [...folders].some((folder) => runs(text, folder)));

@@ -4,7 +4,7 @@ import type { Plan, RunOptions } from "../../index.ts";
 import { shortPath } from "../../util/paths.ts";
 import { ADAPTER_FLAG } from "../adapters.ts";
 import { describeSpending } from "../confirm.ts";
-import { formatExamples, JSON_FLAG } from "../flags.ts";
+import { DETAILS_FLAG, formatExamples, JSON_FLAG } from "../flags.ts";
 import {
   EXIT,
   formatJson,
@@ -36,6 +36,7 @@ export function addRunCommand(program: Command): void {
     .option(...QUEUE_FLAG)
     .option(...QUEUE_WAIT_FLAG)
     .option(...QUEUE_LOCK_FLAG)
+    .option(...DETAILS_FLAG)
     .option(...JSON_FLAG)
     .option(...ADAPTER_FLAG)
     .addHelpText(
@@ -72,7 +73,7 @@ export function addRunCommand(program: Command): void {
       if (flags.json) printResult(formatJson({ ...summary, since, folder, report, stops }));
       else if (hasRuns)
         printResult(
-          `${view.hasShown ? "\n" : ""}${renderTerminal(summary, { colour: hasColour(), width: getWidth() })}`,
+          `${view.hasShown ? "\n" : ""}${renderTerminal(summary, { colour: hasColour(), width: getWidth(), details: flags.details ?? false, folder: shortPath(folder) })}`,
         );
       for (const { message } of stops) printMessage(`\n${message}`);
       if (hasRuns) {

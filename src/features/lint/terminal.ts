@@ -1,5 +1,5 @@
 // Renders the report of `check` for a terminal: the answer, a grid of skills and hosts, then each finding.
-import { quoteNames } from "../../analysis/reuse.ts";
+import { quoteNames } from "../../analysis/format.ts";
 import { formatTable, makePainter, type Paint, type Style, wrapLine } from "../../report/table.ts";
 import { groupBy } from "../../util/lists.ts";
 import { clip, joinSome, plural, shellQuote, withCommas } from "../../util/text.ts";

@@ -1,6 +1,13 @@
 // Formats a tuning's overview and its result for the terminal.
-import { formatCost, formatEffect, formatP, formatPercent, formatRange, formatTokens } from "../../analysis/format.ts";
-import { quoteNames } from "../../analysis/reuse.ts";
+import {
+  formatCost,
+  formatEffect,
+  formatP,
+  formatPercent,
+  formatRange,
+  formatTokens,
+  quoteNames,
+} from "../../analysis/format.ts";
 import { formatTable, makeLinePainter, type Paint } from "../../report/table.ts";
 import { formatParagraphs } from "../../report/terminal.ts";
 import type { Effect } from "../../stats/effect.ts";

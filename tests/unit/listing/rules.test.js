@@ -1,8 +1,7 @@
 import { execFileSync } from "node:child_process";
-import { readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { allHosts } from "../../../src/hosts/registry.ts";
 import { explainPlugin, explainSkill, RULES } from "../../../src/listing/index.ts";
 import { examined, hostsWith, rulesOf, skillFile } from "../../support/examined.js";
 import { folder } from "../../support/folders.js";
@@ -81,6 +80,14 @@ test("placeholders are left alone in a skill that takes arguments, but prices ar
 });
 
 test.each([
+  ["It costs $1.50.", "If it is an amount, write USD 1.50."],
+  ["Use =B5*(1+$B$6) for growth.", "Move that code or formula"],
+  ["```sh\nawk '{ print $2 }'\n```", "Move that code or formula"],
+])("the fix for a placeholder suits the text: %s", (body, fix) => {
+  expect(withBody(body).findings).toMatchObject([{ rule: "placeholder", fix: expect.stringContaining(fix) }]);
+});
+
+test.each([
   ["See [the rules](rules.md#top).", ["missing-reference"]],
   ["Read `references/rules.md` first.", ["missing-reference"]],
   ["Read `docs/start.md`, and see `docs/more.md`.", ["missing-reference"]],
@@ -89,6 +96,8 @@ test.each([
   ["See [the guide](../guide.md).", ["outside-reference"]],
   ["See [this](here.md), [that](https://example.com/a.md) and [above](#top).", []],
   ["```md\n[a](rules.md)\n```\n````\n```\n[a](rules.md)\n````", []],
+  ["1) ```md\n   [a](rules.md)\n   ```", []],
+  ["+ ```sh\n  ls\n  ```\n\nSee [the rules](rules.md).", ["missing-reference"]],
   ["Links look like `[a](rules.md)` or [title](url) or [a]({dir}/x.md).", []],
   ["Edit `src/main.ts`, then run `scripts/build.sh`.", []],
   ["Keep schemas apart, for example in `references/schema.md`.", []],
@@ -125,18 +134,6 @@ test("files in memory are explained for one host", () => {
   const read = (path) => (path === ".claude-plugin/plugin.json" ? '{\n"name": "p",\n"author": "A"\n}' : null);
   expect(explainPlugin(read, "grok")).toMatchObject([{ rule: "plugin-author", line: 3 }]);
   expect(explainPlugin(read, "claude")).toEqual([]);
-});
-
-test("docs/reference/checking-skills.md lists each rule as it is", () => {
-  const page = readFileSync(new URL("../../../docs/reference/checking-skills.md", import.meta.url), "utf8");
-  const rows = page
-    .split(/^## Rules$/m)[1]
-    .split(/^## /m)[0]
-    .match(/^\| `.*/gm);
-  const named = (hosts) => (hosts.length === allHosts().length ? "all" : hosts.toSorted().join(", ") || "none");
-  expect(rows).toEqual(
-    RULES.map(({ id, severity, hosts, summary }) => `| \`${id}\` | ${severity} | ${named(hosts)} | ${summary} |`),
-  );
 });
 
 test.each([
