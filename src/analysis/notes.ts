@@ -2,7 +2,7 @@
 
 import type { ArmListing } from "../results/manifest.ts";
 import type { Results } from "../results/read.ts";
-import { NOT_UNDERSTOOD } from "../score/trigger.ts";
+import { LOAD_MAY_BE_UNSEEN } from "../score/trigger.ts";
 import { distinct, groupBy, groupByValue, sum } from "../util/lists.ts";
 import { joinSome, plural } from "../util/text.ts";
 import { describeBlocked, summarizeBlocked } from "./blocked.ts";
@@ -74,7 +74,7 @@ export function listResultsNotes(results: Results, judge: JudgeSummary | null = 
       );
     }
     const lines = sum(own.map((run) => run.unknown_lines));
-    const runs = own.filter(({ reason }) => reason === NOT_UNDERSTOOD).length;
+    const runs = own.filter(({ reason }) => reason === LOAD_MAY_BE_UNSEEN).length;
     const output = `output from ${host} ${versions.join(", ")} could not be understood`;
     if (runs > 0)
       notes.push(

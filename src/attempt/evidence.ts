@@ -10,7 +10,7 @@ import { attemptFolder } from "../results/read.ts";
 import { SKILL_FILE } from "../skill/skill-file.ts";
 import { saveChange } from "../snapshot/change.ts";
 import { saveExtraChanges } from "../snapshot/extra-changes.ts";
-import { isOfHome } from "../snapshot/installs.ts";
+import { isInSnapshotHome } from "../snapshot/installs.ts";
 import { findExposures } from "../trace/exposure.ts";
 import { buildTextIndex, type TrackedDocument, toSkillDocument } from "../trace/text-index.ts";
 import { findLastMainTurn, type Trace } from "../trace/trace.ts";
@@ -87,7 +87,7 @@ export function saveEvidence(folder: string, context: AttemptContext, exit: Host
   const installs = isTested ? listAgentInstalls(dirs) : [];
   // Installs are stored under HOME_IN_SNAPSHOT. Files that the agent wrote at that path of its workspace are dropped,
   // since they would be taken for installs without having been filtered as those are.
-  const own = all.filter(({ path }) => !isOfHome(path));
+  const own = all.filter(({ path }) => !isInSnapshotHome(path));
   saveExtraChanges(dirs.real.workspace, dirs.start, [...own, ...installs], left, folder);
 }
 

@@ -97,7 +97,7 @@ export function toRunError({ kind, message }: Failure, advice: string | null = n
 const LONGEST_RETRY_WAIT_SECONDS = 30;
 
 /** Whether it is useless to wait for the host's own retries, which can take minutes. Its first notice often tells. */
-export function isHopeless(job: Job, { unansweredNotice: notice, notices, turns, retryAfter }: Trace): boolean {
+export function isRetryUseless(job: Job, { unansweredNotice: notice, notices, turns, retryAfter }: Trace): boolean {
   if (!notice) return false;
   // In the user's own home, a host answers its first 401 by renewing the login.
   if (notice.kind === "auth") return job.home === "fresh" || notices.filter(({ kind }) => kind === "auth").length > 1;

@@ -3,7 +3,7 @@ import { delimiter, join } from "node:path";
 import type { LaunchSpec, User } from "../hosts/host.ts";
 import { listSecretValues } from "../hosts/login.ts";
 import type { Job, Places } from "../model/job.ts";
-import type { McpServer } from "../model/trial.ts";
+import type { McpServer } from "../model/mocks.ts";
 import { BlockedError } from "../util/errors.ts";
 import { mapValues } from "../util/json.ts";
 import { realPath } from "../util/paths.ts";

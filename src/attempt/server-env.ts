@@ -1,7 +1,7 @@
 // Gives a stdio MCP server its arm's variables and the run's network settings. Some hosts start a server with only a
 // few of their own variables, and some put a server's settings on their command line, so each is started by a script.
 import { join } from "node:path";
-import type { McpServer } from "../model/trial.ts";
+import type { McpServer } from "../model/mocks.ts";
 import { mapValues } from "../util/json.ts";
 import { shellQuote } from "../util/text.ts";
 

@@ -9,7 +9,7 @@ import type { AttemptEnding, HostExit, Job, Look } from "../model/job.ts";
 import type { Trace } from "../trace/trace.ts";
 import { LIMITS } from "../util/limits.ts";
 import { Dialogue } from "./dialogue.ts";
-import { isHopeless } from "./failure.ts";
+import { isRetryUseless } from "./failure.ts";
 import { IdleWatch } from "./idle-watch.ts";
 import type { AttemptContext, HostCommand } from "./launch.ts";
 import { LineSplitter } from "./lines.ts";
@@ -238,7 +238,7 @@ export class Supervisor {
     // A host that has its answer is left to exit, because it has yet to write its totals.
     if (!isHandedBack && (trace.evidence === "wire" ? this.#wire?.hasJustAnswered : trace.end)) return;
     if (this.#options.isSettled?.(trace, this.#looks.all)) this.#stop("settled");
-    else if (isHopeless(this.#job, trace)) this.#stop("fault");
+    else if (isRetryUseless(this.#job, trace)) this.#stop("fault");
   }
 
   /** Does some work on the evidence. An error, such as a full disk, ends the host before it is thrown. */

@@ -1,7 +1,7 @@
 // Finds the runs of a plan that its results folder still lacks, after scoring again any record that is out of date.
 import { indexRunsByCell } from "../analysis/pairing.ts";
 import { findStops, limitRepeats } from "../analysis/stopping.ts";
-import { passesOverReadable } from "../checks/text/unreadable.ts";
+import { reportsReadableFileAsUnreadable } from "../checks/text/unreadable.ts";
 import { isRetriedError, type RunRecord, runId } from "../model/record.ts";
 import { collectResults, type Results } from "../results/read.ts";
 import type { Cell } from "../trial/cells.ts";
@@ -83,7 +83,8 @@ export async function findWorkLeft(
 
 function lacksReadableFile({ checks = [], observed_details = {} }: RunRecord): boolean {
   return (
-    checks.some(({ detail }) => passesOverReadable(detail)) || Object.values(observed_details).some(passesOverReadable)
+    checks.some(({ detail }) => reportsReadableFileAsUnreadable(detail)) ||
+    Object.values(observed_details).some(reportsReadableFileAsUnreadable)
   );
 }
 

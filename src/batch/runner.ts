@@ -1,7 +1,7 @@
 // The Runner, which is where a batch's attempts are made: on this machine, or on the workers of a queue.
 
 import { type AttemptOutput, attempt } from "../attempt/attempt.ts";
-import { isHopeless } from "../attempt/failure.ts";
+import { isRetryUseless } from "../attempt/failure.ts";
 import type { Machine } from "../attempt/machine.ts";
 import type { Exchange, UserAnswer } from "../model/conversation.ts";
 import type { Job } from "../model/job.ts";
@@ -77,7 +77,7 @@ export interface UsageUpdate extends Metered {
 export function toUsageUpdate(job: Job, trace: Trace): UsageUpdate {
   const { tokens, tokensByModel, cost, model, turns, end, tokensComplete } = trace;
   const gated = trace.pendingRequests !== undefined;
-  const fault = end?.fault ?? (isHopeless(job, trace) ? trace.unansweredNotice : null);
+  const fault = end?.fault ?? (isRetryUseless(job, trace) ? trace.unansweredNotice : null);
   return {
     ...{ tokens, tokensByModel, cost, model, replied: turns.length > 0, ended: end !== null, gated },
     // A host's own account does not show a request until it has been answered.

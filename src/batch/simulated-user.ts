@@ -8,7 +8,8 @@ import type { Script } from "../model/script.ts";
 import type { Trial } from "../model/trial.ts";
 import { sumSpends } from "../trace/cost.ts";
 import type { Cell } from "../trial/cells.ts";
-import { createDataFence, extractJson, fields, text } from "../util/json.ts";
+import { createDataFence } from "../util/data-fence.ts";
+import { extractJson, fields, text } from "../util/json.ts";
 import { LIMITS } from "../util/limits.ts";
 import { clip } from "../util/text.ts";
 

@@ -3,7 +3,7 @@ import { posix } from "node:path";
 import picomatch from "picomatch";
 import type { Change } from "../snapshot/change.ts";
 import { isCache, REPOSITORY } from "../snapshot/ignored.ts";
-import { isOfHome } from "../snapshot/installs.ts";
+import { isInSnapshotHome } from "../snapshot/installs.ts";
 import { compileGlobs } from "../util/globs.ts";
 import { isWithin } from "../util/paths.ts";
 
@@ -27,7 +27,7 @@ export function explainUnkept(globs: readonly string[], { extra }: Change): stri
     const { base } = picomatch.scan(posix.normalize(glob));
     return matchNamedByProducts([glob])(path) && (base === "" || isWithin(base, path) || isWithin(path, base));
   };
-  const leftOut = extra?.left_out.find((path) => !isOfHome(path) && globs.some((glob) => mayReach(glob, path)));
+  const leftOut = extra?.left_out.find((path) => !isInSnapshotHome(path) && globs.some((glob) => mayReach(glob, path)));
   return leftOut ? describeLeftOut(leftOut) : null;
 }
 
@@ -35,7 +35,7 @@ export function explainUnkept(globs: readonly string[], { extra }: Change): stri
 export function explainUnsearched(glob: string, { extra }: Change): string | null {
   // The entry "." stands for folders and modes outside the by-products. The files there are kept.
   const leftOut = extra?.left_out.find(
-    (path) => path !== REPOSITORY && path !== "." && !isOfHome(path) && mayMatchWithin(glob, path),
+    (path) => path !== REPOSITORY && path !== "." && !isInSnapshotHome(path) && mayMatchWithin(glob, path),
   );
   return leftOut ? describeLeftOut(leftOut) : null;
 }

@@ -1,7 +1,8 @@
 // The `Host` interface, which each host's adapter implements, and the data that an adapter takes and returns.
 import type { Places } from "../model/job.ts";
+import type { McpServer } from "../model/mocks.ts";
 import type { Dialect } from "../model/script.ts";
-import type { Hook, HookEvent, HostEntry, McpServer } from "../model/trial.ts";
+import type { Hook, HookEvent, HostEntry } from "../model/trial.ts";
 import type { SkillFile } from "../skill/skill-file.ts";
 import type { LineReader } from "../trace/builder.ts";
 import type { Fields } from "../util/json.ts";
@@ -28,7 +29,9 @@ export interface Host {
   megabytes?: number;
   /** The command that installs it. */
   install: string;
-  /** The oldest Node that it runs on, such as `22.19.0`, if its program is a script that needs a newer one than ours. */
+  /**
+   * The oldest Node that it runs on, such as `22.19.0`, if its program is a script that needs a newer one than ours.
+   */
   node?: string;
   /** Lists where the native program behind the launcher at `path` may be. Running it directly saves starting Node. */
   native?(path: string): string[];
@@ -79,7 +82,9 @@ export interface Host {
     /** Whether it reads variables from the `.env` at the root of a workspace. */
     readsDotEnv?: true;
   };
-  /** Finds the model that the user has chosen in their environment or settings. Without this, the host's default runs. */
+  /**
+   * Finds the model that the user has chosen in their environment or settings. Without this, the host's default runs.
+   */
   findModelChoice?(user: User, entry: HostEntry): ModelChoice;
   /** Lists the user's files that a run with `home: own` can reach. Without this, the host cannot run there. */
   ownHome?(user: User): OwnHome;
@@ -223,7 +228,9 @@ export interface LaunchSpec {
   proxyEnv: Record<string, string>;
   /** Whether the run can reach the package registries. */
   reachesPackages: boolean;
-  /** Whether the agent's commands must reach the gateway, for their mocks. A host's own sandbox must then allow that. */
+  /**
+   * Whether the agent's commands must reach the gateway, for their mocks. A host's own sandbox must then allow that.
+   */
   hasMocks?: boolean;
 }
 
@@ -237,7 +244,9 @@ export interface Launch {
   env: Record<string, string>;
   /** Standard input, which is then closed. A prompt goes here: in argv, an agent's `pkill -f` can match its host. */
   stdin: string;
-  /** For a conversation: standard input stays open, and `stdin` is the first message. `args` include `Host.ambient`'s. */
+  /**
+   * For a conversation: standard input stays open, and `stdin` is the first message. `args` include `Host.ambient`'s.
+   */
   converse?(user: UserChannel, args: readonly string[]): HostChannel;
   /** Files to write, by path under the run's home. */
   files: Record<string, string>;
@@ -249,8 +258,8 @@ export interface Launch {
 }
 
 /**
- * JSON Lines files that hold what the stream leaves out. They are read at each request. If the host replaces a file, it is
- * read again from its start, as more lines of the same source.
+ * JSON Lines files that hold what the stream leaves out. They are read at each request. If the host replaces a file, it
+ * is read again from its start, as more lines of the same source.
  */
 export interface Transcripts {
   /** The folder's path as the host sees it. */

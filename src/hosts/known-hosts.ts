@@ -12,9 +12,9 @@ export function listKnownHosts(): KnownHost[] {
   return allHosts().filter((host): host is KnownHost => host.traits !== undefined);
 }
 
-/** Collects one kind of path, such as manifests or skill roots, from every known host, without repeats. */
-export function listHostPaths(paths: (traits: SkillTraits) => readonly string[] | undefined): string[] {
-  return distinct(listKnownHosts().flatMap(({ traits }) => paths(traits) ?? []));
+/** Collects one trait, such as skill roots or the names of settings, from every known host, without repeats. */
+export function collectFromKnownHosts(pick: (traits: SkillTraits) => readonly string[] | undefined): string[] {
+  return distinct(listKnownHosts().flatMap(({ traits }) => pick(traits) ?? []));
 }
 
 export function listHostNames(

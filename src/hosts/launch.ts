@@ -6,7 +6,7 @@ import type { Fields } from "../util/json.ts";
 import { LIMITS } from "../util/limits.ts";
 import { distinct, groupBy } from "../util/lists.ts";
 import { getPackagePath } from "../util/package.ts";
-import { shellQuote } from "../util/text.ts";
+import { shellJoin } from "../util/text.ts";
 import type { LaunchPlugin, LaunchSpec } from "./host.ts";
 
 /**
@@ -53,7 +53,7 @@ export function buildBridge(
 
 /** Formats the shell command by which a host runs its bridge. */
 export function formatBridgeCommand(bridge: string, ...args: string[]): string {
-  return [process.execPath, bridge, ...args].map(shellQuote).join(" ");
+  return shellJoin([process.execPath, bridge, ...args]);
 }
 
 /** The seconds that a host must allow its bridge: more than any hook's timeout, which the bridge itself enforces. */

@@ -38,7 +38,10 @@ export interface SkillTraits {
     by: "folder" | "name";
     /** `both`: it lists every copy. `any`: the winner changes from one start to the next. */
     winner: "home" | "project" | "both" | "any";
-    /** Within one root: the first or last by path wins, or the first by folder, or the others go by their folders' names. */
+    /**
+     * Within one root: the first or last by path wins, or the first by folder, or the others go by their folders'
+     * names.
+     */
     tie: "first" | "last" | "first-folder" | "renamed";
   };
   /** The built-in skills that stay in the listing beside a user's skill of the same name. */

@@ -25,7 +25,9 @@ export interface WireTraits {
   parseOutcome?(result: { output: string; isError: boolean }, action: Action): CallOutcome;
   /** The tool whose input is the structured answer. A call to it counts as the reply's text. */
   answerTool?: string;
-  /** Matches the message with which it asks for a summary of a long conversation, if that request still offers tools. */
+  /**
+   * Matches the message with which it asks for a summary of a long conversation, if that request still offers tools.
+   */
   summaryPrompt?: RegExp;
   /** Finds the host's own id for the agent that a request is from. Without one, agents are told apart by content. */
   findThread?(headers: IncomingHttpHeaders, body: Fields): string | null;
@@ -33,7 +35,9 @@ export interface WireTraits {
 
 export interface ProviderQuery {
   entry: HostEntry;
-  /** The login that a real run would use, or null if we find none. In the user's own home the host may still have one. */
+  /**
+   * The login that a real run would use, or null if we find none. In the user's own home the host may still have one.
+   */
   login: Login | null;
   user: User;
   isOwnHome: boolean;

@@ -1,7 +1,9 @@
 // Finds the last commit that touched each skill, which is that skill's version.
 import { type LibrarySource, runGit } from "./source.ts";
 
-/** Asking git about one skill is quick, but each question starts a process. After this many, all are found in one pass. */
+/**
+ * Asking git about one skill is quick, but each question starts a process. After this many, all are found in one pass.
+ */
 const MOST_ASKED_SINGLY = 8;
 
 /** Returns a function from a skill's name to the commit that `git rev-list -1 COMMIT -- skills/NAME` prints. */

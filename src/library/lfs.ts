@@ -10,7 +10,9 @@ import { addNote, type LibrarySource, runGit } from "./source.ts";
 
 const DOWNLOAD_SECONDS = 600;
 
-/** Replaces each pointer in a skill by its file. If the file is not available, the pointer stays and a note names it. */
+/**
+ * Replaces each pointer in a skill by its file. If the file is not available, the pointer stays and a note names it.
+ */
 export function replaceLfsPointers(source: LibrarySource, name: string, tree: Tree): Tree {
   if (!tree.entries.some(readLfsPointer)) return tree;
   const store = findStore(source);
@@ -50,11 +52,15 @@ function readIfDigestMatches(digest: string, path: string | null): Buffer | null
   return bytes && hashBytes(bytes) === digest ? bytes : null;
 }
 
-/** Asks the library's own server, and keeps the file at `stored`. Null if git-lfs is not installed, or gets no such file. */
+/**
+ * Asks the library's own server, and keeps the file at `stored`. Null if git-lfs is not installed, or gets no such
+ * file.
+ */
 function download(source: LibrarySource, pointer: Buffer, digest: string, stored: string): Buffer | null {
   const url = source.remote?.url ?? readSetting(source, "remote.origin.url");
   if (!url || source.remote?.down) return null;
-  // git-lfs installs hooks where it runs, and its logs may hold the address with its login. So it gets a throwaway repository.
+  // git-lfs installs hooks where it runs, and its logs may hold the address with its login. So it gets a throwaway
+  // repository.
   const scratch = mkdtempSync(join(tmpdir(), "skilltrial-lfs-"));
   try {
     const options = { env: source.env, seconds: DOWNLOAD_SECONDS };

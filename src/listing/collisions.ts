@@ -138,10 +138,11 @@ function isCopy(a: ExaminedSkill, b: ExaminedSkill): boolean {
 }
 
 function markShadowed(skill: ExaminedSkill, winner: ExaminedSkill, host: string): void {
-  const showing = winner.predictions[host] ?? null;
+  const prediction = winner.predictions[host] ?? null;
   const message = `${winner.path} has the same name, and the model gets that copy in place of this one.`;
-  if (isCopy(skill, winner)) skill.predictions[host] = showing;
-  else markUnlisted(skill, { rule: "duplicate-name", message, fix: RENAME }, [host], "shadowed", showing?.description);
+  if (isCopy(skill, winner)) skill.predictions[host] = prediction;
+  else
+    markUnlisted(skill, { rule: "duplicate-name", message, fix: RENAME }, [host], "shadowed", prediction?.description);
 }
 
 function lintBuiltInName(skill: ExaminedSkill, { name: host, traits }: KnownHost): void {

@@ -1,10 +1,10 @@
 // Predicts what each host shows of a SKILL.md that it finds: whether the skill is hidden, and where its text is cut.
-import { type KnownHost, listHostPaths } from "../hosts/known-hosts.ts";
+import { collectFromKnownHosts, type KnownHost } from "../hosts/known-hosts.ts";
 import type { SkillTraits } from "../hosts/listing-rules.ts";
 import { findEntry, readIntended, type SkillDocument } from "./document.ts";
 import { addFinding, addListingFinding, isListed, markUnlisted, type RuleFault } from "./findings.ts";
 import type { ReadFile } from "./marketplace.ts";
-import type { ExaminedSkill, Showing } from "./model.ts";
+import type { ExaminedSkill, ListingPrediction } from "./model.ts";
 import { parseAs } from "./parsers.ts";
 
 const SPECIFIED_LENGTH = 1024;
@@ -31,13 +31,13 @@ export function predictContent(
       continue;
     }
     const addition = parsed.read && traits.addition ? readIntended(document, traits.addition) : null;
-    const showing = predictShowing(traits, skill.description, parsed.description);
-    skill.predictions[host] = showing;
-    if (showing.status !== "ok" && !traits.namesOnly)
+    const prediction = predictDescription(traits, skill.description, parsed.description);
+    skill.predictions[host] = prediction;
+    if (prediction.status !== "ok" && !traits.namesOnly)
       for (const fault of parsed.faults) addListingFinding(skill, fault, host);
-    if (showing.description && addition) showing.description += ` - ${addition}`;
+    if (prediction.description && addition) prediction.description += ` - ${addition}`;
     const concealed = parsed.read && (hides || gated);
-    if (!concealed || traits.limit?.beyond === "refused") applyLimit(skill, document, host, traits, showing);
+    if (!concealed || traits.limit?.beyond === "refused") applyLimit(skill, document, host, traits, prediction);
     if (concealed) markUnlisted(skill, hides ? describeHidden(document) : describePathsGate(document), [host]);
     if (concealed && hides) hiding.push(host);
   }
@@ -49,7 +49,11 @@ function isGated(paths: unknown): boolean {
   return [paths].flat().some((path) => typeof path === "string" && !/^(\*\*)?$/.test(path.trim()));
 }
 
-function predictShowing({ namesOnly }: SkillTraits, meant: string | null, description: string | null): Showing {
+function predictDescription(
+  { namesOnly }: SkillTraits,
+  meant: string | null,
+  description: string | null,
+): ListingPrediction {
   if (namesOnly || !description) return { status: "name-only", description: null };
   if (description === meant) return { status: "ok", description };
   return { status: meant?.startsWith(description.replace(/…$/, "")) ? "cut" : "replaced", description };
@@ -60,13 +64,13 @@ function applyLimit(
   document: SkillDocument,
   host: string,
   { limit }: SkillTraits,
-  showing: Showing,
+  prediction: ListingPrediction,
 ): void {
-  const text = showing.description;
+  const text = prediction.description;
   if (!limit || !text) return;
   const size = limit.unit === "bytes" ? Buffer.byteLength(text) : text.length;
   // Text that a host uses in place of a missing description is cut, and never refused.
-  if (size <= limit.most || showing.status === "replaced") return;
+  if (size <= limit.most || prediction.status === "replaced") return;
   const { most } = limit;
   const fault: RuleFault = {
     rule: "long-description",
@@ -105,7 +109,7 @@ function describePathsGate(document: SkillDocument): RuleFault {
 }
 
 function describeNotHidden(document: SkillDocument): RuleFault {
-  const settings = [`${MANUAL}: true`, ...listHostPaths(({ hiddenBy }) => (hiddenBy ? [hiddenBy] : []))];
+  const settings = [`${MANUAL}: true`, ...collectFromKnownHosts(({ hiddenBy }) => (hiddenBy ? [hiddenBy] : []))];
   return {
     rule: "not-hidden",
     message: `The skill is meant to be called only by name, but not every host honours ${findEntry(document, MANUAL) ? MANUAL : "its policy file"}, so the model may still choose it.`,

@@ -1,5 +1,5 @@
 // Records a rule's fault as a finding on a skill, together with its effect on what each host lists.
-import type { ExaminedSkill, Finding, Severity, Showing } from "./model.ts";
+import type { ExaminedSkill, Finding, ListingPrediction, Severity } from "./model.ts";
 import { getSeverity, type RuleId } from "./rules.ts";
 
 export interface RuleFault {
@@ -58,6 +58,6 @@ export function markUnlisted(
   }
 }
 
-export function isListed(showing: Showing | null | undefined): showing is Showing {
-  return !!showing && showing.status !== "absent" && showing.status !== "shadowed";
+export function isListed(prediction: ListingPrediction | null | undefined): prediction is ListingPrediction {
+  return !!prediction && prediction.status !== "absent" && prediction.status !== "shadowed";
 }

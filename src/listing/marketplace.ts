@@ -1,6 +1,6 @@
 // Reads the manifests of plugins and marketplaces.
 import { join, resolve } from "node:path";
-import { listHostPaths } from "../hosts/known-hosts.ts";
+import { collectFromKnownHosts } from "../hosts/known-hosts.ts";
 import { type Fields, fields, isFields, list, parseJson, text } from "../util/json.ts";
 import { isWithin } from "../util/paths.ts";
 import { readSmallText, tryStat } from "./disk.ts";
@@ -41,7 +41,7 @@ export function makeFileReader(folder: string): ReadFile {
 }
 
 export function readMarketplaces(folder: string): PluginManifest[] {
-  return listHostPaths((traits) => traits.plugins?.marketplaces).flatMap(
+  return collectFromKnownHosts((traits) => traits.plugins?.marketplaces).flatMap(
     (path) => findManifest(makeFileReader(folder), [path]) ?? [],
   );
 }

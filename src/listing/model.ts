@@ -2,7 +2,7 @@
 /** What a host shows its model of a skill, under the host's default settings. */
 export type ListingStatus = "ok" | "cut" | "replaced" | "name-only" | "shadowed" | "absent";
 
-export interface Showing {
+export interface ListingPrediction {
   status: ListingStatus;
   /** The description as the model gets it. */
   description: string | null;
@@ -87,7 +87,7 @@ export interface ExaminedSkill extends FoundSkill {
   bodyLine: number;
   findings: Finding[];
   /** The listing expected of each host. Null if a host does not have it, as with another host's installed plugin. */
-  predictions: Record<string, Showing | null>;
+  predictions: Record<string, ListingPrediction | null>;
   /** The hosts from whose model the author hid it on purpose. */
   hiddenFrom: string[];
   /** For a plugin's skill: how each host gets the plugin. Null where the skill is installed as a plain one instead. */

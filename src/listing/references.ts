@@ -1,6 +1,6 @@
 // The rules for the files that a skill's body refers to: each must exist, and must still be there once it is installed.
 import { basename, dirname, join, normalize, relative } from "node:path";
-import { listHostPaths } from "../hosts/known-hosts.ts";
+import { collectFromKnownHosts } from "../hosts/known-hosts.ts";
 import { distinct, groupBy } from "../util/lists.ts";
 import { findCheckout, isWithin } from "../util/paths.ts";
 import { joinSome } from "../util/text.ts";
@@ -63,7 +63,7 @@ function findFolderFault(same: Reference[], skill: ExaminedSkill, collection: Co
   // A skill in a project's own host folder is used there, so the agent finds the project's files.
   const isInPlace = collection.installed
     ? skill.places.some(({ scope }) => scope === "project")
-    : listHostPaths(({ roots }) => roots.project).some((root) => skill.path.includes(`/${root}/`));
+    : collectFromKnownHosts(({ roots }) => roots.project).some((root) => skill.path.includes(`/${root}/`));
   if (isInPlace) return null;
   const above: string[] = [];
   for (let folder = skill.path; top && folder !== top && isWithin(folder, top); folder = dirname(folder))

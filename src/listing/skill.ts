@@ -1,6 +1,6 @@
 // The rules for one skill's own file: whether it can be read, whether hosts look for its name, and what it holds.
 import { basename } from "node:path";
-import { type KnownHost, listHostNames, listHostPaths } from "../hosts/known-hosts.ts";
+import { collectFromKnownHosts, type KnownHost, listHostNames } from "../hosts/known-hosts.ts";
 import { findSkillName, SKILL_FILE } from "../skill/skill-file.ts";
 import { predictContent } from "./content.ts";
 import { lintConventions } from "./conventions.ts";
@@ -46,7 +46,7 @@ export function lintBytes(
     markUnlisted(skill, BINARY, listHostNames(hosts));
     return;
   }
-  const additions = listHostPaths(({ addition }) => (addition ? [addition] : []));
+  const additions = collectFromKnownHosts(({ addition }) => (addition ? [addition] : []));
   skill.declared = readIntended(document, "name") || null;
   skill.name = findSkillName({ frontmatter: { name: skill.declared }, header: "", body: "" }, skill.name);
   skill.description = readDescription(document);

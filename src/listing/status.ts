@@ -1,9 +1,9 @@
 // Compares the listing that a real host sent to its model with a skill as it was written, to give the skill's status.
 import { basename } from "node:path";
 import type { Listed } from "../hosts/host.ts";
-import type { ExaminedSkill, Showing } from "./model.ts";
+import type { ExaminedSkill, ListingPrediction } from "./model.ts";
 
-export interface ListingMatch extends Showing {
+export interface ListingMatch extends ListingPrediction {
   /** The listing's entry for the skill itself. */
   entry: Listed | null;
   cutAt: number | null;

@@ -1,7 +1,7 @@
 // The rules about other copies of a skill: a host's cached copy of a plugin, and a skill of the same name in the home.
 import { join, relative } from "node:path";
 import type { User } from "../hosts/host.ts";
-import { findSkillRoots, type KnownHost, listHostPaths } from "../hosts/known-hosts.ts";
+import { collectFromKnownHosts, findSkillRoots, type KnownHost } from "../hosts/known-hosts.ts";
 import { SKILL_FILE } from "../skill/skill-file.ts";
 import { git } from "../snapshot/git.ts";
 import { decodeText } from "../util/encoding.ts";
@@ -75,7 +75,9 @@ function readHistory(folder: string, ...args: string[]): string[] {
 /** Installers overwrite a skill of the same name, and keep no copy of it. */
 export function lintTakenNames(skills: readonly ExaminedSkill[], { plugin, installed }: Collection, user: User): void {
   if (plugin || installed) return;
-  const roots = listHostPaths((traits) => findSkillRoots(traits, user).home).map((root) => join(user.home, root));
+  const roots = collectFromKnownHosts((traits) => findSkillRoots(traits, user).home).map((root) =>
+    join(user.home, root),
+  );
   const taken = new Map(
     roots.flatMap((root) => tryReadFolder(root).map(({ name }) => [name, join(root, name)] as const)),
   );

@@ -38,7 +38,9 @@ export function findCommandFault(key: string): string | null {
 }
 
 export function isSameCommand(pattern: string[], words: string[]): boolean {
-  return listCommandSpellings(pattern).some((one) => commandMatches(one, words, { cwd: ".", namesOf: listEndings }));
+  return listCommandSpellings(pattern).some((one) =>
+    commandMatches(one, words, { cwd: ".", listPathAliases: listEndings }),
+  );
 }
 
 /** An agent often names a script in full, where a mock names it from the workspace or from the skill. */

@@ -145,8 +145,6 @@ export interface Hook {
   timeout: number;
 }
 
-export type { McpServer };
-
 /** What an arm gives the agent. */
 export interface Equipment {
   /** The arm's skills, including those that its plugins bring. */

@@ -35,7 +35,7 @@ type Decision = Omit<TriggerResult, "momentTurn">;
 const settled = (verdict: Verdict, reason: string): Decision => ({ verdict, reason, settled: true });
 const unsettled = (reason: string): Decision => ({ verdict: "unknown", reason, settled: false });
 
-export const NOT_UNDERSTOOD = "part of the host's output was not understood, so a load may have gone unseen";
+export const LOAD_MAY_BE_UNSEEN = "part of the host's output was not understood, so a load may have gone unseen";
 const UNSEEN = "the host gave the model output that it does not report, so a load may have gone unseen";
 const DOUBT = "its text reached the model, but the prompt, the workspace or another skill holds the same text";
 
@@ -45,7 +45,7 @@ export function decideTrigger(expectation: Expectation, run: RunSoFar): TriggerR
   let decision = expectation.should_trigger ? decidePositiveCase(expectation, run, moment) : decideNegativeCase(run);
   // A load that was seen did happen. Every other verdict rests on having seen every call.
   if (decision.verdict !== "fired" && decision.verdict !== "misfired") {
-    if (hasGaps(run)) decision = unsettled(NOT_UNDERSTOOD);
+    if (hasGaps(run)) decision = unsettled(LOAD_MAY_BE_UNSEEN);
     else if (run.trace.hasUnseen) decision = unsettled(UNSEEN);
     else if (!moment || moment.what === describeMoment("answer"))
       decision = explainMissingAnswer(run.trace) ?? decision;

@@ -67,7 +67,7 @@ interface Operand {
 export interface CommandPlace {
   cwd: string;
   /** The other names by which a pattern may mean the file at `path`. */
-  namesOf?(path: string): string[];
+  listPathAliases?(path: string): string[];
 }
 
 /** Whether these words are the pattern's command. Returns null if an unknown word could decide either way. */
@@ -114,13 +114,18 @@ function isSameProgram(wanted: string, given: string, cwd: string): boolean {
 }
 
 /** Returns null if the file's name fits but its folder is unknown. Outside a script's name, `*` is usually literal. */
-function isSamePath(wanted: string, given: string, { cwd, namesOf }: CommandPlace, mayBeGlob: boolean): boolean | null {
+function isSamePath(
+  wanted: string,
+  given: string,
+  { cwd, listPathAliases }: CommandPlace,
+  mayBeGlob: boolean,
+): boolean | null {
   const fits = (name: string, glob: string): boolean =>
     name === glob ||
     (mayBeGlob && name !== "" && glob.includes("*") && picomatch.isMatch(name, glob, { dot: true, nobrace: true }));
   if (!fits(baseName(given), baseName(wanted))) return false;
   const path = resolvePath(cwd, given);
-  const names = [resolvePath(".", given), path, ...(namesOf?.(path) ?? [])];
+  const names = [resolvePath(".", given), path, ...(listPathAliases?.(path) ?? [])];
   return names.some((name) => fits(name, resolvePath(".", wanted))) || (isKnown(path) ? false : null);
 }
 

@@ -8,7 +8,7 @@ import type { Difference, StoredDifference } from "./differ.ts";
 import { CHANGE_CONTENTS, CHANGE_LIST, type ExtraChanges, readExtraChanges } from "./extra-changes.ts";
 import { isExecutable, tryLstat } from "./folder.ts";
 import { matchByProducts, REPOSITORY } from "./ignored.ts";
-import { isOfHome } from "./installs.ts";
+import { isInSnapshotHome } from "./installs.ts";
 import { getContentKey, listParents, makeFileEntry, patchTree, type Tree, type TreeEntry } from "./tree.ts";
 import { isWithheld } from "./withheld.ts";
 
@@ -108,7 +108,7 @@ export function readChange(evidence: string, start: Tree): Change {
     return content ? [makeFileEntry(path, readFileSync(join(evidence, CHANGE_CONTENTS, content)), executable)] : [];
   });
   const extra = readExtraChanges(evidence);
-  const isOutsideWorkspace = (path: string): boolean => isWithin(path, REPOSITORY) || isOfHome(path);
+  const isOutsideWorkspace = (path: string): boolean => isWithin(path, REPOSITORY) || isInSnapshotHome(path);
   const stored = [...written, ...extra.written.filter(({ path }) => !isOutsideWorkspace(path))];
   const withheld = stored.filter(isWithheld).map(({ path }) => path);
   const unkept = paths.filter((one) => one.change !== "deleted" && !one.content && !one.link);

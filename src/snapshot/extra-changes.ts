@@ -8,7 +8,7 @@ import { groupBy, sum } from "../util/lists.ts";
 import type { StoredDifference } from "./differ.ts";
 import { findUnusualMode, isExecutable, tryLstat } from "./folder.ts";
 import { matchByProducts, REPOSITORY } from "./ignored.ts";
-import { HOME_IN_SNAPSHOT, isOfHome } from "./installs.ts";
+import { HOME_IN_SNAPSHOT, isInSnapshotHome } from "./installs.ts";
 import { listParents, makeFileEntry, type Tree, type TreeEntry, type TreePatch } from "./tree.ts";
 
 /** The evidence has a list of the edits with a folder of their contents, and a list of the rest with one file of theirs. */
@@ -60,7 +60,7 @@ export function saveExtraChanges(
 ): void {
   const isByProduct = matchByProducts(start);
   const findRoot = ({ path, stats, preparedIn }: ChangedItem): string | null =>
-    (isOfHome(path) ? HOME_IN_SNAPSHOT : null) ??
+    (isInSnapshotHome(path) ? HOME_IN_SNAPSHOT : null) ??
     listParents(path).find((parent) => isByProduct(parent, true)) ??
     (isByProduct(path, stats?.isDirectory() ?? true) ? path : (preparedIn ?? null));
   const found = all.map(({ path, change, root = workspace, source = join(root, path), preparedIn }) => ({

@@ -42,7 +42,7 @@ export function isInstallPath(path: string, isFolder: boolean): boolean {
   return INSTALL_FOLDERS.some((folder) => isWithin(path, folder));
 }
 
-export const isOfHome = (path: string): boolean => isWithin(path, HOME_IN_SNAPSHOT);
+export const isInSnapshotHome = (path: string): boolean => isWithin(path, HOME_IN_SNAPSHOT);
 
 /** Returns the installs that a snapshot carries, by their paths in the home. */
 export function getInstalls(tree: Tree): Tree {
@@ -52,6 +52,6 @@ export function getInstalls(tree: Tree): Tree {
 
 /** Lists a snapshot's entries without the installs that it carries. */
 export function omitInstalls({ entries }: Tree): readonly TreeEntry[] {
-  if (!entries.some(({ path }) => isOfHome(path))) return entries;
-  return entries.filter(({ path }) => !isOfHome(path) && !isWithin(HOME_IN_SNAPSHOT, path));
+  if (!entries.some(({ path }) => isInSnapshotHome(path))) return entries;
+  return entries.filter(({ path }) => !isInSnapshotHome(path) && !isWithin(HOME_IN_SNAPSHOT, path));
 }

@@ -32,7 +32,9 @@ export const chooseSubsets = (parts: number, blocks: number): number =>
 export const canShowAnything = (parts: number, blocks: number, subsets: number): boolean =>
   blocks * logChoose(subsets, Math.ceil(subsets / 2)) >= Math.log((2 * parts) / ALPHA);
 
-/** Draws one block's subsets. Each part is in a random half of them. The test needs the parts to be drawn independently. */
+/**
+ * Draws one block's subsets. Each part is in a random half of them. The test needs the parts to be drawn independently.
+ */
 export function drawSubsets(parts: number, subsets: number, random: Random): boolean[][] {
   const columns = Array.from({ length: parts }, () =>
     shuffle(
@@ -123,7 +125,8 @@ interface Scores {
 
 /**
  * A part usually decides a few cases and leaves the rest alone. So a block's score is a log likelihood ratio, of a part
- * that multiplies the odds of a pass by each of these in that share of the cases. They affect power, and never validity.
+ * that multiplies the odds of a pass by each of these in that share of the cases. They affect power, and never
+ * validity.
  */
 const ALTERNATIVES = [
   { odds: 1, share: 0.5 },
@@ -135,7 +138,10 @@ const STEP = 0.2;
 
 const knownScores = new Map<string, Scores>();
 
-/** Runs are compared only with those that agree on the `fixed` part, and on the load, which comes before any part is seen. */
+/**
+ * Runs are compared only with those that agree on the `fixed` part, and on the load, which comes before any part is
+ * seen.
+ */
 function scoreBlock(runs: readonly SubsetRun[], part: number, fixed: number | null): { scores: Scores; seen: number } {
   const strata = [0, 1, 2, 3].map(() => ({ hits: 0, runs: 0, drawn: 0 }));
   let seen = 0;
@@ -190,7 +196,9 @@ function computeTail(blocks: readonly { scores: Scores; seen: number }[], side: 
 
 const hasBothSides = (split: Split): boolean => split.every(({ runs }) => runs > 0);
 
-/** As in the test, a block's deciding part is held fixed, or its effect would be credited to parts that fell with it. */
+/**
+ * As in the test, a block's deciding part is held fixed, or its effect would be credited to parts that fell with it.
+ */
 function estimatePart(
   blocks: readonly (readonly SubsetRun[])[],
   part: number,

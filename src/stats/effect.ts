@@ -1,4 +1,5 @@
-// Estimates and tests how two arms differ, paired by case. docs/reference/statistics.md gives the reasons for each method.
+// Estimates and tests how two arms differ, paired by case. docs/reference/statistics.md gives the reasons for each
+// method.
 import { distinct, stableSum, sum } from "../util/lists.ts";
 import { convolve, findT, findZ, hypergeometric, mean, sumSquares } from "./distributions.ts";
 import { computeHitRate, type Interval, type Tally, wilson } from "./rate.ts";

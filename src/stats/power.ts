@@ -1,4 +1,5 @@
-// Finds the smallest effect that a design, or a finished comparison, can show. docs/reference/planning.md has the assumptions.
+// Finds the smallest effect that a design, or a finished comparison, can show. docs/reference/planning.md has the
+// assumptions.
 import { sum } from "../util/lists.ts";
 import { normalQuantile } from "./distributions.ts";
 import type { Effect, Pair } from "./effect.ts";

@@ -3,7 +3,8 @@
 import { statSync } from "node:fs";
 import { basename, dirname, isAbsolute, resolve } from "node:path";
 import type { z } from "zod";
-import { HOOK_EVENTS, type Hook, type McpServer } from "../model/trial.ts";
+import type { McpServer } from "../model/mocks.ts";
+import { HOOK_EVENTS, type Hook } from "../model/trial.ts";
 import { SKILL_FILE } from "../skill/skill-file.ts";
 import { buildTree } from "../snapshot/tree.ts";
 import { fields, mapValues } from "../util/json.ts";

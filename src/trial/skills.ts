@@ -1,7 +1,7 @@
 // Resolves an arm's skills, plugins and role, and finds the skill that a case is about.
 import { existsSync } from "node:fs";
 import { basename, posix } from "node:path";
-import { listHostPaths } from "../hosts/known-hosts.ts";
+import { collectFromKnownHosts } from "../hosts/known-hosts.ts";
 import type { Arm, ArmSkill, Install, Plugin, Skill } from "../model/trial.ts";
 import { findSkillName, parseSkillFile, SKILL_FILE } from "../skill/skill-file.ts";
 import { getSubtree, listTreeFiles, readTreeText, type Tree } from "../snapshot/tree.ts";
@@ -112,7 +112,9 @@ export function snapshotPlugin(
   install: Install,
   sources: Sources,
 ): { plugin: Plugin; skills: ArmSkill[] } {
-  const manifests = listHostPaths((traits) => traits.plugins?.manifests).map((path) => readTreeText(tree, path));
+  const manifests = collectFromKnownHosts((traits) => traits.plugins?.manifests).map((path) =>
+    readTreeText(tree, path),
+  );
   const manifest = fields(parseJson(manifests.find((source) => source !== null) ?? ""));
   const name = /^\w[\w.-]*$/.test(text(manifest.name)) ? text(manifest.name) : folder;
   const roots = ["skills", ...[manifest.skills].flat().map(text).filter(Boolean)].map((root) => posix.join(root, "."));

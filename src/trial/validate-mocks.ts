@@ -1,5 +1,5 @@
 // Finds the mistakes in mocks that show only once an arm's and a case's are put together.
-import { listPatternsOfRequests } from "../checks/kinds/requests.ts";
+import { listRequestPatterns } from "../checks/kinds/requests.ts";
 import { isLocalProgram, splitCommand } from "../mocks/commands.ts";
 import { isRouteMocked, listMockedOrigins, parseRoute } from "../mocks/routes.ts";
 import { listUnknownTools } from "../mocks/tool-list.ts";
@@ -83,7 +83,7 @@ function runsOnly(script: string, program: string): boolean {
 
 /** Requests to any other address are tunnelled unread or refused, so a check of them would measure nothing. */
 function reportUnmocked(check: Check, origins: readonly string[], at: Path, { report }: Sources): void {
-  for (const { route } of listPatternsOfRequests([check])) {
+  for (const { route } of listRequestPatterns([check])) {
     const parsed = parseRoute(route);
     if (!parsed || isRouteMocked(parsed, origins)) continue;
     const cause = `the check "${check.name}" can see only requests to a mocked address, and ${parsed.origin} is not one`;

@@ -15,11 +15,11 @@ export interface RunPaths {
    * Lists the other names of an absolute path: relative to the workspace, relative to the skill under test, and the
    * latter after `{skill}/`.
    */
-  namesOf(path: string): string[];
+  listPathAliases(path: string): string[];
 }
 
 /** The folders in which a shell call may have begun, and how to name the paths in it. */
-export interface CallPlace extends Pick<RunPaths, "namesOf"> {
+export interface CallPlace extends Pick<RunPaths, "listPathAliases"> {
   folders: readonly string[];
 }
 
@@ -34,7 +34,7 @@ export function describePaths({ subject, skills }: Pick<Job, "subject" | "skills
   const inside = (folder: RegExp, path: string): string[] => (folder.test(path) ? [path.replace(folder, "")] : []);
   return {
     workspace: workspace ?? ANY_WORKSPACE,
-    namesOf: (path) => [
+    listPathAliases: (path) => [
       ...inside(workspaceFolder, path),
       ...skillFolders.flatMap((folder) => inside(folder, path)).flatMap((name) => [name, `{skill}/${name}`]),
     ],
@@ -62,7 +62,7 @@ function listFolderPatterns({ name, plugin }: Pick<ArmSkill, "name" | "plugin">)
 }
 
 /** Finds where each call of a run began. Some hosts' shells stay in the folder where the last call left them. */
-export function placeCalls({ turns }: Trace, { workspace, namesOf }: RunPaths): (call: Call) => CallPlace {
+export function placeCalls({ turns }: Trace, { workspace, listPathAliases }: RunPaths): (call: Call) => CallPlace {
   const starts = new Map<Call, string[]>();
   let folders = [workspace];
   for (const call of turns.flatMap(({ calls }) => calls)) {
@@ -71,7 +71,7 @@ export function placeCalls({ turns }: Trace, { workspace, namesOf }: RunPaths): 
     starts.set(call, action.cwd ? [posix.resolve(workspace, action.cwd)] : folders);
     folders = listFoldersAfter(call, action.command, folders, workspace);
   }
-  return (call) => ({ folders: starts.get(call) ?? [workspace], namesOf });
+  return (call) => ({ folders: starts.get(call) ?? [workspace], listPathAliases });
 }
 
 const MAX_FOLDERS = 64;
@@ -89,6 +89,8 @@ function listFoldersAfter({ outcome }: Call, command: string, before: string[], 
 }
 
 /** Whether a call asks for the command `pattern`, by its parsed words, from any folder in which it may have begun. */
-export function isCommand({ action }: Call, pattern: string, { folders, namesOf }: CallPlace): boolean {
-  return action.kind === "shell" && folders.some((cwd) => runsCommand(action.command, pattern, { cwd, namesOf }));
+export function isCommand({ action }: Call, pattern: string, { folders, listPathAliases }: CallPlace): boolean {
+  return (
+    action.kind === "shell" && folders.some((cwd) => runsCommand(action.command, pattern, { cwd, listPathAliases }))
+  );
 }

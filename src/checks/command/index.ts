@@ -3,7 +3,7 @@ import { describeBlocked } from "../../attempt/network-list.ts";
 import type { ConditionOf } from "../../model/check.ts";
 import type { Grade } from "../../model/record.ts";
 import type { Change } from "../../snapshot/change.ts";
-import { isOfHome } from "../../snapshot/installs.ts";
+import { isInSnapshotHome } from "../../snapshot/installs.ts";
 import { errorCode, errorMessage } from "../../util/errors.ts";
 import { hashJson } from "../../util/json.ts";
 import { formatMegabytes, LIMITS } from "../../util/limits.ts";
@@ -112,7 +112,7 @@ async function gradeWithControl(
     workspace: workspace.tree,
   });
   const missing = [...workspace.lost, ...(grade.pass ? [] : (extra?.left_out ?? []))].map((path) =>
-    isOfHome(path) ? "installed packages" : path,
+    isInSnapshotHome(path) ? "installed packages" : path,
   );
   if (missing.length === 0) return grade;
   const cause = `${withheld ? "held a secret, " : ""}could not be read or did not fit in the ${LIMIT}`;

@@ -6,7 +6,7 @@ import type { ConditionOf } from "../../model/check.ts";
 import type { Job } from "../../model/job.ts";
 import type { Change } from "../../snapshot/change.ts";
 import { matchByProducts, REPOSITORY } from "../../snapshot/ignored.ts";
-import { HOME_IN_SNAPSHOT, isOfHome, omitInstalls } from "../../snapshot/installs.ts";
+import { HOME_IN_SNAPSHOT, isInSnapshotHome, omitInstalls } from "../../snapshot/installs.ts";
 import {
   buildTree,
   findTreeEntry,
@@ -82,11 +82,11 @@ export function buildWorkspace(
     modes: (extra?.modes ?? []).filter(
       ([path]) =>
         !isRestored(path) &&
-        !isOfHome(path) &&
+        !isInSnapshotHome(path) &&
         !findTreeEntry(over, path) &&
         (findTreeEntry(tree, path)?.kind ?? "link") !== "link",
     ),
-    stale: listBuiltFiles(tree, change).filter((path) => !isOfHome(path) && !findTreeEntry(hidden, path)),
+    stale: listBuiltFiles(tree, change).filter((path) => !isInSnapshotHome(path) && !findTreeEntry(hidden, path)),
     lost: change.lost.filter((path) => !isReplaced(path)),
   };
 }

@@ -7,7 +7,7 @@ import { getHost } from "../../hosts/registry.ts";
 import type { Grade, Spend } from "../../model/record.ts";
 import type { HostEntry } from "../../model/trial.ts";
 import { sumSpends } from "../../trace/cost.ts";
-import { createDataFence } from "../../util/json.ts";
+import { createDataFence } from "../../util/data-fence.ts";
 import { clip, joinSome } from "../../util/text.ts";
 import type { JudgeImage } from "./images.ts";
 import type { Material } from "./material.ts";

@@ -41,7 +41,7 @@ export const [requests, neverRequests] = defineActionKinds({
 });
 
 /** Lists the requests that these conditions ask about, at any depth. */
-export function listPatternsOfRequests(conditions: readonly Condition[]): RequestPattern[] {
+export function listRequestPatterns(conditions: readonly Condition[]): RequestPattern[] {
   return listLeaves(conditions).flatMap((leaf) => {
     if (leaf.kind === "requests") return leaf.targets.map((route) => ({ ...leaf.request, route }));
     const patterns = leaf.kind === "order" ? leaf.steps : leaf.kind === "tries" ? [leaf] : [];

@@ -107,9 +107,9 @@ export class FileHistory {
     const own = path.startsWith(`${places.home}/`) && findTreeFile(home(), path.slice(places.home.length + 1));
     if (own) return { first: readCode(own) };
     // A host may run its own copy of a plugin, whose files have the same paths inside the skill.
-    const name = this.#run.paths.namesOf(path).at(-1);
+    const name = this.#run.paths.listPathAliases(path).at(-1);
     const isSame = (entry: { path: string }): boolean =>
-      this.#run.paths.namesOf(`${places.home}/${entry.path}`).at(-1) === name;
+      this.#run.paths.listPathAliases(`${places.home}/${entry.path}`).at(-1) === name;
     const original = name ? home().entries.find(isSame) : undefined;
     return { first: readCode(original && findTreeFile(home(), original.path)) };
   }

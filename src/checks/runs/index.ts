@@ -149,7 +149,7 @@ function assessWords(shell: ShellCall, pattern: string, succeeds: boolean, { pat
   const { call, command, cwd } = shell;
   const { outcome, output } = call;
   const runs = (script: string, folder = cwd): boolean | null =>
-    runsCommand(script, pattern, { cwd: folder, namesOf: paths.namesOf });
+    runsCommand(script, pattern, { cwd: folder, listPathAliases: paths.listPathAliases });
   const matches = runs(command);
   if (matches === false) return null;
   const shown = quote(shell);

@@ -196,7 +196,7 @@ export class IndirectSearch {
     this.#visited.add(key);
     if (depth >= MAX_DEPTH || this.#visited.size > MAX_FILES) return { evidence: "unread", through };
     const { isByAgent, knowledge } = content;
-    const where = { cwd, namesOf: this.#run.paths.namesOf };
+    const where = { cwd, listPathAliases: this.#run.paths.listPathAliases };
     const outer = knowledge === "certain" ? command.ending : null;
     const ending = outer && (outer.succeeded || !NOT_STARTED.test(outer.output)) ? outer : null;
     const found = content.texts.flatMap((script): (IndirectRun | null)[] => {
@@ -318,7 +318,7 @@ export class IndirectSearch {
   }
 
   #shorten(path: string): string {
-    return this.#run.paths.namesOf(path).at(-1) ?? path;
+    return this.#run.paths.listPathAliases(path).at(-1) ?? path;
   }
 }
 

@@ -6,8 +6,6 @@ import { compilePattern } from "../../util/patterns.ts";
 import { atLeastOne, jsonSchema, text, toItemsWithPaths, toList, words } from "../../util/schema-values.ts";
 import type { KeyPath, ParseContext } from "../kind.ts";
 
-export { compilePattern };
-
 /** A text passes if it meets all of these. */
 export interface TextRules {
   contains: string[];

@@ -25,7 +25,7 @@ export function explainUnreadable(file: FileEntry, mostBytes: number = LIMITS.do
  * release that could not read such files wrote it, so the run should be scored again. A `diff` check cannot read them
  * in any release, so its detail does not count.
  */
-export function passesOverReadable(detail: string): boolean {
+export function reportsReadableFileAsUnreadable(detail: string): boolean {
   const names = [...detail.matchAll(/(\.\w+) is (?:a binary file|too large to read as text)/g)].map(
     ([, end = ""]) => end,
   );

@@ -2,7 +2,8 @@
 import { homedir, hostname, tmpdir, userInfo } from "node:os";
 import { basename, dirname, isAbsolute, relative, resolve } from "node:path";
 import { pickVariables } from "../../hosts/login.ts";
-import type { HostEntry, McpServer, Trial } from "../../model/trial.ts";
+import type { McpServer } from "../../model/mocks.ts";
+import type { HostEntry, Trial } from "../../model/trial.ts";
 import type { Results } from "../../results/read.ts";
 import { listSecretSpellings, SHORTEST_SECRET } from "../../results/scrub.ts";
 import { isFields } from "../../util/json.ts";

@@ -12,7 +12,7 @@ import { attemptFolder, type Results } from "../../results/read.ts";
 import { type Change, compareTrees, readChange } from "../../snapshot/change.ts";
 import { isToolOutput, REPOSITORY } from "../../snapshot/ignored.ts";
 import { InputStore } from "../../snapshot/inputs.ts";
-import { isOfHome } from "../../snapshot/installs.ts";
+import { isInSnapshotHome } from "../../snapshot/installs.ts";
 import { buildTree, climbsOut, findTreeEntry, listParents, type Tree, type TreeEntry } from "../../snapshot/tree.ts";
 import { errorCode, errorMessage, InputError } from "../../util/errors.ts";
 import { distinct } from "../../util/lists.ts";
@@ -65,7 +65,9 @@ export function writeRunFiles(results: Results, run: string, { out, all = false 
     const before = findTreeEntry(start, path);
     return !before ? "added" : edits.has(path) ? "modified" : "unchanged";
   };
-  const unkept = (extra?.left_out ?? []).filter((path) => path !== REPOSITORY && path !== "." && !isOfHome(path));
+  const unkept = (extra?.left_out ?? []).filter(
+    (path) => path !== REPOSITORY && path !== "." && !isInSnapshotHome(path),
+  );
   return {
     run: record.id,
     folder: wanted.length > 0 ? folder : null,

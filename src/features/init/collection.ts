@@ -2,7 +2,7 @@
 import { resolve } from "node:path";
 import { isAmbient } from "../../skill/ambient.ts";
 import { type Collection, findCollection } from "../../trial/collection.ts";
-import { ALL, equipWithCollection } from "../../trial/import/collection.ts";
+import { ALL, buildArmWithAllSkills } from "../../trial/import/collection.ts";
 import { isSkill, toRelativePath } from "../../trial/import/locate.ts";
 import { splitArmByHost } from "../../trial/import/plugin.ts";
 import { reserveName } from "../../trial/import/suite.ts";
@@ -54,7 +54,7 @@ export function buildCollectionStarter(
   const own = converted?.settings.map((one) =>
     one.value?.arms ? { ...one, value: { ...one.value, arms: mapValues(one.value.arms, widen) } } : one,
   );
-  const whole = equipWithCollection(root, collection, folder);
+  const whole = buildArmWithAllSkills(root, collection, folder);
   const hosts = toList(settings.hosts).map((one) => (typeof one === "string" ? one : one.host));
   const isUsed = ([, { only }]: [string, ArmInput]): boolean => toList(only?.hosts).some((one) => hosts.includes(one));
   const split = splitArmByHost(ALL, whole, folder);

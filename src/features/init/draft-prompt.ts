@@ -1,6 +1,7 @@
 // Builds the prompt that asks a model for a trial's first cases, and filters its reply.
 import { echoesDescription, findNearCopies, namesSkill, normalizePrompt, PLACEHOLDER } from "../../trial/wording.ts";
-import { createDataFence, extractJson, fields, hashJson, list, text } from "../../util/json.ts";
+import { createDataFence } from "../../util/data-fence.ts";
+import { extractJson, fields, hashJson, list, text } from "../../util/json.ts";
 import { clip, plural } from "../../util/text.ts";
 import { readTask, TASK_LIMITS } from "./draft-tasks.ts";
 import type { Drafted, DraftedTask, Prompts } from "./starter.ts";

@@ -19,7 +19,7 @@ export interface LibraryOptions {
 export const resolveUser = ({ env }: LibraryOptions): User => createUser(env ?? process.env);
 
 /** Formats a `skill` command to paste, for the same library and role. It omits flags that the environment already sets. */
-export function commandFor({ library, role, env = process.env }: LibraryOptions, ...words: string[]): string {
+export function formatLibraryCommand({ library, role, env = process.env }: LibraryOptions, ...words: string[]): string {
   const flags = [
     ...(library === env.SKILLTRIAL_LIBRARY ? [] : ["--library", stripLogins(library)]),
     ...(!role || role === env.SKILLTRIAL_ROLE ? [] : ["--role", role]),

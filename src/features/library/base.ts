@@ -13,7 +13,7 @@ import { RefusedError } from "../../util/errors.ts";
 import { fields, hashJson, parseJson, text } from "../../util/json.ts";
 import { realPath, shortPath } from "../../util/paths.ts";
 import { clip, joinSome, shellQuote } from "../../util/text.ts";
-import { commandFor, type LibraryOptions } from "./access.ts";
+import { formatLibraryCommand, type LibraryOptions } from "./access.ts";
 import { hashContent, listDifferences } from "./files.ts";
 import { listVersions } from "./history.ts";
 import { readInstalledHash } from "./sync/manifest.ts";
@@ -125,12 +125,12 @@ export function assertUpToDate(
       ...since,
       `Nothing was changed. Your folder differs from the latest version in ${differing}.`,
       "Get the latest, make your edits again there, and update from that folder:",
-      `  ${commandFor(options, "get", name, "--dir", shortPath(fresh))}`,
+      `  ${formatLibraryCommand(options, "get", name, "--dir", shortPath(fresh))}`,
       ...(version
         ? [
             "Or see those changes, and once your folder holds all that you want of them, say so:",
-            `  ${commandFor(options, "log", name, "--limit", String(Math.max(1, missed)))}`,
-            `  ${commandFor(options, "update", name, "--dir", dir, "--base", version, ...note)}`,
+            `  ${formatLibraryCommand(options, "log", name, "--limit", String(Math.max(1, missed)))}`,
+            `  ${formatLibraryCommand(options, "update", name, "--dir", dir, "--base", version, ...note)}`,
           ]
         : []),
     ].join("\n"),

@@ -9,7 +9,7 @@ import { moveUnder, type Tree } from "../../snapshot/tree.ts";
 import { InputError, RefusedError } from "../../util/errors.ts";
 import { foldName, realPath, shortPath } from "../../util/paths.ts";
 import { joinSome } from "../../util/text.ts";
-import { assertMayWrite, commandFor, type LibraryOptions, resolveUser } from "./access.ts";
+import { assertMayWrite, formatLibraryCommand, type LibraryOptions, resolveUser } from "./access.ts";
 import { assertUpToDate, findSyncedBase, readBase, rememberBase } from "./base.ts";
 import {
   type CandidateSkill,
@@ -53,7 +53,7 @@ export async function addSkills(from: string, options: PublishOptions & SkillSel
   return publish(candidates, note, warnings, options, user, (snapshot, { name, tree, folder }) => {
     const taken = [...snapshot.skills.values()].find((skill) => foldName(skill.name) === foldName(name));
     if (!taken || (taken.name === name && isVersionOf(taken, tree))) return;
-    const next = `To publish a new version: ${commandFor(options, "update", taken.name, "--dir", folder ? shortPath(folder) : "DIR")}`;
+    const next = `To publish a new version: ${formatLibraryCommand(options, "update", taken.name, "--dir", folder ? shortPath(folder) : "DIR")}`;
     throw new RefusedError(`The library already has a different ${taken.name}, so nothing was added. ${next}`);
   });
 }

@@ -1,7 +1,7 @@
 // Finds the skills at a path, or those that the user has installed, and groups them as they ship: by plugin or folder.
 import { basename, dirname, join, relative, resolve } from "node:path";
 import type { User } from "../../hosts/host.ts";
-import { findSkillRoots, listHostPaths } from "../../hosts/known-hosts.ts";
+import { collectFromKnownHosts, findSkillRoots } from "../../hosts/known-hosts.ts";
 import { isLink, tryRealPath, tryStat } from "../../listing/disk.ts";
 import {
   findManifest,
@@ -18,8 +18,11 @@ import { findCheckout, isWithin } from "../../util/paths.ts";
 import { discoverPluginSkills } from "./installed-plugins.ts";
 import { type Hit, searchFolder } from "./search.ts";
 
-const listManifests = (): string[] => listHostPaths((traits) => traits.plugins?.manifests);
-const listMarkers = (): string[] => [...listManifests(), ...listHostPaths((traits) => traits.plugins?.marketplaces)];
+const listManifests = (): string[] => collectFromKnownHosts((traits) => traits.plugins?.manifests);
+const listMarkers = (): string[] => [
+  ...listManifests(),
+  ...collectFromKnownHosts((traits) => traits.plugins?.marketplaces),
+];
 
 export function discoverSkills(path: string): Collection[] {
   const start = resolve(path);
@@ -37,7 +40,7 @@ export function discoverSkills(path: string): Collection[] {
   const plugins = [...offered, ...others.flatMap((folder) => discoverOwnPlugin(folder, start))];
   const shipped = new Set(plugins.flatMap(({ skills }) => skills.map((skill) => tryRealPath(skill.path))));
 
-  const roots = listHostPaths((traits) => [...traits.roots.home, ...traits.roots.project]);
+  const roots = collectFromKnownHosts((traits) => [...traits.roots.home, ...traits.roots.project]);
   const findRoot = (hit: Hit): string => {
     const root = roots.find((folder) => hit.path.includes(`/${folder}/`, start.length));
     return root ? hit.path.slice(0, hit.path.lastIndexOf(`/${root}/`) + root.length + 1) : start;
@@ -59,7 +62,10 @@ export function discoverInstalled(user: User, project: string): Collection {
   for (const scope of ["project", "home"] as const) {
     if (scope === "project" && tryRealPath(installed.project) === tryRealPath(installed.home)) continue;
     // The usual folders are searched even if a host has been moved from them, since their skills are the ones missed.
-    for (const root of listHostPaths((traits) => [...findSkillRoots(traits, user)[scope], ...traits.roots[scope]])) {
+    for (const root of collectFromKnownHosts((traits) => [
+      ...findSkillRoots(traits, user)[scope],
+      ...traits.roots[scope],
+    ])) {
       for (const { path, file, real } of searchFolder(join(installed[scope], root), { isRoot: true, inside: true })
         .hits) {
         const place = { scope, path: relative(installed[scope], path) };
@@ -137,7 +143,7 @@ function discoverPlugin(folder: string, offered: FoundPlugin | null, chosen: str
       .filter((path) => isWithin(path, offered?.marketplace?.folder ?? folder))
       .flatMap((path) => searchFolder(path).hits.filter((hit) => !hit.inner));
   const declared = manifests.flatMap((manifest) => listSkillPaths(manifest.fields));
-  const mistaken = listHostPaths((traits) => traits.plugins?.mistakenFolders);
+  const mistaken = collectFromKnownHosts((traits) => traits.plugins?.mistakenFolders);
   // Plugins that share one folder are told apart by their entries alone.
   const usual = chosen.length > 0 && manifests.length === 0 ? [] : ["skills", "skill", ...mistaken];
   const hits = under([...chosen, ...declared, ...usual]);

@@ -1,5 +1,5 @@
 // The types of the report that `check` returns, and prints with `--json`.
-import type { Finding, ListingStatus, Showing } from "../../listing/model.ts";
+import type { Finding, ListingPrediction, ListingStatus } from "../../listing/model.ts";
 import type { HostCost, SimilarPair } from "./cost/result.ts";
 
 /** One skill on one host. */
@@ -11,7 +11,7 @@ export interface HostResult {
   /** True where `status` comes from the static rules, and the host was not asked. */
   predicted: boolean;
   /** For a host that is not on this machine: what the static rules expect of it. */
-  prediction: Showing | null;
+  prediction: ListingPrediction | null;
   /** For `cut`: how many characters of the description come before the cut. */
   cut_at: number | null;
   /** Whether the body that reached the model is the file's. Null where no load was tried. */

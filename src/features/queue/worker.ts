@@ -4,7 +4,7 @@ import { Machine } from "../../attempt/machine.ts";
 import { createUser } from "../../attempt/user.ts";
 import { chooseJobs } from "../../batch/concurrency.ts";
 import { listHiddenUserFolders } from "../../batch/hidden-folders.ts";
-import { createScrubber } from "../../results/scrub.ts";
+import { createTextScrubber } from "../../results/scrub.ts";
 import type { Inputs } from "../../snapshot/inputs.ts";
 import { buildTree } from "../../snapshot/tree.ts";
 import { parseQueueAddress } from "./address.ts";
@@ -32,14 +32,14 @@ export async function serveQueue(options: WorkerOptions): Promise<void> {
   const sandbox = requireWorkerSandbox(user);
   const newMachine = (inputs: Inputs): Machine =>
     new Machine({ env, inputs, sandbox, hidden: listHiddenUserFolders(user), note });
-  const scrub = createScrubber([...address.secrets, ...allowed.env.map((variable) => env[variable] ?? "")]);
+  const scrub = createTextScrubber([...address.secrets, ...allowed.env.map((variable) => env[variable] ?? "")]);
   const connection = await Connection.open(address, note);
   // The input cache lives in this machine's scratch space, which agents cannot see, and which a kill also removes.
   const store = newMachine({ get: () => buildTree([]) });
   const sessions: WorkerSessions = new WorkerSessions({
     ...{ id: newId(), name, slots: jobs, hosts, allowed, connection, newMachine, note },
     cache: new InputCache(store.scratch.folder, connection),
-    scrub: (message) => scrub(Buffer.from(message)).toString(),
+    scrub,
     wake: () => sessions.fillSlots(),
   });
   const stopTaking = (): void => sessions.stopTaking();

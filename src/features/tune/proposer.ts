@@ -15,9 +15,10 @@ import { LIST_PRICES } from "../../trace/cost.ts";
 import { type Grant, listKeyGrants } from "../../trial/grants.ts";
 import { parseHostFlag } from "../../trial/judge.ts";
 import type { Plan } from "../../trial/plan.ts";
+import { createDataFence } from "../../util/data-fence.ts";
 import { decodeText } from "../../util/encoding.ts";
 import { BlockedError, InputError } from "../../util/errors.ts";
-import { createDataFence, extractJson, fields, list, text } from "../../util/json.ts";
+import { extractJson, fields, list, text } from "../../util/json.ts";
 import { clip, plural } from "../../util/text.ts";
 import type { FailedPrompt } from "./search.ts";
 

@@ -1,10 +1,12 @@
 // Finds the transcript files to read: under the paths that the user named, or where each host keeps them.
+
 import { type Dirent, existsSync, readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Host, User } from "../../hosts/host.ts";
 import { allHosts } from "../../hosts/registry.ts";
 import { tryStat } from "../../listing/disk.ts";
 import { InputError } from "../../util/errors.ts";
+import { keepLastBy } from "../../util/lists.ts";
 import { realPath } from "../../util/paths.ts";
 
 interface Found {
@@ -34,7 +36,7 @@ export function findTranscripts(paths: readonly string[], hosts: readonly Host[]
       ? paths.flatMap((path) => findNamed(resolve(path), others))
       : hosts.flatMap((host) => findSaved(host, user, others));
   for (const { path } of found) others.delete(path);
-  return { found: [...new Map(found.map((one) => [realPath(one.path), one])).values()], others: [...others] };
+  return { found: keepLastBy(found, ({ path }) => realPath(path)), others: [...others] };
 }
 
 function findSaved(host: Host, user: User, others: Set<string>): Found[] {

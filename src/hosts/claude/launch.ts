@@ -32,7 +32,9 @@ const WAIT_FOR_SERVER = {
   CLAUDE_ENABLE_BYTE_WATCHDOG: "0",
 };
 
-/** Switches off the logins in the user's own settings, which would otherwise be sent to a `base_url` or the stand-in. */
+/**
+ * Switches off the logins in the user's own settings, which would otherwise be sent to a `base_url` or the stand-in.
+ */
 const NO_OWN_LOGIN = {
   ANTHROPIC_API_KEY: "",
   ANTHROPIC_AUTH_TOKEN: "",
@@ -55,7 +57,8 @@ export function launch(spec: LaunchSpec): Launch {
     hooks: formatHooks(spec.hooks),
     ...(user && { env: { ...(hasOtherKey && { ...NO_OWN_LOGIN, ...login?.env }), ...provider } }),
     ...((hasOtherKey || helper) && { apiKeyHelper: helper || "" }),
-    // Claude Code's own sandbox cannot start inside Seatbelt, or inside bubblewrap as root, and every command would fail.
+    // Claude Code's own sandbox cannot start inside Seatbelt, or inside bubblewrap as root, and every command would
+    // fail.
     ...(confined && { sandbox: { enabled: false } }),
     // With permissions bypassed, Claude Code (2.1.358) works out what each shell command changed, to show a person.
     // That takes about 20 ms a command, and changes nothing in what its model is sent.

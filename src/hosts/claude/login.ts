@@ -11,7 +11,10 @@ import { findCloud } from "./clouds.ts";
 
 /** The variables that hold a key, in Claude Code's own order of precedence. */
 const KEYS = ["ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY"];
-/** The variables that say what `opus` and the other aliases stand for, and which models sub-agents and side requests use. */
+/**
+ * The variables that say what `opus` and the other aliases stand for, and which models sub-agents and side requests
+ * use.
+ */
 const MODEL_VARIABLES =
   /^(ANTHROPIC_(DEFAULT_\w*MODEL|SMALL_FAST_MODEL|CUSTOM_MODEL_OPTION)\w*|CLAUDE_CODE_SUBAGENT_MODEL)$/;
 

@@ -48,7 +48,8 @@ function makeUpLogin({ login, user, isOwnHome }: ProviderQuery, env: ProviderQue
   const hasExpired = (): boolean =>
     Boolean(readSubscription(user).accessToken ?? readSettings(user, findStateFile(user)).oauthAccount);
   if (!env.CLAUDE_CODE_OAUTH_TOKEN && !login?.inKeychain && !(isOwnHome && hasExpired())) return MADE_UP_KEY;
-  // A login in the Keychain always has a plan, even if the state file does not name it. Pro and Max share their default.
+  // A login in the Keychain always has a plan, even if the state file does not name it. Pro and Max share their
+  // default.
   const plan = { ...(login?.inKeychain && { CLAUDE_CODE_SUBSCRIPTION_TYPE: "max" }), ...describePlan(user) };
   return {
     source: "a subscription",
@@ -57,5 +58,7 @@ function makeUpLogin({ login, user, isOwnHome }: ProviderQuery, env: ProviderQue
   };
 }
 
-/** A 404 would say that the user's organisation has no settings, and Claude Code would drop those that it has cached. */
+/**
+ * A 404 would say that the user's organisation has no settings, and Claude Code would drop those that it has cached.
+ */
 const serve: Rehearsal["serve"] = ({ headers }) => (headers["if-none-match"] ? { status: 304, json: null } : undefined);

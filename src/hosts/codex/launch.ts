@@ -1,7 +1,7 @@
 // Builds the command line, environment and files that start Codex for one run.
 
 import { join, relative } from "node:path";
-import type { McpServer } from "../../model/trial.ts";
+import type { McpServer } from "../../model/mocks.ts";
 import { type Fields, fields, isFields, mapValues, mergeFields, parseJson } from "../../util/json.ts";
 import type { Launch, LaunchSpec, User } from "../host.ts";
 import { DENY_ALL, formatHooks, listPluginInstalls, SERVER_WAIT_MS } from "../launch.ts";
@@ -18,7 +18,8 @@ const FEATURES = [
 
 export function launch(spec: LaunchSpec): Launch {
   const { entry, prompt, places, login, user, plugins, bare, confined, scripted } = spec;
-  // Codex reads a ChatGPT login only from its folder. So one that is made up or lent gets a folder that mirrors the user's.
+  // Codex reads a ChatGPT login only from its folder. So one that is made up or lent gets a folder that mirrors the
+  // user's.
   const mirrored = user && (scripted ? !login?.key : login?.files) ? findFolder(user) : null;
   const home = user && !mirrored ? findFolder(user) : join(places.home, ".codex");
   const settings = {

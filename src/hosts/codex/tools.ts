@@ -3,7 +3,7 @@
 import type { Action, CallOutcome } from "../../model/event.ts";
 import type { Dialect, ToolCall } from "../../model/script.ts";
 import { type Fields, fields, list, parseJson, text } from "../../util/json.ts";
-import { shellQuote } from "../../util/text.ts";
+import { shellJoin, shellQuote } from "../../util/text.ts";
 import { buildQuestionInput, parseQuestions } from "../conversation.ts";
 import { buildAddPatch, buildWriteCommand, listPatchedFiles, parseCwd } from "../tool-calls.ts";
 
@@ -72,7 +72,7 @@ export function findRefusedAction(script: string, done: number): { tool: string;
 function formatCommand(command: unknown): string {
   if (typeof command === "string") return command;
   const words = list(command).map(text);
-  return words.length === 3 && /^-l?c$/.test(words[1] ?? "") ? (words[2] ?? "") : words.map(shellQuote).join(" ");
+  return words.length === 3 && /^-l?c$/.test(words[1] ?? "") ? (words[2] ?? "") : shellJoin(words);
 }
 
 const REFUSAL = /blocked by \w+ hook|patch rejected|reject command|` rejected: /;

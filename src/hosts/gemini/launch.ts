@@ -2,10 +2,11 @@
 
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
-import type { HookEvent, McpServer } from "../../model/trial.ts";
+import type { McpServer } from "../../model/mocks.ts";
+import type { HookEvent } from "../../model/trial.ts";
 import { type Fields, mapValues, mergeFields } from "../../util/json.ts";
 import { groupBy } from "../../util/lists.ts";
-import { shellQuote } from "../../util/text.ts";
+import { shellJoin } from "../../util/text.ts";
 import type { Launch, LaunchSpec } from "../host.ts";
 import { openAcpChannel } from "../json-rpc.ts";
 import { buildBridge, DENY_ALL, formatBridgeCommand, SERVER_WAIT_MS } from "../launch.ts";
@@ -141,7 +142,7 @@ function buildMcpScripts(servers: Readonly<Record<string, McpServer>>): Record<s
   const scripts = Object.entries(servers).flatMap(([name, server]) => {
     if ("url" in server) return [];
     const words = [...Object.entries(server.env).map((pair) => pair.join("=")), server.command, ...server.args];
-    return [[nameMcpScript(name), `exec env ${words.map(shellQuote).join(" ")}\n`]];
+    return [[nameMcpScript(name), `exec env ${shellJoin(words)}\n`]];
   });
   return Object.fromEntries(scripts);
 }

@@ -21,7 +21,8 @@ export function findLogin(user: User): Login | null {
   if (chosen === AUTH.google) {
     const { GOOGLE_GENAI_USE_GCA: isAsked, GOOGLE_CLOUD_ACCESS_TOKEN: token } = env;
     if (isAsked && token) return { source: "GOOGLE_CLOUD_ACCESS_TOKEN", env: buildGoogleEnv(token, project) };
-    // Google serves only an organisation's account, which needs a project. A personal login is left over, and is refused.
+    // Google serves only an organisation's account, which needs a project. A personal login is left over, and is
+    // refused.
     if (project.GOOGLE_CLOUD_PROJECT || project.GOOGLE_CLOUD_PROJECT_ID) return findGoogleLogin(user, project);
   }
   if (chosen === AUTH.vertex) {

@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import type { McpServer } from "../../model/trial.ts";
+import type { McpServer } from "../../model/mocks.ts";
 import { type Fields, mapValues, mergeFields } from "../../util/json.ts";
 import type { Launch, LaunchSpec } from "../host.ts";
 import { buildBridge, SERVER_WAIT_MS } from "../launch.ts";
@@ -66,7 +66,8 @@ export function launch(spec: LaunchSpec): Launch {
     ...(spec.images ?? []).map(({ path }) => `--file=${path}`),
     ...(skill ? ["--command", skill] : []),
   ];
-  // Over ACP, OpenCode drops a message that begins with a slash and names no command. An invisible word joiner prevents that.
+  // Over ACP, OpenCode drops a message that begins with a slash and names no command. An invisible word joiner prevents
+  // that.
   const spell = (message: string): string => message.replace(/^\s*(?=\/)/, "\u2060").replace(COMMAND, "/$1 ");
   return {
     // The log gives the only sign that two skills have one name.

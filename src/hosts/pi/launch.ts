@@ -1,7 +1,7 @@
 // Builds the command line, environment and files that start pi for one run.
 
 import { join } from "node:path";
-import type { McpServer } from "../../model/trial.ts";
+import type { McpServer } from "../../model/mocks.ts";
 import { BlockedError } from "../../util/errors.ts";
 import { type Fields, fields, mapValues, mergeFields, parseJson } from "../../util/json.ts";
 import type { Launch, LaunchSpec } from "../host.ts";

@@ -232,7 +232,7 @@ function buildCollectionArms(
   root: string,
   collection: Collection,
 ): Pick<TrialFile, "arms" | "compare"> {
-  const whole = equipWithCollection(root, collection, root);
+  const whole = buildArmWithAllSkills(root, collection, root);
   const groups = [...groupBy(placed, ({ tested }) => tested).values()].sort((a, b) => b.length - a.length);
   const limitTo = (chosen: readonly Placed[]): ArmInput =>
     chosen.length < placed.length ? { only: { cases: chosen.map(({ one }) => one.id) } } : {};
@@ -248,7 +248,7 @@ function buildCollectionArms(
 }
 
 /** A plugin is installed as one, so that its hooks run too. The paths are written relative to `base`. */
-export function equipWithCollection(root: string, { skills }: Collection, base: string): ArmInput {
+export function buildArmWithAllSkills(root: string, { skills }: Collection, base: string): ArmInput {
   const brought = readPluginManifest(root) ? listPluginSkills(root).map(({ name }) => name) : [];
   const path = toRelativePath(base, root);
   if (brought.length < 2) return { skills: [path] };

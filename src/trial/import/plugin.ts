@@ -1,7 +1,7 @@
 // Reads a plugin's manifest and skills, for the importers.
 import { readFileSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
-import { listHostPaths } from "../../hosts/known-hosts.ts";
+import { collectFromKnownHosts } from "../../hosts/known-hosts.ts";
 import { allHosts } from "../../hosts/registry.ts";
 import { decodeText } from "../../util/encoding.ts";
 import { type Fields, fields, parseJson, text } from "../../util/json.ts";
@@ -12,7 +12,7 @@ import type { ArmInput } from "../schema/arm.ts";
 import { isSkill, listFolderPaths, readDeclaredName, toRelativePath } from "./locate.ts";
 
 export function readPluginManifest(folder: string): Fields | null {
-  const path = listHostPaths((traits) => traits.plugins?.manifests)
+  const path = collectFromKnownHosts((traits) => traits.plugins?.manifests)
     .map((one) => join(folder, one))
     .find(isFile);
   return path ? fields(parseJson(decodeText(readFileSync(path)))) : null;

@@ -17,7 +17,7 @@ const INTERNAL_NAMES = [
   // Wording that the CLI shares with reports and messages.
   ...[
     "describeAmendment",
-    "commandFor",
+    "formatLibraryCommand",
     "describeQuote",
     "describeSpendEstimate",
     "formatJointTitle",

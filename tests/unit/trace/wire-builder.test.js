@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { findFailure, isHopeless } from "../../../src/attempt/failure.ts";
+import { findFailure, isRetryUseless } from "../../../src/attempt/failure.ts";
 import { buildEmptyJob } from "../../../src/model/job.ts";
 import { findExposures } from "../../../src/trace/exposure.ts";
 import { buildTextIndex } from "../../../src/trace/text-index.ts";
@@ -173,9 +173,9 @@ describe("how a response ended decides how the run did", () => {
   test("a host may go on after one capped response, and not after two", () => {
     const run = wiredRun();
     const main = run.agent("Begin.").ask({ finish: "length" });
-    expect(isHopeless(job, run.trace())).toBe(false);
+    expect(isRetryUseless(job, run.trace())).toBe(false);
     main.tell("Go on.").ask({ finish: "length" });
-    expect(isHopeless(job, run.trace())).toBe(true);
+    expect(isRetryUseless(job, run.trace())).toBe(true);
   });
 
   test("a request that was turned down used nothing, and one that was cut off used an unknown amount", () => {

@@ -17,7 +17,7 @@ export function addGetCommand(skill: Command): void {
     .option("--dir <dir>", "write the whole skill to this folder", parseText)
     .addHelpText("after", formatExamples("skill get pdf", "skill get pdf --dir ./pdf"))
     .action(async (name, flags) => {
-      const { commandFor } = await import("../../../features/library/access.ts");
+      const { formatLibraryCommand } = await import("../../../features/library/access.ts");
       const { getSkill } = await import("../../../features/library/browse.ts");
       const { bytes, ...result } = getSkill(name, flags);
       result.notes.forEach(printMessage);
@@ -25,7 +25,9 @@ export function addGetCommand(skill: Command): void {
       else if (result.dir) {
         const [label, dir] = [[result.name, result.version].filter(Boolean).join("@"), shortPath(result.dir)];
         printResult(escapeControls(`Wrote ${label} to ${shellQuote(dir)} (${plural(result.files.length, "file")}).\n`));
-        printMessage(`To publish it: ${commandFor(flags, "update", result.name, "--dir", dir)} -m "WHAT CHANGED"`);
+        printMessage(
+          `To publish it: ${formatLibraryCommand(flags, "update", result.name, "--dir", dir)} -m "WHAT CHANGED"`,
+        );
       } else process.stdout.write(process.stdout.isTTY ? escapeControls(decodeText(bytes)) : bytes);
     });
 }

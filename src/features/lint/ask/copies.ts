@@ -2,7 +2,7 @@
 import { accessSync, constants, existsSync, lstatSync, statSync } from "node:fs";
 import { basename, join, posix } from "node:path";
 import { SCRIPTS_FOLDER } from "../../../attempt/layout.ts";
-import { listHostPaths } from "../../../hosts/known-hosts.ts";
+import { collectFromKnownHosts } from "../../../hosts/known-hosts.ts";
 import { findManifest, readLocalSource } from "../../../listing/marketplace.ts";
 import type { Collection, FoundPlugin, FoundSkill } from "../../../listing/model.ts";
 import { SKILL_FILE } from "../../../skill/skill-file.ts";
@@ -68,7 +68,7 @@ export class Copies implements Inputs {
     return this.#once(`plugin ${root}`, () => {
       const tree = scanFolder(root, { skip: isUnneeded });
       // Hosts reserve some marketplace names for their official addresses, and would refuse them in a local copy.
-      const renamed = listHostPaths((traits) => traits.plugins?.marketplaces).flatMap((path) => {
+      const renamed = collectFromKnownHosts((traits) => traits.plugins?.marketplaces).flatMap((path) => {
         const manifest = marketplace && findManifest((file) => readTreeText(tree, file), [path])?.fields;
         if (!manifest) return [];
         const plugins = Array.isArray(manifest.plugins) ? manifest.plugins.map(pointAtCopy) : manifest.plugins;

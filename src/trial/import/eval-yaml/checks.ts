@@ -3,7 +3,7 @@ import type { CallPatternInput } from "../../../checks/calls/call-pattern.ts";
 import type { CheckInput } from "../../../checks/schema.ts";
 import { isFields, mapValues } from "../../../util/json.ts";
 import { distinct } from "../../../util/lists.ts";
-import { escapeRegExp, shellQuote } from "../../../util/text.ts";
+import { escapeRegExp, shellJoin, shellQuote } from "../../../util/text.ts";
 import { listChildren, omitUndefined, type SourceValue } from "../values.ts";
 import { type Rule, type Scope, SUBJECT, Unconvertible } from "./scope.ts";
 
@@ -119,7 +119,7 @@ export function buildCommandCheck(rule: CommandRule, place: string, scope: Scope
     ...(exit === 127 ? [] : ['[ "$code" != 127 ] || exit 127']),
     ...(exit === null ? [] : [`[ "$code" = ${exit} ] || { echo "The exit code was $code, not ${exit}."; exit 1; }`]),
     ...outputs.map(({ stream, pattern, isWanted }) => {
-      const words = [pattern.source, pattern.flags, String(isWanted)].map(shellQuote).join(" ");
+      const words = shellJoin([pattern.source, pattern.flags, String(isWanted)]);
       const fault = shellQuote(`Its ${stream} ${isWanted ? "does not match" : "matches"} ${pattern}.`);
       return `node -e ${shellQuote(MATCH)} "$out/${stream}" ${words} || { printf '%s\\n' ${fault}; exit 1; }`;
     }),

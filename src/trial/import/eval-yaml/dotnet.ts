@@ -5,7 +5,7 @@ import type { CheckInput } from "../../../checks/schema.ts";
 import { fields } from "../../../util/json.ts";
 import { distinct } from "../../../util/lists.ts";
 import { path, seconds, toList, words } from "../../../util/schema-values.ts";
-import { escapeRegExp, shellQuote } from "../../../util/text.ts";
+import { escapeRegExp, shellJoin } from "../../../util/text.ts";
 import { buildContainsRule } from "../check-patterns.ts";
 import { anything, getChild, listChildren, optionalWords, type SourceValue } from "../values.ts";
 import {
@@ -179,7 +179,7 @@ function toCommandRule(own: z.infer<typeof command>, timeout: number): CommandRu
     written ? [{ stream, pattern: compileForeignPattern(written, ".NET", "i"), isWanted: true }] : [],
   );
   return {
-    command: [own.command_to_run, ...args].map(shellQuote).join(" "),
+    command: shellJoin([own.command_to_run, ...args]),
     seconds: own.command_timeout ?? timeout,
     exit: own.expected_exit_code ?? (outputs.length > 0 ? null : 0),
     outputs,

@@ -4,7 +4,7 @@ import type { CheckInput } from "../../../checks/schema.ts";
 import { fields, mapValues } from "../../../util/json.ts";
 import { sum } from "../../../util/lists.ts";
 import { oneOrMore, path, toList, words } from "../../../util/schema-values.ts";
-import { escapeRegExp, shellQuote } from "../../../util/text.ts";
+import { escapeRegExp, shellJoin } from "../../../util/text.ts";
 import type { CaseInput } from "../../schema/case.ts";
 import { buildContainsRule } from "../check-patterns.ts";
 import { anything, getChild, listChildren, omitUndefined, optionalWords, type SourceValue } from "../values.ts";
@@ -221,7 +221,7 @@ function convertCommand(own: z.infer<z.ZodObject<typeof command>>, config: Sourc
   const list = (stream: "stdout" | "stderr", patterns: string[], isWanted = true) =>
     patterns.map((written) => ({ stream, pattern: compileForeignPattern(written, "JavaScript"), isWanted }));
   const rule = {
-    command: own.args ? [own.command, ...own.args].map(shellQuote).join(" ") : own.command,
+    command: own.args ? shellJoin([own.command, ...own.args]) : own.command,
     seconds: toSeconds(own.timeout ?? "30s"),
     folder: own.sub_path,
     env: own.env,

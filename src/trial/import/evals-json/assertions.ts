@@ -1,7 +1,8 @@
 // Converts an `evals.json` assertion to the check that means the same.
 import type { CheckInput } from "../../../checks/schema.ts";
-import { compilePattern, type RulesInput } from "../../../checks/text/rules.ts";
+import type { RulesInput } from "../../../checks/text/rules.ts";
 import { fields, isFields } from "../../../util/json.ts";
+import { compilePattern } from "../../../util/patterns.ts";
 import { clip, escapeRegExp } from "../../../util/text.ts";
 import { buildContainsRule, toCheckPattern } from "../check-patterns.ts";
 import { EvalRow, toScalarText } from "./row.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { compilePattern } from "../../../../src/checks/text/rules.ts";
 import { toCheckPattern } from "../../../../src/trial/import/check-patterns.ts";
+import { compilePattern } from "../../../../src/util/patterns.ts";
 import { skillFile } from "../../../support/project.js";
 import { planned } from "../../../support/suites.js";
 
