@@ -41,6 +41,8 @@ export interface Grounds {
   loads: Tally & { isEnough: boolean };
   /** The runs that are unmeasured, or that failed after the harness had hindered them. */
   unmeasured: number;
+  /** The runs of the arm without the skill that failed after the harness had hindered them. They count as failures. */
+  hinderedWithout: number;
   obstacle: string | undefined;
   /** Null unless different models answered the arms. */
   models: [string[], string[]] | null;
@@ -143,7 +145,7 @@ function describePrice(answer: Decided, grounds: Grounds): string {
 
 function writeDetail(answer: Decided, grounds: Grounds): string {
   const { verdict, arm, over, host, margin, most_gain, tokens } = answer;
-  const { rates, cases, test, loads, unmeasured, obstacle, isReused, rehearsal } = grounds;
+  const { rates, cases, test, loads, unmeasured, hinderedWithout, obstacle, isReused, rehearsal } = grounds;
   const [own, other] = rates.map((rate) => formatValue("pass", rate));
   const where = `${plural(cases, "case")}${host ? ` on ${host}` : test.pool ? " with hosts pooled" : ""}`;
   const checks = test.measure === "hard_pass" ? " by the hard checks" : "";
@@ -168,6 +170,9 @@ function writeDetail(answer: Decided, grounds: Grounds): string {
       Math.max(...rates) < 0.5 &&
       "Both arms failed most of their runs, so make sure that the checks can pass.",
     isFinding && !loads.isEnough && `"${arm}" loaded in time in only ${loads.hits} of ${plural(loads.runs, "run")}.`,
+    verdict === "helps" &&
+      hinderedWithout > 0 &&
+      `The trial's set-up may be why ${plural(hinderedWithout, "run")} of "${over}" failed, as a note says.`,
     ...amounts,
     !tokens && cases > 1 && !obstacle && !rehearsal && "Tokens are not compared, since some runs did not measure them.",
     isOpen &&

@@ -1,6 +1,6 @@
 // Decides the plain answer to "is the skill needed?" for each arm that has the skill and is compared with one that lacks
 // it. answer-words.ts puts each in a sentence.
-import type { Hypothesis } from "../model/measure.ts";
+import { AMOUNTS, type Hypothesis, isLowerBetter } from "../model/measure.ts";
 import type { RunRecord } from "../model/record.ts";
 import type { Arm, Trial } from "../model/trial.ts";
 import { boundDifference } from "../stats/bounds.ts";
@@ -9,12 +9,13 @@ import { ALPHA } from "../stats/sign-flip.ts";
 import { type Design, hasSkill } from "../trial/hypotheses.ts";
 import { hashJson } from "../util/json.ts";
 import { distinct, groupBy } from "../util/lists.ts";
+import { plural } from "../util/text.ts";
 import { type Answer, type Extra, type Grounds, wordAnswer } from "./answer-words.ts";
 import { type Comparison, compareRuns } from "./comparisons.ts";
 import { isHindered } from "./hindrances.ts";
 import { readMeasure } from "./measures.ts";
 import type { RunsIn } from "./pairing.ts";
-import { type Extreme, UnmeasuredRuns } from "./unmeasured.ts";
+import { describeUnmeasured, type Extreme, UnmeasuredRuns } from "./unmeasured.ts";
 
 /** A loss of this share of passes is taken to matter. */
 const MARGIN = 0.1;
@@ -43,6 +44,25 @@ export function findAnswers(context: AnswerContext): Map<Comparison, Answer> {
     if (answer) answers.set(test, answer);
   }
   return answers;
+}
+
+/**
+ * Says why a finding cannot be relied on: the unmeasured runs could undo it, or it rests on failures that the harness
+ * may have caused. Undefined if it stands, or is no finding.
+ */
+export function doubtFinding(test: Comparison, unmeasured: UnmeasuredRuns): string | undefined {
+  const { verdict, measure, arm, over } = test;
+  // An unmeasured amount has no bound, so one such run would put any finding in doubt. The caveats count those runs.
+  if (verdict === "inconclusive" || AMOUNTS.includes(measure)) return undefined;
+  const against = (verdict === "better") === isLowerBetter(measure) ? "highest" : "lowest";
+  const stands = (runs: UnmeasuredRuns): boolean => runs.compareAt(against, test)?.verdict === verdict;
+  const lacking = unmeasured.countIn(test);
+  if (lacking.runs > 0 && !stands(unmeasured)) return `But ${describeUnmeasured(lacking)}, which could change that.`;
+  const loser = verdict === "better" ? over : arm;
+  const fair = unmeasured.without((run) => run.arm === loser && readMeasure(measure, run) === false && isHindered(run));
+  const hindered = fair.countIn(test).runs - lacking.runs;
+  if (hindered === 0 || stands(fair)) return undefined;
+  return `But the trial's set-up may be why ${plural(hindered, "run")} of "${loser}" failed, which could change that.`;
 }
 
 const isOnPasses = ({ measure }: Comparison): boolean => measure === "pass" || measure === "hard_pass";
@@ -126,6 +146,7 @@ export function findAnswer(test: Comparison, context: AnswerContext): Answer | n
     test,
     loads: { hits: loads, runs: own.length, isEnough: isTried },
     unmeasured: fair.countIn(passes).runs,
+    hinderedWithout: other.filter((run) => readMeasure(test.measure, run) === false && isHindered(run)).length,
     obstacle: obstacle ?? (nonePassed ? "no run passed in either arm" : undefined),
     models: isOneModel ? null : [ownModels, otherModels],
     isSkillAlone:

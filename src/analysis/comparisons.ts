@@ -144,6 +144,7 @@ function describeComparison(comparison: Concluded, tests: number): string {
 
 function describePower(comparison: Concluded, tests: number): string {
   const { detectable: effect, scale, test, measure, interval } = comparison;
+  if (effect !== null && scale === "points" && effect >= 0.995) return "it is too small to show almost any difference";
   if (effect !== null)
     return effect < 0.001
       ? "no case differed by much"

@@ -11,6 +11,11 @@ export function quoteNames(names: readonly string[], most?: number): string {
   return joinSome(quoted, most);
 }
 
+const LIST = new Intl.ListFormat("en-GB");
+
+/** Joins words as a sentence does: `a, b and c`. */
+export const joinWithAnd = (words: readonly string[]): string => LIST.format(words);
+
 /** Only exactly 0 and 1 are shown as 0% and 100%. */
 export function formatPercent(share: number): string {
   return `${share === 0 || share === 1 ? share * 100 : Math.min(99, Math.max(1, Math.round(share * 100)))}%`;

@@ -187,6 +187,7 @@ export function findWorstState(gates: readonly GateResult[]): GateState | null {
   return STATES.find((state) => gates.some((gate) => gate.state === state)) ?? null;
 }
 
+/** Programs identify a gate by this title, in the JSON and in JUnit. `quoteGateTitle` is for people. */
 export function formatGateTitle(gate: Gate): string {
   const { arm, over, measure, cases, tags } = gate;
   const scope = [...(cases ?? []), ...(tags ?? []).map((tag) => `tag ${tag}`)].join(", ");
@@ -198,6 +199,12 @@ export function formatGateTitle(gate: Gate): string {
         ? `no worse than ${over} by ${formatEffect(gate.bound, scale).replace(/^\+/, "")}`
         : `${gate.rule.replace("_", " ")} ${formatValue(measure, gate.bound)}`;
   return `${arm}: ${measure} ${rule}${scope && ` (${scope})`}`;
+}
+
+/** The title with its arms quoted, so that a name such as `none` does not read as a word. */
+export function quoteGateTitle(gate: Gate): string {
+  const arm = `"${gate.arm}"`;
+  return formatGateTitle(gate.over === null ? { ...gate, arm } : { ...gate, arm, over: `"${gate.over}"` });
 }
 
 function evaluateValue(gate: Gate & { over: null }, runs: readonly MeasuredRun[]): Ruling {

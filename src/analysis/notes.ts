@@ -28,7 +28,9 @@ export function listResultsNotes(results: Results, judge: JudgeSummary | null = 
     ...describeUncarried(manifest.trial.imported?.uncarried, 8),
   ];
   if (manifest.batches.some(({ sandbox }) => sandbox === null)) {
-    notes.push("Run with --no-sandbox: agents could read the whole machine, this trial and its skills included.");
+    notes.push(
+      "Runs were made with --no-sandbox: agents could read the whole machine, this trial and its skills included.",
+    );
   }
   for (const { number } of manifest.batches.filter(({ stopped }) => stopped === "guard")) {
     notes.push(`The guard stopped batch ${number}: something outside the runs' folders changed while it ran.`);

@@ -9,7 +9,7 @@ import { sumSpends } from "../trace/cost.ts";
 import { hasSkill, listHypotheses } from "../trial/hypotheses.ts";
 import { countBy, distinct, groupBy, groupByValue, sum } from "../util/lists.ts";
 import { type Answer, restateComparison } from "./answer-words.ts";
-import { findAnswers } from "./answers.ts";
+import { doubtFinding, findAnswers } from "./answers.ts";
 import { type BlockedSummary, summarizeBlocked } from "./blocked.ts";
 import { type Comparison, compareRuns } from "./comparisons.ts";
 import { sumUserSpend } from "./conversations.ts";
@@ -60,7 +60,8 @@ export interface Summary {
   thefts: Theft[];
   /** The skills of a collection that no case is about. */
   skills_without_cases: string[];
-  comparisons: Planned<Comparison>[];
+  /** A finding has a `doubt` if unmeasured runs, or failures that the set-up may have caused, could undo it. */
+  comparisons: (Planned<Comparison> & { doubt?: string })[];
   /** The pairwise judge's counts and reasons. Absent if it is asked nothing. */
   pairwise?: Preference[] | undefined;
   gates: Planned<GateResult>[];
@@ -128,7 +129,10 @@ export function summarize(stored: Results, { by }: { by?: string } = {}): Summar
     pairwise,
     unmeasured,
   });
-  const restated = comparisons.map((test) => restateComparison(test, answered.get(test)));
+  const restated = comparisons.map((test) => {
+    const doubt = doubtFinding(test, unmeasured);
+    return { ...restateComparison(test, answered.get(test)), ...(doubt && { doubt }) };
+  });
   const skillRows = hasMany || thefts.length > 0 ? parts.map((part) => toSkillRow(part, bySkill.get(part))) : [];
   return {
     format: FORMAT,

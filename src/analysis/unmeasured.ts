@@ -263,7 +263,10 @@ const CAUSES: Record<Cause, { label: string; step: string }> = {
   timeout: { label: "timed out", step: 'Raise "timeout", and run the trial again with the same --out.' },
   stopped: { label: "stopped early", step: "Use --no-early-stop, with a new --out." },
   user: { label: "where the simulated user could not answer", step: 'Add what they lacked to "user.knows".' },
-  unjudged: { label: "in a pair that was not judged", step: "The table of the pairwise judge's reasons says why." },
+  unjudged: {
+    label: "in a pair that was not judged",
+    step: "`skilltrial report --details` gives the pairwise judge's reasons.",
+  },
   unknown: { label: "unknown", step: "To see what an unknown run lacks, use `skilltrial show`." },
 };
 

@@ -7,7 +7,7 @@ import { VERDICTS } from "../model/record.ts";
 import { groupBy } from "../util/lists.ts";
 import { escapeControls } from "../util/text.ts";
 import { REHEARSAL } from "./sections/lead.ts";
-import { describePair, formatArms } from "./sections/preferences.ts";
+import { describePair } from "./sections/preferences.ts";
 import { isWanted, listShortfalls } from "./sections/triggers.ts";
 
 interface TestCase {
@@ -66,7 +66,7 @@ function buildPreferenceTest(one: Preference): TestCase {
   const reasons = pairs.map((pair) => `${pair.case}.${pair.repeat} ${describePair(pair).join(": ")}`);
   const message = [`"${question}" ${counts}. A is "${one.arm}".`, ...reasons].join("\n");
   const outcome = pairs.some(({ waiting }) => waiting) ? "error" : unmeasured > 0 ? "skipped" : null;
-  return { suite: "pairwise", name: `${formatArms(one)} (${measure}) on ${host}`, outcome, message };
+  return { suite: "pairwise", name: `${one.arm} over ${one.over} (${measure}) on ${host}`, outcome, message };
 }
 
 /** A baseline is expected to do worse, so its misses are reported and fail nothing. */

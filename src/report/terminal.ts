@@ -10,8 +10,8 @@ import {
   describeComparison,
   listAdvice,
   MARKS,
+  qualifyAdvice,
   REHEARSAL,
-  REHEARSED_STEPS,
   TONES,
 } from "./sections/lead.ts";
 import { describeTotals } from "./sections/rates.ts";
@@ -33,6 +33,7 @@ export const STYLES = { good: "green", bad: "red", unsure: "yellow" } as const;
 
 /** The most next steps, and the most comparisons, that a report without its tables has. */
 const MOST_SHORT = 8;
+const VERDICT_ORDER = ["worse", "better", "inconclusive"];
 
 export function renderTerminal(summary: Summary, options: TerminalOptions = {}): string {
   const { colour = false, width, details = true, folder } = options;
@@ -103,7 +104,7 @@ function paintSteps(
   });
   const legend = [
     all.length > shown.length && "There are more steps, which --details shows.",
-    summary.rehearsal && shown.some(({ state, run }) => state === "fails" && run) && REHEARSED_STEPS,
+    ...qualifyAdvice(shown, summary),
   ].flatMap((line) => (line ? paint(line, "dim") : []));
   return [paint("Next steps", "bold"), ...[...lines, ...legend].map((line) => `  ${line}`)];
 }
@@ -123,6 +124,8 @@ function paintComparisons(summary: Summary, paint: Paint): string[] {
   );
   const rest = needed.length - MOST_SHORT;
   const legend = rest > 0 ? [`--details shows ${plural(rest, "more comparison")}.`] : [];
+  // Where some must be left out, the findings stay.
+  if (rest > 0) needed.sort((a, b) => VERDICT_ORDER.indexOf(a.verdict) - VERDICT_ORDER.indexOf(b.verdict));
   const lines = [...needed.slice(0, MOST_SHORT).map(describeComparison), ...legend];
   const section = { title: "Comparisons", headings: null, rows: [], right: [], lines, legend: [] };
   return needed.length > 0 ? paintSection(section, paint) : [];

@@ -28,7 +28,10 @@ describe("the command", () => {
       },
       { arm: "old", same: 7, difference: 0, p: 1, p_adjusted: 1, p_floor: 1 },
     ]);
-    expect(table).toMatchObject({ code: 0, stdout: expect.stringMatching(/skill over none .*\+38 points .* 5\/1\/1/) });
+    expect(table).toMatchObject({
+      code: 0,
+      stdout: expect.stringMatching(/"skill" over "none" .*\+38 points .* 5\/1\/1/),
+    });
   });
 
   test("takes every flag, and exits 2 on a mistake", async () => {

@@ -23,7 +23,7 @@ function withFixtures(paths) {
 test("a registered rehearsal can be reported, shown, exported and scored again from its evidence", async () => {
   const { run, json, records } = withFixtures({ rehearsal: "." });
   const verdicts = () => Object.fromEntries(records().map(({ arm, trigger, pass }) => [arm, [trigger, pass]]));
-  expect((await run(["report", "out"])).stdout).toMatch(/skill over none.*planned.*Registered on/s);
+  expect((await run(["report", "out", "--details"])).stdout).toMatch(/"skill" over "none".*planned.*Registered on/s);
   expect((await run(["show", "out", "hello.skill.claude.1"])).stdout).toMatch(/greet.*hello\.txt/s);
   const planned = async (...flags) => (await json("compare", "out", ...flags)).comparisons[0].planned;
   expect([await planned(), await planned("--measure", "seconds")]).toEqual([true, false]);

@@ -24,7 +24,7 @@ test("a rehearsal runs head and base in one batch, and an input decides whether 
   const { code, outputs, summary, commands } = await action(p, { ...TRIAL, rehearse: true });
   expect([code, outputs.result, outputs["exit-code"]]).toEqual([0, "inconclusive", "4"]);
   expect(commands).toEqual([expect.stringMatching(/^::warning /)]);
-  expect(summary).toMatch(/rehearsal.*skill over base/is);
+  expect(summary).toMatch(/rehearsal.*"skill" over "base"/is);
   const folder = join(outputs.results, "1-greet-trial");
   const runs = () => readResults(folder).records.map(({ arm, trigger, batch }) => [arm, trigger, batch].join());
   expect(runs().sort()).toEqual(["base,fired,1", "skill,fired,1"]);

@@ -8,12 +8,14 @@ test("run and rescore exit by their gates, and compare reads what they leave", a
     cases: [positive("one")],
     gates: [{ measure: "trigger", better: true }],
   });
-  expect((await made.run(4, ["--rehearse"])).stdout).toMatch(/inconclusive +claude +skill: trigger better than none/);
+  expect((await made.run(4, ["--rehearse"])).stdout).toMatch(
+    /inconclusive +claude +"skill": trigger better than "none"/,
+  );
   made.change({ gates: [{ arm: "none", measure: "trigger", at_least: 0.8 }] });
   await made.run(1, ["--rehearse"]);
   made.change({ gates: [{ measure: "trigger", at_least: 0.8 }] });
   expect((await made.cli(["rescore", "out"])).code).toBe(0);
-  expect((await made.cli(["compare", "out"])).stdout).toMatch(/^REHEARSAL.*skill over none +trigger +100% vs 0%/s);
+  expect((await made.cli(["compare", "out"])).stdout).toMatch(/^REHEARSAL.*"skill" over "none" +trigger +100% vs 0%/s);
 });
 
 test("a gate says which of its cases a run left out, until they are run", async () => {

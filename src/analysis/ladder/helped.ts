@@ -58,7 +58,7 @@ export function evaluateHelped(context: Context, comparisons: readonly Compariso
     ({ arm, over, host }) => arm === test.arm && over === test.over && host === test.host,
   );
   if (answer?.verdict === "as-well" && test.verdict === "inconclusive") {
-    const advice = `"${test.over}" does as well: ${describeRuledOut(answer)}. If the skill is meant for harder work than these cases, add cases of that.`;
+    const advice = `Arm "${test.over}" does as well: ${describeRuledOut(answer)}. If the skill is meant for harder work than these cases, add cases of that.`;
     const text = `by at most ${formatBound(answer.most_gain ?? 0)} over "${clip(test.over, 24)}"`;
     return { state: "unclear", text, advice };
   }
@@ -83,6 +83,8 @@ export function evaluateHelped(context: Context, comparisons: readonly Compariso
     const advice =
       hindered ??
       adviseOnJudge(given, context) ??
+      (answer?.verdict === "not-loaded" ? adviseOnLoading(manifest) : null) ??
+      (!test.pairwise && test.values.arm === 0 && test.values.over === 0 ? NONE_PASSED : null) ??
       (cut ? null : adviseOnCeiling(test, unmeasured.findCells(given), context)) ??
       (doesMatter
         ? unmeasuredAdvice
@@ -104,6 +106,13 @@ export function evaluateHelped(context: Context, comparisons: readonly Compariso
   const advice = `It does worse than "${test.over}"${scope}${test.pool ? ", with hosts pooled" : ""}. ${next}`;
   return { state: "fails", text: size, advice };
 }
+
+const NONE_PASSED = "No run passed in either arm. Read a failed run, and make sure that the checks can pass.";
+
+const adviseOnLoading = ({ rehearsal }: Manifest): string =>
+  `The skill was seldom seen to load in time, so more cases would not tell. ${
+    rehearsal ? "To have the stand-in load it, give the cases a `script`." : "Read a run to see why."
+  }`;
 
 /** More cases do not help while the judge goes by the order of the two runs, or is shown no difference between them. */
 function adviseOnJudge({ measure, arm, over, host }: Comparison, { pairwise = [] }: Context): string | null {

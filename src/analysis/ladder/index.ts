@@ -85,10 +85,24 @@ function nameFailingSkills(whole: Ladder, skills: readonly { skill: string; ladd
     };
   }
   const first = RUNGS.find((rung) => named[rung].state === "fails");
-  if (!first) return named;
+  if (!first) return nameUnclearSkills(named, skills);
   const steps = skills.flatMap(({ ladder }) => (ladder.first_failing ? ladder.steps : []));
   const rest = whole.steps.filter(({ rung }) => steps.length === 0 || rung === "helped");
   return { ...named, first_failing: first, advice: named[first].advice, steps: [...steps, ...rest] };
+}
+
+/** Nor does a rung hold while it is unclear for any one skill. */
+function nameUnclearSkills(whole: Ladder, skills: readonly { ladder: Ladder }[]): Ladder {
+  const named = { ...whole };
+  for (const rung of DOUBTS) {
+    const open = skills.map(({ ladder }) => ladder).filter((ladder) => ladder[rung].state === "unclear");
+    if (!open[0] || whole[rung].state !== "holds") continue;
+    const { advice } = open[0][rung];
+    named[rung] = { state: "unclear", text: `${whole[rung].text}, ${plural(open.length, "skill")} unclear`, advice };
+    named.advice ??= advice;
+    named.steps = [...named.steps, ...open.flatMap(({ steps }) => steps.filter((step) => step.rung === rung))];
+  }
+  return named;
 }
 
 function buildLadder(context: Context, comparisons: readonly Comparison[]): Ladder {

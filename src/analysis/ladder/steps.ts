@@ -3,6 +3,7 @@
 import { formatRunName, type RunRecord } from "../../model/record.ts";
 import { groupByValue } from "../../util/lists.ts";
 import { clip, plural } from "../../util/text.ts";
+import type { Answer } from "../answer-words.ts";
 import { HINDRANCES, isHindered } from "../hindrances.ts";
 import { readMeasure } from "../measures.ts";
 import { describeCheck, listFailedRuns } from "./followed.ts";
@@ -22,6 +23,9 @@ export interface NextStep {
 const listRuns = ({ cells, runsIn }: Context): RunRecord[] => cells.flatMap(runsIn);
 const nameRun = (run: RunRecord | undefined): string | null => (run ? formatRunName(run) : null);
 
+const findRowAnswer = ({ answers, row }: Context): Answer | undefined =>
+  answers.find(({ arm, host }) => arm === row.arm && (host ?? row.host) === row.host);
+
 /** The step for a rung that fails or is unclear. */
 export function buildRungStep(name: RungName, { state, advice }: Rung, context: Context): NextStep[] {
   if (!advice || (state !== "fails" && state !== "unclear")) return [];
@@ -35,7 +39,9 @@ export function buildRungStep(name: RungName, { state, advice }: Rung, context: 
       : ["the agent does not work as the trial asks", "the agent works as the trial asks"],
     helped: ["the results are worse", has_skill ? `${skill} helps` : "the results are better"],
   };
-  const finding = state === "fails" ? findings[name][0] : `it is not clear whether ${findings[name][1]}`;
+  const isAsWell = name === "helped" && findRowAnswer(context)?.verdict === "as-well";
+  const doubt = isAsWell ? `${skill} helps little, if at all` : `it is not clear whether ${findings[name][1]}`;
+  const finding = state === "fails" ? findings[name][0] : doubt;
   const run = state === "fails" ? findFailedRun(name, context) : findDoubtfulRun(context);
   return [{ rung: name, state, finding, advice, run: nameRun(run) }];
 }
@@ -113,7 +119,7 @@ export function listRunSteps(context: Context, given: readonly NextStep[]): Next
       "the skill did not load as it should",
       strays,
       rated.length,
-      "That is too rare to fail the rung, but the run shows what the agent did.",
+      "The rung allows that many, but the run shows what the agent did.",
     ),
     ...build("the agent ran out of time", late, runs.length, 'If the task needs longer, raise "timeout".'),
     ...hindered,

@@ -43,7 +43,7 @@ export function renderBody(results: Results, summary: Summary, selection: Select
   const { lead, details } = buildSections(summary);
   const parts = {
     skills: SkillsPart(summary, filters),
-    ladder: LadderPart(summary, filters),
+    ladder: LadderPart(summary, filters, selection),
     warnings: Warnings(summary),
     gates: GatesPart(summary, filters),
     comparisons: ComparisonsPart(summary, filters),

@@ -1,15 +1,16 @@
 // The HTML report's comparisons: each difference is drawn with its interval, above a folded table of p-values.
 import type { VNode } from "preact";
-import type { Comparison } from "../../analysis/comparisons.ts";
-import { formatEffect, formatRange } from "../../analysis/format.ts";
-import { formatPlanned, type Planned } from "../../analysis/registration.ts";
+import { formatEffect, formatRange, hasUsefulRange } from "../../analysis/format.ts";
+import { formatPlanned } from "../../analysis/registration.ts";
 import type { Summary } from "../../analysis/summary.ts";
 import { groupBy } from "../../util/lists.ts";
-import { buildComparisonsSection, formatComparisonTitle, MOST_ROWS, TONES } from "../sections/lead.ts";
+import { buildComparisonsSection, getComparisonTone, MOST_ROWS, quoteComparisonTitle } from "../sections/lead.ts";
 import { type Filters, nameScope, RunsLink } from "./filters.tsx";
 import { Axis, buildDifferenceScale, Whisker } from "./intervals.tsx";
 import { listOutcomesAgainst } from "./outcomes.ts";
 import { Badge, Folded, keepPUnbroken, PagePart, Table } from "./parts.tsx";
+
+type Shown = Summary["comparisons"][number];
 
 export function ComparisonsPart(summary: Summary, filters: Filters): VNode | null {
   const [table] = buildComparisonsSection(summary);
@@ -32,13 +33,7 @@ export function ComparisonsPart(summary: Summary, filters: Filters): VNode | nul
   );
 }
 
-function Differences({
-  all,
-  filters,
-}: {
-  all: readonly [Planned<Comparison>, ...Planned<Comparison>[]];
-  filters: Filters;
-}): VNode {
+function Differences({ all, filters }: { all: readonly [Shown, ...Shown[]]; filters: Filters }): VNode {
   const isRatio = all[0].scale === "ratio";
   const scale = buildDifferenceScale(
     all.flatMap((one) => [one.difference ?? 0, ...(one.interval ?? [])]),
@@ -52,14 +47,16 @@ function Differences({
       </div>
       {all.map((one) => {
         const size = one.difference === null ? "not measured" : formatEffect(one.difference, one.scale);
-        const kind = one.verdict === "inconclusive" ? "hollow" : `solid ${TONES[one.verdict]}`;
-        const label = `${size} ${formatRange(one)}`;
+        const tone = getComparisonTone(one);
+        const kind = tone === "unsure" ? "hollow" : `solid ${tone}`;
+        const [interval, range] = hasUsefulRange(one) ? [one.interval, formatRange(one)] : [null, ""];
+        const label = `${size} ${range}`;
         return (
           <div class="difference">
             <div class="finding">
-              <Badge tone={TONES[one.verdict]} />
+              <Badge tone={tone} />
               <div>
-                <strong>{formatComparisonTitle(one)}</strong>{" "}
+                <strong>{quoteComparisonTitle(one)}</strong>{" "}
                 <small>
                   {one.measure}
                   {one.host ? ` on ${one.host}` : one.pool ? ", hosts pooled" : ""}
@@ -67,7 +64,7 @@ function Differences({
                 <p>
                   {keepPUnbroken(one.sentence)} {one.planned !== null && <small>({formatPlanned(one)})</small>}
                 </p>
-                {one.caveats.map((caveat) => (
+                {[...(one.doubt ? [one.doubt] : []), ...one.caveats].map((caveat) => (
                   <p class="caveat">{caveat}</p>
                 ))}
                 {one.verdict === "worse" && (
@@ -78,9 +75,9 @@ function Differences({
                 )}
               </div>
             </div>
-            <Whisker scale={scale} value={one.difference} interval={one.interval} kind={kind} label={label} />
+            <Whisker scale={scale} value={one.difference} interval={interval} kind={kind} label={label} />
             <span class="value">
-              <b>{size}</b> <small>{formatRange(one)}</small>
+              <b>{size}</b> <small>{range}</small>
             </span>
           </div>
         );

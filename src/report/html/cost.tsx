@@ -1,6 +1,12 @@
 // The HTML report's scatter plot of each arm's cost against its pass rate.
 import type { VNode } from "preact";
-import { formatCompact, formatDollars, formatInterval, formatPercent } from "../../analysis/format.ts";
+import {
+  formatCompact,
+  formatDollars,
+  formatInterval,
+  formatPercent,
+  hasUsefulInterval,
+} from "../../analysis/format.ts";
 import type { Row } from "../../analysis/rows.ts";
 import type { Summary } from "../../analysis/summary.ts";
 import { groupBy } from "../../util/lists.ts";
@@ -64,9 +70,10 @@ function Scatter({ rows, peers }: { rows: readonly [Row, ...Row[]]; peers: reado
   const y = (rate: number): number => Math.round(PLOT.top + (1 - rate) * height);
   const heights = points.map(({ rate }) => y(rate));
   const names = spreadLabels(heights, y(0) + PLOT.name - spacing, spacing);
-  const spoken = points.map(
-    ({ row, rate, amount }) => `${row.arm}: ${formatPercent(rate)} (${formatInterval(row.pass)}), ${format(amount)}`,
-  );
+  const spoken = points.map(({ row, rate, amount }) => {
+    const range = hasUsefulInterval(row.pass) ? ` (${formatInterval(row.pass)})` : "";
+    return `${row.arm}: ${formatPercent(rate)}${range}, ${format(amount)}`;
+  });
   const label = `Pass rate and ${unit}. ${spoken.join("; ")}`;
   return (
     <figure class="scatter">
@@ -90,7 +97,7 @@ function Scatter({ rows, peers }: { rows: readonly [Row, ...Row[]]; peers: reado
             {unit}
           </text>
           {points.map(({ row, rate, amount }, index) => {
-            const [low, high] = row.pass.interval ?? [rate, rate];
+            const [low, high] = (hasUsefulInterval(row.pass) && row.pass.interval) || [rate, rate];
             const [left, top] = [formatPosition(PLOT.names), names[index] ?? 0];
             const lines = wrapped[index] ?? [];
             return (

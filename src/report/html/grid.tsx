@@ -104,6 +104,9 @@ function Grid(props: { cells: Cells } & Pick<GridProps, "filters" | "manifest">)
   const { cells, filters, manifest } = props;
   const [{ host }] = cells;
   const arms = distinct(cells.map(({ arm }) => arm));
+  const skills = new Map(manifest.trial.cases.map(({ id, skill }) => [id, skill?.name]));
+  const hasSkills = distinct([...skills.values()]).length > 1;
+  const nameSkill = (id: string): string => (hasSkills && skills.get(id) ? `"${skills.get(id)}" ` : "");
   return (
     <div class="scroll" data-host={filters.encode("host", [host])}>
       <table class="grid">
@@ -126,7 +129,7 @@ function Grid(props: { cells: Cells } & Pick<GridProps, "filters" | "manifest">)
             >
               <th scope="row">
                 <bdi>{own[0].case}</bdi>
-                {own[0].measure !== "pass" && <small>{ASKED[own[0].measure]}</small>}
+                {own[0].measure !== "pass" && <small>{nameSkill(own[0].case) + ASKED[own[0].measure]}</small>}
               </th>
               {arms.map((arm) => {
                 const cell = own.find((one) => one.arm === arm);

@@ -1,9 +1,12 @@
 // The parts that open the HTML report: the answers, the ladder, the warnings and the gates.
 import type { VNode } from "preact";
+import { quoteGateTitle } from "../../analysis/gates.ts";
 import { RUNGS } from "../../analysis/ladder/index.ts";
 import { formatPlanned } from "../../analysis/registration.ts";
 import type { Summary } from "../../analysis/summary.ts";
-import { listAnswerLines } from "../sections/answers.ts";
+import { formatRunName } from "../../model/record.ts";
+import { shellQuote } from "../../util/text.ts";
+import { listAllHeadlines } from "../sections/headline.ts";
 import { describeErrors } from "../sections/index.ts";
 import {
   buildGatesSection,
@@ -12,12 +15,14 @@ import {
   hasMeasuredRung,
   listAdvice,
   MOST_ROWS,
+  qualifyAdvice,
   TONES,
 } from "../sections/lead.ts";
 import { getCellText } from "../sections/section.ts";
 import { type Filters, nameScope, RunsLink } from "./filters.tsx";
 import { listOutcomesAgainst, RUNG_OUTCOMES, UNFINISHED } from "./outcomes.ts";
 import { Aside, Badge, keepPUnbroken, PagePart, Prose } from "./parts.tsx";
+import type { Selection } from "./selection.ts";
 
 const QUESTIONS = {
   listed: "Does the model see it?",
@@ -26,7 +31,7 @@ const QUESTIONS = {
   helped: "Do more tasks pass?",
 };
 
-export function LadderPart(summary: Summary, filters: Filters): VNode | null {
+export function LadderPart(summary: Summary, filters: Filters, selection: Selection): VNode | null {
   const [section] = buildLadderSection(summary);
   if (!section) return null;
   const climbing = summary.ladders.filter(hasMeasuredRung);
@@ -80,17 +85,43 @@ export function LadderPart(summary: Summary, filters: Filters): VNode | null {
       {section.legend.map((line) => (
         <Prose kind="legend" text={line} />
       ))}
-      <Aside
-        kind="advice"
-        title="What to try"
-        entries={listAdvice(summary.ladders).map(({ who, advice }) => ({ lead: who, text: advice }))}
-      />
+      {NextSteps(summary, selection)}
     </PagePart>
   );
 }
 
-export function Answers({ answers }: Summary): VNode | null {
-  const entries = listAnswerLines(answers).map(({ sentence, detail }) => ({ lead: sentence, text: detail }));
+function NextSteps(summary: Summary, selection: Selection): VNode | null {
+  const steps = listAdvice(summary.ladders, summary.hosts);
+  const entries = steps.map(({ who, state, advice, run }) => ({
+    lead: who,
+    tone: TONES[state],
+    text: advice,
+    link: run && <RunLink name={run} selection={selection} />,
+  }));
+  const closing = qualifyAdvice(steps, summary).map((text) => ({ text }));
+  return <Aside kind="advice" title="Next steps" entries={[...entries, ...closing]} />;
+}
+
+/** Links to a run's timeline. Where the page has none, it gives the command that prints the run. */
+function RunLink({ name, selection }: { name: string; selection: Selection }): VNode {
+  const run = selection.cells
+    .flatMap((cell) => (name.startsWith(`${cell.case}.`) ? cell.made : []))
+    .find(({ record, shown }) => shown === "timeline" && formatRunName(record) === name);
+  return run ? (
+    <a href={`#run-${run.record.id}`} class="step">
+      Open the run {name}
+    </a>
+  ) : (
+    <code>skilltrial show RESULTS {shellQuote(name)}</code>
+  );
+}
+
+export function Answers(summary: Summary): VNode | null {
+  const entries = listAllHeadlines(summary).map(({ sentence, detail, tone }) => ({
+    lead: sentence,
+    tone,
+    text: detail,
+  }));
   return <Aside kind="answers" title="In short" entries={entries} />;
 }
 
@@ -105,14 +136,14 @@ export function GatesPart(summary: Summary, filters: Filters): VNode | null {
   return (
     <PagePart id="gates" title="Gates" about="A gate must hold on each host.">
       <ul class="gates">
-        {summary.gates.map(({ state, title, detail, planned, ...gate }) => (
+        {summary.gates.map(({ state, detail, planned, ...gate }) => (
           <li>
             <span class={`state ${TONES[state]}`}>
               <Badge tone={TONES[state]} />
               {state}
             </span>
             <strong>
-              {title} {gate.host && <small>on {gate.host}</small>}{" "}
+              {quoteGateTitle(gate)} {gate.host && <small>on {gate.host}</small>}{" "}
               {planned !== null && <small>({formatPlanned({ planned })})</small>}
             </strong>
             <span class="quiet">

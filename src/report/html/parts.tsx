@@ -35,7 +35,7 @@ export function Prose({ text, kind }: { text: string; kind?: string }): VNode {
 interface AsideProps {
   kind: "answers" | "advice" | "warnings";
   title: string;
-  entries: { lead?: string; text?: string }[];
+  entries: { lead?: string; tone?: Tone | undefined; text?: string | undefined; link?: ComponentChildren }[];
 }
 
 /** A tinted box of paragraphs, each with an optional bold opening. Advice lies inside a part, and the rest between parts. */
@@ -45,10 +45,16 @@ export function Aside({ kind, title, entries }: AsideProps): VNode | null {
     <div class={`aside ${kind}`}>
       <h3 aria-level={kind === "advice" ? undefined : 2}>{title}</h3>
       <div>
-        {entries.map(({ lead, text }) => (
+        {entries.map(({ lead, tone, text, link }) => (
           <div>
-            {lead && <strong>{lead}</strong>}
+            {lead && (
+              <strong>
+                {tone && <Badge tone={tone} />}
+                <span>{stripCodes(lead)}</span>
+              </strong>
+            )}
             {text && <Prose text={text} />}
+            {link}
           </div>
         ))}
       </div>

@@ -1,6 +1,6 @@
 // The HTML report's plots of each arm's rates, with their intervals.
 import type { ComponentChildren, VNode } from "preact";
-import { formatInterval, formatPercent } from "../../analysis/format.ts";
+import { formatInterval, formatPercent, hasUsefulInterval } from "../../analysis/format.ts";
 import type { Row } from "../../analysis/rows.ts";
 import type { Summary } from "../../analysis/summary.ts";
 import { groupBy } from "../../util/lists.ts";
@@ -41,7 +41,7 @@ export function RatesPart(summary: Summary, filters: Filters): VNode | null {
     );
   };
   const about =
-    "Each dot is the mean of the cases' rates, and its line the 95% interval. A hollow dot is an arm without the skill.";
+    "Each dot is the mean of the cases' rates, and its line the 95% interval, if the cases are enough for one. A hollow dot is an arm without the skill.";
   return (
     <PagePart id="rates" title="Rates by arm" about={shown.length > 0 ? about : "No rate has been measured."}>
       <div class="multiples">
@@ -69,9 +69,10 @@ export function RatesPart(summary: Summary, filters: Filters): VNode | null {
 }
 
 function RateRow({ row, measure }: { row: Row; measure: (typeof MEASURES)[number][0] }): VNode {
-  const { rate, interval, cases } = row[measure];
+  const { rate, cases } = row[measure];
+  const interval = hasUsefulInterval(row[measure]) ? row[measure].interval : null;
   const value = rate === null ? "not measured" : formatPercent(rate);
-  const range = formatInterval(row[measure]) + (cases === 1 && interval ? ", 1 case" : "");
+  const range = interval ? formatInterval(row[measure]) + (cases === 1 ? ", 1 case" : "") : "";
   const label = `${row.arm} on ${row.host}, ${measure}: ${value} ${range}`;
   return (
     <>

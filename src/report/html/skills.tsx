@@ -3,7 +3,7 @@ import type { ComponentChildren, VNode } from "preact";
 import type { Summary } from "../../analysis/summary.ts";
 import { plural } from "../../util/text.ts";
 import { MOST_ROWS } from "../sections/lead.ts";
-import { buildSkillsSection } from "../sections/skills.ts";
+import { buildSkillsSection, describeTheft, describeUntested } from "../sections/skills.ts";
 import { type Filters, nameSkillCases, RunsLink } from "./filters.tsx";
 import { RUNG_OUTCOMES } from "./outcomes.ts";
 import { Folded, PagePart, Prose, Table } from "./parts.tsx";
@@ -22,11 +22,10 @@ export function SkillsPart(summary: Summary, filters: Filters): VNode | null {
       </RunsLink>
     );
   };
-  // The section's first lines give the thefts as sentences.
-  const sentences = section.lines.slice(0, summary.thefts.length).map(String);
+  const sentences = summary.thefts.map(describeTheft(summary));
   return (
     <PagePart id="skills" title={section.title}>
-      <Table section={{ ...section, lines: section.lines.slice(sentences.length) }} link={link} />
+      <Table section={{ ...section, lines: describeUntested(summary, Number.POSITIVE_INFINITY) }} link={link} />
       {sentences.length > 0 && (
         <>
           <Thefts summary={summary} filters={filters} />

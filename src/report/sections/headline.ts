@@ -1,16 +1,18 @@
 // The headline that opens a report: the trial's answer in one or two plain sentences, whatever kind of trial it is.
 import type { Answer } from "../../analysis/answer-words.ts";
-import { type Comparison, describeScope } from "../../analysis/comparisons.ts";
-import { quoteNames } from "../../analysis/format.ts";
+import { describeScope } from "../../analysis/comparisons.ts";
+import { formatPercent, joinWithAnd, quoteNames } from "../../analysis/format.ts";
 import type { Ladder } from "../../analysis/ladder/index.ts";
+import type { Rung } from "../../analysis/ladder/rung.ts";
 import { doubtTies } from "../../analysis/preferences.ts";
 import type { Row } from "../../analysis/rows.ts";
 import type { Summary } from "../../analysis/summary.ts";
 import { distinct, groupByValue, sum } from "../../util/lists.ts";
 import { joinSome, plural } from "../../util/text.ts";
 import { listAnswerLines } from "./answers.ts";
-import { formatHost, TONES } from "./lead.ts";
+import { formatHost, getComparisonTone, type ShownComparison } from "./lead.ts";
 import type { Tone } from "./section.ts";
+import { describeTheft } from "./skills.ts";
 
 export interface Headline {
   sentence: string;
@@ -27,14 +29,16 @@ const MOST_NAMED = 4;
 export function listHeadlines(summary: Summary): Headline[] {
   const { totals, answers } = summary;
   const lacking = describeLacking(summary);
-  if (totals.missing + totals.errors >= totals.planned)
-    return [{ sentence: `This trial has no answer yet, since ${lacking || "it has no run"}.`, tone: "bad" }];
+  if (totals.missing + totals.errors >= totals.planned) {
+    const sentence = `This trial has no answer${summary.complete ? "" : " yet"}, since ${lacking || "it has no run"}.`;
+    return [{ sentence, tone: "bad" }];
+  }
   const compared = answers.length > 0 ? describeAnswers(summary) : describePreferences(summary);
   const [skills, failures] = [describeSkills(summary), describeFailedRungs(summary)];
   const isExplained = answers.length > 0 && answers.every(({ verdict }) => verdict === "not-loaded");
   const found =
     skills.length > 0
-      ? [...skills, ...compared]
+      ? [...skills, ...(compared.length > 0 ? compared : [...describeFindings(summary), ...describePasses(summary)])]
       : compared.length > 0
         ? [...compared, ...(isExplained ? [] : failures)]
         : describeWithoutBaseline(summary, failures);
@@ -43,6 +47,10 @@ export function listHeadlines(summary: Summary): Headline[] {
   const incomplete = `The trial is incomplete, so this may change: ${lacking || "some runs are not graded yet"}.`;
   return [
     ...(found.length > 0 ? found : [{ sentence: unrated, tone: "unsure" as const }]),
+    ...describeThefts(summary),
+    ...(summary.complete && lacking
+      ? [{ sentence: `Some runs are in no rate: ${lacking}.`, tone: "unsure" as const }]
+      : []),
     ...(summary.complete ? describeGates(summary) : [{ sentence: incomplete, tone: "bad" as const }]),
   ];
 }
@@ -50,16 +58,17 @@ export function listHeadlines(summary: Summary): Headline[] {
 /** The headline, followed by each of the answers that it only sums up. */
 export function listAllHeadlines(summary: Summary): Headline[] {
   const { answers } = summary;
-  return [...listHeadlines(summary), ...(answers.length > MOST_HEADLINE_ANSWERS ? listAnswerLines(answers) : [])];
+  return [...listHeadlines(summary), ...(answers.length > MOST_HEADLINE_ANSWERS ? listPlacedAnswers(summary) : [])];
 }
 
 /** Where no arm without the skill gives an answer, a difference between two arms comes first. */
 function describeWithoutBaseline(summary: Summary, failures: readonly Headline[]): Headline[] {
-  const comparisons = listTellingComparisons(summary);
-  if (comparisons.some(({ verdict }) => verdict !== "inconclusive"))
-    return [...listComparedHeadlines({ answers: [], comparisons }), ...failures];
+  const findings = describeFindings(summary);
+  if (findings.length > 0) return [...findings, ...failures];
   return [...(failures.length > 0 ? failures : describeLoads(summary)), ...describePasses(summary)];
 }
+
+const describeFindings = (summary: Summary): Headline[] => listFindings(listTellingComparisons(summary));
 
 /** That an arm without the skill does not load it is no news, so such a comparison is left out. */
 export function listTellingComparisons({ comparisons, rows }: Summary): Summary["comparisons"] {
@@ -89,13 +98,12 @@ function describeGates({ gates }: Summary): Headline[] {
 
 type Place = { arm: string; host: string | null };
 
-/** Names where something holds, by arm and by host, as far as `all` has several of either. */
+/** Names where something holds, by arm if `all` has several, and by host if the trial has. */
 function describePlaces(places: readonly Place[], all: readonly Place[], summary: Summary): string {
-  const hasSeveral = (key: keyof Place): boolean => new Set(all.map((one) => one[key])).size > 1;
   const listHosts = (own: readonly Place[]): string =>
-    distinct(own.map(({ host }) => (host ? formatHost(host, summary) : "all hosts together"))).join(" and ");
-  const onHosts = (own: readonly Place[]): string => (hasSeveral("host") ? ` on ${listHosts(own)}` : "");
-  if (!hasSeveral("arm")) return onHosts(places);
+    joinWithAnd(distinct(own.map(({ host }) => (host ? formatHost(host, summary) : "all hosts together"))));
+  const onHosts = (own: readonly Place[]): string => (summary.hosts.length > 1 ? ` on ${listHosts(own)}` : "");
+  if (distinct(all.map(({ arm }) => arm)).length < 2) return onHosts(places);
   const arms = [...groupByValue(places, ({ arm }) => arm)].map(([arm, own]) => `in arm "${arm}"${onHosts(own)}`);
   return ` ${arms.length === 2 ? arms.join(", and ") : joinSome(arms, MOST_NAMED)}`.replace(/", and in/, '" and in');
 }
@@ -108,45 +116,60 @@ const VERDICT_WORDS: Record<Answer["verdict"], string> = {
   "cannot-tell": "This trial cannot tell whether the skill helps",
 };
 
+/** Each answer, with the host and the arm that it is about where the trial has others. */
+function listPlacedAnswers(summary: Summary): Headline[] {
+  const { answers, hosts } = summary;
+  const hasArms = distinct(answers.map(({ arm }) => arm)).length > 1;
+  const placed = answers.map((answer) => {
+    const { arm, host, sentence } = answer;
+    const where = [
+      hasArms && !sentence.includes(`"${arm}"`) && `in arm "${arm}"`,
+      host && hosts.length > 1 && `on ${formatHost(host, summary)}`,
+    ]
+      .filter(Boolean)
+      .join(" ");
+    return where ? { ...answer, sentence: `${where.charAt(0).toUpperCase()}${where.slice(1)}: ${sentence}` } : answer;
+  });
+  return listAnswerLines(placed);
+}
+
 function describeAnswers(summary: Summary): Headline[] {
   const { answers } = summary;
-  if (answers.length <= MOST_HEADLINE_ANSWERS) {
-    const hasHosts = new Set(answers.map(({ host }) => host)).size > 1;
-    return listAnswerLines(answers).map((line, index) => {
-      const host = hasHosts && answers[index]?.host;
-      return host ? { ...line, sentence: `On ${formatHost(host, summary)}: ${line.sentence}` } : line;
-    });
-  }
+  if (answers.length <= MOST_HEADLINE_ANSWERS) return listPlacedAnswers(summary);
   const hasBaselines = distinct(answers.map(({ over }) => over)).length > 1;
-  return Object.entries(VERDICT_WORDS).flatMap(([verdict, words]) => {
+  const summed = Object.entries(VERDICT_WORDS).flatMap(([verdict, words]) => {
     const found = answers.filter((one) => one.verdict === verdict);
     return [...groupByValue(found, ({ over }) => over)].map(([over, own]) => ({
       sentence: `${words}${describePlaces(own, answers, summary)}${hasBaselines ? `, compared with arm "${over}"` : ""}.`,
       tone: listAnswerLines(own)[0]?.tone,
     }));
   });
+  // The answers rest on the checks, and the judge may see a difference that those do not.
+  const isPreferred = summary.comparisons.some(({ pairwise, verdict }) => pairwise && verdict !== "inconclusive");
+  return [...summed, ...(isPreferred ? describePreferences(summary) : [])];
 }
 
 function describePreferences(summary: Summary): Headline[] {
   const tests = summary.comparisons.filter(({ pairwise }) => pairwise);
   const isSeveral = (key: "measure" | "host"): boolean => new Set(tests.map((one) => one[key])).size > 1;
-  const findings = tests.filter(({ verdict }) => verdict !== "inconclusive");
+  const findings = sortFindings(tests);
   const shown = tests.length > MOST_HEADLINE_ANSWERS && findings.length > 0 ? findings : tests;
-  const lines = shown.slice(0, MOST_HEADLINE_ANSWERS).map(({ arm, over, measure, host, verdict }): Headline => {
+  const lines = shown.slice(0, MOST_HEADLINE_ANSWERS).map((test): Headline => {
+    const { arm, over, measure, host, verdict, doubt } = test;
     const counts = (summary.pairwise ?? []).filter(
       (one) => one.measure === measure && one.arm === arm && one.over === over && one.host === (host ?? one.host),
     );
     const count = (key: "wins" | "ties" | "losses"): number => sum(counts.map((one) => one[key]));
     const figures = `Arm "${arm}" won ${plural(count("wins"), "pair")}, tied ${count("ties")} and lost ${count("losses")}.`;
-    const detail = [figures, doubtTies(counts.flatMap(({ pairs }) => pairs))].filter(Boolean).join(" ");
+    const detail = [figures, doubt, doubtTies(counts.flatMap(({ pairs }) => pairs))].filter(Boolean).join(" ");
     const where = `${isSeveral("measure") ? ` for "${measure}"` : ""}${host && isSeveral("host") ? ` on ${formatHost(host, summary)}` : ""}`;
     if (verdict === "inconclusive") {
       const sentence = `This trial cannot tell whether the judge prefers the work of arm "${arm}" or of arm "${over}"${where}.`;
       return { sentence, detail, tone: "unsure" };
     }
     const [winner, loser] = verdict === "better" ? [arm, over] : [over, arm];
-    const sentence = `The judge prefers the work of arm "${winner}" to that of arm "${loser}"${where}.`;
-    return { sentence, detail, tone: verdict === "better" ? "good" : "bad" };
+    const sentence = `The judge ${doubt ? "seems to prefer" : "prefers"} the work of arm "${winner}" to that of arm "${loser}"${where}.`;
+    return { sentence, detail, tone: getComparisonTone(test) };
   });
   const rest = tests.length - lines.length;
   return rest > 0 ? [...lines, { sentence: `The judge made ${plural(rest, "more comparison")}.` }] : lines;
@@ -161,10 +184,11 @@ const FAILURES = {
 const FAILABLE = ["listed", "loaded", "followed"] as const;
 
 const joinNames = (names: readonly string[]): string =>
-  names.length > 8 ? quoteNames(names, 8) : new Intl.ListFormat("en-GB").format(names.map((name) => `"${name}"`));
+  names.length > 8 ? quoteNames(names, 8) : joinWithAnd(names.map((name) => `"${name}"`));
 
 /** For a trial of several skills: which of them fail, and how. */
-function describeSkills({ by_skill, skills_without_cases: untested }: Summary): Headline[] {
+function describeSkills(summary: Summary): Headline[] {
+  const { by_skill, skills_without_cases: untested } = summary;
   const skills = distinct(by_skill.map(({ skill }) => skill));
   if (skills.length === 0 || skills.length + untested.length < 2) return [];
   const clauses = FAILABLE.flatMap((rung) => {
@@ -174,15 +198,34 @@ function describeSkills({ by_skill, skills_without_cases: untested }: Summary): 
   const count = (isCounted: (row: Summary["by_skill"][number]) => unknown): number =>
     distinct(by_skill.filter(isCounted).map(({ skill }) => skill)).length;
   const [failing, open] = [count((row) => row.first_failing), count((row) => row.unmeasured)];
-  const aside = untested[0] ? ` ${untested.length} more ${untested.length === 1 ? "has" : "have"} no case.` : "";
+  const aside = untested[0]
+    ? ` ${plural(untested.length, "other skill")} ${untested.length === 1 ? "has" : "have"} no case.`
+    : "";
   const all = plural(skills.length, "skill");
   if (failing > 0) {
     const sentence = `${failing} of ${all} ${failing === 1 ? "fails" : "fail"}: ${clauses.join("; ")}.${aside}`;
     return [{ sentence, tone: "bad" }];
   }
+  const hasRung = (rung: "loaded" | "followed", state: Rung["state"]): boolean =>
+    listEquipped(summary).some((row) => findLadder(summary, row)?.[rung].state === state);
+  if (hasRung("loaded", "unclear") || !hasRung("loaded", "holds")) {
+    const which = skills.length === 1 ? `the skill "${skills[0]}"` : `each of the ${all}`;
+    return [{ sentence: `This trial cannot tell whether ${which} loads as it should.${aside}`, tone: "unsure" }];
+  }
+  const followed = hasRung("followed", "holds") && !hasRung("followed", "unclear") ? " or to be followed" : "";
   const doubt = open > 0 ? `, but ${open} ${open === 1 ? "has" : "have"} runs that were not measured` : "";
   const who = skills.length === 1 ? `The skill "${skills[0]}" does not fail` : `None of the ${all} fails`;
-  return [{ sentence: `${who} to load or to be followed${doubt}.${aside}`, tone: open > 0 ? "unsure" : "good" }];
+  return [{ sentence: `${who} to load${followed}${doubt}.${aside}`, tone: open > 0 ? "unsure" : "good" }];
+}
+
+/** A skill may load in time although another loaded first. No rung fails then, so no next step names the theft. */
+function describeThefts(summary: Summary): Headline[] {
+  const failing = new Set(summary.by_skill.flatMap((row) => (row.first_failing === "loaded" ? row.skill : [])));
+  const thefts = summary.thefts.filter(({ skill }) => !failing.has(skill));
+  if (!thefts[0]) return [];
+  const sentence = `Another skill loaded first on prompts that were meant for ${joinNames(distinct(thefts.map(({ skill }) => skill)))}.`;
+  const rest = thefts.length > 1 ? ` \`skilltrial report --by skill\` lists ${thefts.length - 1} more.` : "";
+  return [{ sentence, detail: describeTheft(summary)(thefts[0]) + rest, tone: "unsure" }];
 }
 
 const listEquipped = ({ rows }: Summary): Row[] => rows.filter(({ has_skill }) => has_skill);
@@ -216,7 +259,10 @@ function describeLoadCounts({ trigger, loaded, clean }: Row): string {
   const needed = `${wanted.hits} of ${plural(wanted.runs, "run")}`;
   const needless = `${clean.runs - clean.hits} of ${plural(clean.runs, "run")} that did not need it`;
   if (wanted.runs === 0) return `it loaded in ${needless}`;
-  const loads = trigger.runs > 0 ? `it was read in time in ${needed} that needed it` : `it loaded in ${needed}`;
+  // The rung follows the mean of the cases' rates, which the count alone could contradict.
+  const mean = formatPercent(wanted.rate ?? 0);
+  const byCase = mean === formatPercent(wanted.hits / wanted.runs) ? "" : ` (${mean} if each case counts the same)`;
+  const loads = `${trigger.runs > 0 ? `it was read in time in ${needed} that needed it` : `it loaded in ${needed}`}${byCase}`;
   return clean.runs > 0 ? `${loads}, and loaded in ${needless}` : loads;
 }
 
@@ -244,21 +290,41 @@ function describePasses(summary: Summary): Headline[] {
   const [only, ...others] = rows;
   if (!only) return [];
   const count = ({ pass }: Row): string => `${pass.hits} of ${plural(pass.runs, "run")}`;
-  const tone = rows.every(({ pass }) => pass.hits === pass.runs) ? "good" : undefined;
-  if (others.length === 0) return [{ sentence: `The checks passed in ${count(only)}.`, tone }];
-  const counts = rows.map((row) => `${count(row)}${describePlaces([row], rows, summary)}`);
-  return [{ sentence: `The checks passed in ${joinSome(counts, MOST_NAMED)}.`, tone }];
+  const { undecided } = summary.totals;
+  const unknown = undecided > 0 ? ` Whether they passed is unknown in ${plural(undecided, "more run")}.` : "";
+  const isPerfect = rows.every(({ pass }) => pass.hits === pass.runs);
+  const hasNoPass = rows.some(({ has_skill, pass }) => has_skill && pass.hits === 0);
+  const tone = hasNoPass ? "bad" : unknown ? "unsure" : isPerfect ? "good" : undefined;
+  const say = (counts: string): Headline[] => [{ sentence: `The checks passed in ${counts}.${unknown}`, tone }];
+  if (others.length === 0) return say(count(only));
+  if (isPerfect) return say(`all ${plural(sum(rows.map(({ pass }) => pass.runs)), "run")}`);
+  // Where some must be left out, the lowest rates stay.
+  const sorted = rows.length > MOST_NAMED ? rows.toSorted((a, b) => (a.pass.rate ?? 0) - (b.pass.rate ?? 0)) : rows;
+  const counts = sorted.slice(0, MOST_NAMED).map((row) => `${count(row)}${describePlaces([row], rows, summary)}`);
+  return say(joinWithAnd(rows.length > MOST_NAMED ? [...counts, "at least as often elsewhere"] : counts));
+}
+
+/** The comparisons that show a difference, with those in which the arm is worse first. */
+const sortFindings = (comparisons: readonly ShownComparison[]): ShownComparison[] =>
+  ["worse", "better"].flatMap((wanted) => comparisons.filter(({ verdict }) => verdict === wanted));
+
+/** One finding in each direction, so that neither a gain nor a loss hides the other. */
+function listFindings(comparisons: readonly ShownComparison[]): Headline[] {
+  return [...groupByValue(sortFindings(comparisons), ({ verdict }) => verdict).values()].map((own) => {
+    const first = own.find(({ doubt }) => !doubt) ?? own[0];
+    const { arm, over, verdict, doubt, cases, tags } = first;
+    const scope = `${describeScope(first)}${cases || tags ? ", in some cases" : ""}`;
+    const found = `Arm "${arm}" ${doubt ? "seems" : "is"} ${verdict} than arm "${over}" (${scope}).`;
+    const more = own.length - 1;
+    const rest = more > 0 && `An arm is ${verdict} in ${plural(more, "more comparison")}.`;
+    return { sentence: [found, doubt, rest].filter(Boolean).join(" "), tone: getComparisonTone(first) };
+  });
 }
 
 /** The headline from answers and comparisons alone, which are all that `compare` has. */
-export function listComparedHeadlines(compared: { answers: Answer[]; comparisons: Comparison[] }): Headline[] {
+export function listComparedHeadlines(compared: { answers: Answer[]; comparisons: ShownComparison[] }): Headline[] {
   const { answers, comparisons } = compared;
   if (answers.length > 0) return listAnswerLines(answers);
-  const findings = comparisons.filter(({ verdict }) => verdict !== "inconclusive");
-  const [first] = findings;
-  if (!first) return [{ sentence: "These results cannot tell whether the arms differ.", tone: "unsure" }];
-  const found = `Arm "${first.arm}" is ${first.verdict} than arm "${first.over}" (${describeScope(first)}).`;
-  const more = findings.length - 1;
-  const rest = more > 0 ? ` ${plural(more, "more comparison")} ${more === 1 ? "shows" : "show"} a difference.` : "";
-  return [{ sentence: found + rest, tone: TONES[first.verdict] }];
+  const findings = listFindings(comparisons);
+  return findings[0] ? findings : [{ sentence: "These results cannot tell whether the arms differ.", tone: "unsure" }];
 }

@@ -1,7 +1,15 @@
 // The sections that open a report: its heading, the ladder, the comparisons and the gates.
 import type { Comparison } from "../../analysis/comparisons.ts";
-import { formatEffect, formatP, formatRange, formatValue, hasUsefulRange, quoteNames } from "../../analysis/format.ts";
-import type { GateResult } from "../../analysis/gates.ts";
+import {
+  formatEffect,
+  formatP,
+  formatRange,
+  formatValue,
+  hasUsefulRange,
+  joinWithAnd,
+  quoteNames,
+} from "../../analysis/format.ts";
+import { type GateResult, quoteGateTitle } from "../../analysis/gates.ts";
 import { type Ladder, RUNGS } from "../../analysis/ladder/index.ts";
 import type { Rung } from "../../analysis/ladder/rung.ts";
 import type { NextStep } from "../../analysis/ladder/steps.ts";
@@ -79,22 +87,30 @@ export function listAdvice(ladders: readonly Ladder[], hosts: Summary["hosts"] =
   const entries = [...groupBy(steps, ({ finding, advice }) => [finding, advice]).values()].map((own): Advice => {
     const [{ state, finding, advice, run }] = own;
     const places = [...groupBy(own, ({ arm }) => arm).values()].map(
-      (rows) => `arm "${rows[0].arm}" on ${rows.map(({ host }) => formatHost(host, { hosts })).join(" and ")}`,
+      (rows) => `arm "${rows[0].arm}" on ${joinWithAnd(rows.map(({ host }) => formatHost(host, { hosts })))}`,
     );
-    return { who: `In ${joinSome(places, 4)}, ${finding}.`, state, advice, run };
+    const where = places.length === 2 ? places.join(", and in ") : joinSome(places, 4);
+    return { who: `In ${where}, ${finding}.`, state, advice, run };
   });
   const who = `And ${entries.length - most} more:`;
   const rest: Advice = { who, state: "unclear", advice: "see `skilltrial report --format json`.", run: null };
   return entries.length > most ? [...entries.slice(0, most), rest] : entries;
 }
 
-export const REHEARSED_STEPS =
-  "In a rehearsal a script decides what the agent does, so a failure here is no reason to change the skill.";
+/** The line that follows a rehearsal's steps, if any of them is about a failed run. */
+export function qualifyAdvice(steps: readonly Advice[], { rehearsal }: Summary): string[] {
+  return rehearsal && steps.some(({ state, run }) => state === "fails" && run)
+    ? ["In a rehearsal a script decides what the agent does, so a failure here is no reason to change the skill."]
+    : [];
+}
 
-export function buildLadderSection({ ladders, hosts }: Summary): Section[] {
-  const lines = listAdvice(ladders, hosts).map(
-    ({ who, advice, run }) => `${who} ${advice}${run ? ` See the run ${run}.` : ""}`,
-  );
+export function buildLadderSection(summary: Summary): Section[] {
+  const { ladders, hosts } = summary;
+  const steps = listAdvice(ladders, hosts);
+  const lines = [
+    ...steps.map(({ who, advice, run }) => `${who} ${advice}${run ? ` See the run ${run}.` : ""}`),
+    ...qualifyAdvice(steps, summary),
+  ];
   const rows = ladders
     .filter(hasMeasuredRung)
     .map((one) => [one.host, one.arm, ...RUNGS.map((rung) => addMark(TONES[one[rung].state], one[rung].text))]);
@@ -107,10 +123,20 @@ export function formatComparisonTitle({ arm, over, cases, tags }: Hypothesis): s
   return `${arm} over ${over}${scope && ` (${clip(scope, 40)})`}`;
 }
 
-type ShownComparison = Comparison & { planned?: boolean | null };
+/** The title with its arms quoted, so that a name such as `none` does not read as a word. */
+export const quoteComparisonTitle = (one: Hypothesis): string =>
+  formatComparisonTitle({ ...one, arm: `"${one.arm}"`, over: `"${one.over}"` });
 
-export const describeComparison = ({ verdict, sentence, planned, caveats }: ShownComparison): TableCell =>
-  addMark(TONES[verdict], [sentence, ...(planned === false ? ["Not planned."] : []), ...caveats].join(" "));
+export type ShownComparison = Comparison & { planned?: boolean | null; doubt?: string };
+
+export const getComparisonTone = ({ verdict, doubt }: ShownComparison): Tone | undefined =>
+  doubt ? "unsure" : TONES[verdict];
+
+export function describeComparison(one: ShownComparison): TableCell {
+  const { sentence, doubt, planned, caveats } = one;
+  const sentences = [sentence, doubt, planned === false && "Not planned.", ...caveats];
+  return addMark(getComparisonTone(one), sentences.filter(Boolean).join(" "));
+}
 
 export function buildComparisonsSection(
   { comparisons: all }: { comparisons: ShownComparison[] },
@@ -120,7 +146,7 @@ export function buildComparisonsSection(
   const hasFamilies = distinct(all.map(({ family }) => family)).length > 1;
   const rows = all.map((one) => [
     one.host ?? (one.pool ? "pooled" : ""),
-    formatComparisonTitle(one),
+    quoteComparisonTitle(one),
     one.measure,
     [one.values.arm, one.values.over]
       .map((value) => (value === null ? "-" : formatValue(one.measure, value)))
@@ -163,7 +189,7 @@ export function buildGatesSection({ gates: all, complete }: Summary): Section[] 
   const rows = all.map((one) => [
     addMark(TONES[one.state], one.state),
     one.host ?? "",
-    one.title,
+    quoteGateTitle(one),
     formatPlanned(one),
     one.detail,
   ]);

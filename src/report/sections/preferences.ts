@@ -16,7 +16,7 @@ export const OUTCOMES: Record<PairOutcome, string> = {
   tie: "tie",
 };
 
-export const formatArms = ({ arm, over }: Preference): string => `${arm} over ${over}`;
+const formatArms = ({ arm, over }: Preference): string => `"${arm}" over "${over}"`;
 
 export function buildPreferencesSection({ pairwise = [] }: Summary): Section[] {
   const counts = ["wins", "ties", "losses", "slight wins", "slight losses", "split", "unmeasured"];

@@ -13,7 +13,7 @@ const MOST_SHOWN = 40;
 const SEE_ALL = "`skilltrial report --by skill`";
 
 export function buildSkillsSection(summary: Summary, isWhole = summary.split?.by === "skill"): Section[] {
-  const { by_skill: all, skills_without_cases: untested, thefts } = summary;
+  const { by_skill: all, thefts } = summary;
   const most = isWhole ? Number.POSITIVE_INFINITY : MOST_SHOWN;
   const isMany = (key: "host" | "arm"): boolean => distinct(all.map((row) => row[key])).length > 1;
   const [hasHosts, hasArms] = [isMany("host"), isMany("arm")];
@@ -34,22 +34,23 @@ export function buildSkillsSection(summary: Summary, isWhole = summary.split?.by
     joinSome(taken.get(JSON.stringify(getKey(row)))?.map(({ taken_by }) => taken_by) ?? [], 3),
   ]);
   const rates = ["fired", "loaded", "clean", "passed"];
-  const cut = untested.length > most ? ` ${SEE_ALL} names them all.` : "";
-  const verb = untested.length === 1 ? "has" : "have";
   return buildSection({
     title: "Skills, worst first",
     headings: ["skill", "host", "arm", "cases", ...rates, "unmeasured", "fails at", "taken by"],
     rows,
     right: [3, 4, 5, 6, 7, 8],
-    lines: [
-      ...listLines(thefts.map(describeTheft(summary)), most),
-      ...(untested[0]
-        ? [`${plural(untested.length, "skill")} ${verb} no case: ${quoteNames(untested, most)}.${cut}`]
-        : []),
-    ],
+    lines: [...listLines(thefts.map(describeTheft(summary)), most), ...describeUntested(summary, most)],
     most,
     rest: SEE_ALL,
   });
+}
+
+export function describeUntested({ skills_without_cases: untested }: Summary, most: number): string[] {
+  const cut = untested.length > most ? ` ${SEE_ALL} names them all.` : "";
+  const verb = untested.length === 1 ? "has" : "have";
+  return untested[0]
+    ? [`${plural(untested.length, "skill")} ${verb} no case: ${quoteNames(untested, most)}.${cut}`]
+    : [];
 }
 
 function listLines(lines: readonly string[], most: number): string[] {
@@ -57,7 +58,7 @@ function listLines(lines: readonly string[], most: number): string[] {
   return rest > 0 ? [...lines.slice(0, most), `And ${plural(rest, "more theft")}: see ${SEE_ALL}.`] : [...lines];
 }
 
-const describeTheft =
+export const describeTheft =
   ({ rows }: Summary) =>
   ({ host, arm, skill, taken_by, runs, cases, of_cases, of_runs }: Theft): string => {
     const hasArms = distinct(rows.filter((row) => row.has_skill).map((row) => row.arm)).length > 1;

@@ -173,7 +173,7 @@ test("every format has the question, the counts and the reasons, as text", () =>
   for (const text of [...pages, renderTerminal(summary), renderCsv(summary)])
     expect(text).toMatch(/Which is clearer\?[\s\S]*the plum story/);
   for (const text of pages) expect(text).not.toContain("<b>the plum");
-  expect(renderTerminal(summary)).toMatch(/skill over none +preferred +1 +1 +1 +1\n/);
+  expect(renderTerminal(summary)).toMatch(/"skill" over "none" +preferred +1 +1 +1 +1\n/);
   expect(renderTerminal(summary)).toContain(
     "changed with the order in 1 of 3 pairs. The judge favoured the work shown first in 1",
   );

@@ -59,6 +59,23 @@ test.each([
   expect(renderTerminal(summary)).toContain(`"s14" took ${words} of "s13" on`);
 });
 
+const findHeadline = (more) => renderTerminal(summarize(makeResults(more)), { details: false }).split("\n\n")[0];
+
+test("the headline of a collection claims only what was measured, and hides no failed check or theft", () => {
+  expect(findHeadline({})).toBe("None of the 14 skills fails to load. 2 other skills have no case.");
+  expect(findHeadline({ s1: [{ ...run("fired", "s1"), pass: false }] })).toContain("checks passed in 0 of 1 run.");
+  expect(findHeadline({ s1: [run("fired", "s2", "s1")] })).toMatch(/meant for "s1"\.\n {2}"s2" took/);
+});
+
+test("a skill that cannot be told is not lost in the rate over all skills", () => {
+  const more = { s1: [{ ...run("missed"), blocked: ["example.com:443"] }] };
+  expect(findHeadline(more)).toMatch(/^This trial cannot tell whether each of the 14 skills loads/);
+  expect(summarize(makeResults(more)).ladders[0]).toMatchObject({
+    loaded: { state: "unclear", text: "13/14, 1 skill unclear" },
+    steps: [{ finding: expect.stringContaining('"s1"'), run: "s1.all.claude.1" }],
+  });
+});
+
 test("a router takes nothing and hides no other's theft, and a skill that came with the prompt takes nothing", () => {
   const injected = run("fired", "idle", "s3");
   injected.skills[0].turn = 0;

@@ -1,6 +1,7 @@
 // The short report: its headline for each kind of trial, its next steps, and what it may not leave out.
 import { describe, expect, test } from "vitest";
 import { summarize } from "../../../src/analysis/summary.ts";
+import { renderHtml, renderMarkdown } from "../../../src/index.ts";
 import { renderJunit } from "../../../src/report/junit.ts";
 import { wrapLine } from "../../../src/report/table.ts";
 import { renderTerminal } from "../../../src/report/terminal.ts";
@@ -58,6 +59,53 @@ describe("the headline", () => {
     );
   });
 
+  test("names the arm and the host of an answer where the trial has others", () => {
+    expect(headlineOf({ ...HELPED, new: alike(8, [FAILED]) })).toContain('\nIn arm "new": This trial cannot tell');
+    const broken = { none: alike(8, ["error"]), skill: alike(8, ["error"]) };
+    expect(headlineOf(null, { hosts: { claude: HELPED, codex: broken } })).toMatch(/^On claude: The skill helps/);
+  });
+
+  test("does not let a gain on one host hide a loss on another", () => {
+    const [good, bad] = [alike(9, [PASSED]), alike(9, [FAILED])];
+    expect(headlineOf(null, { hosts: { claude: { old: bad, new: good }, codex: { old: good, new: bad } } })).toBe(
+      `Arm "new" is worse than arm "old" (measure "pass", host "codex").
+Arm "new" is better than arm "old" (measure "pass", host "claude").`,
+    );
+  });
+
+  test.each([
+    [
+      { old: alike(8, [FAILED, FAILED, FAILED, PASSED]), new: alike(8, [PASSED, "fired", "fired", "fired"]) },
+      /^Arm "new" seems better .* But 24 of 64 runs are unmeasured/,
+    ],
+    [
+      { old: alike(8, [PASSED]), new: alike(8, [{ ...FAILED, blocked: ["example.com:443"] }]) },
+      /^Arm "new" seems worse .* But the trial's set-up may be why 8 runs of "new" failed/,
+    ],
+  ])("doubts finding %#, as its ladder does", (arms, expected) => {
+    expect(headlineOf(arms)).toMatch(expected);
+    expect(render(arms)).toMatch(/^ {2}\? "new" is (better|worse) than "old"/m);
+  });
+
+  test("says so if the sandbox may be why the baseline failed", () => {
+    const none = alike(8, [{ pass: false, blocked: ["example.com:443"] }]);
+    expect(headlineOf({ ...HELPED, none })).toContain('may be why 8 runs of "none" failed');
+  });
+
+  test("counts the runs that a rate leaves out", () => {
+    const unknown = { checks: [{ name: "tests", dimension: "outcome", pass: null, detail: "" }] };
+    const refused = { status: "error", error: { kind: "refusal", message: "No." } };
+    expect(headlineOf({ skill: { a: [true, unknown, refused] } })).toBe(
+      `The checks passed in 1 of 1 run. Whether they passed is unknown in 1 more run.
+Some runs are in no rate: 1 of 3 runs ended in an error.`,
+    );
+  });
+
+  test("keeps the worst of many hosts", () => {
+    const hosts = Object.fromEntries([..."abcdef"].map((host) => [host, { skill: { a: [host !== "f"] } }]));
+    expect(headlineOf(null, { hosts })).toMatch(/^The checks passed in 0 of 1 run on f, .* as often elsewhere\.$/);
+  });
+
   test("of a rehearsal does not quote its made-up tokens", () => {
     const costly = { ...PASSED, usage: { input: 5000, cached: 0, output: 100 } };
     const arms = { ...HELPED, skill: alike(8, [costly]) };
@@ -91,6 +139,13 @@ describe("the short report", () => {
 });
 
 describe("a next step", () => {
+  test.each([
+    [{ none: alike(8, [false]), skill: alike(8, [FAILED]) }, "No run passed in either arm."],
+    [{ none: alike(40, [true]), skill: alike(40, [PASSED]) }, "the skill helps little, if at all."],
+  ])("agrees with answer %#", (arms, expected) => {
+    expect(render(arms)).toContain(expected);
+  });
+
   test("says what a failed check wants and names a run, but not for the baseline", () => {
     const text = render({ ...HELPED, skill: { ...HELPED.skill, c3: [FAILED] } });
     expect(text).toContain(
@@ -134,6 +189,22 @@ test('under the answer "as well", a "better" gate says what is ruled out', () =>
     state: "inconclusive",
     detail: expect.stringMatching(/^No difference .* is ruled out\.$/),
   });
+});
+
+test("a gate's arms are quoted for people, and not in the names that programs use", () => {
+  const summary = summarize(madeUp(HELPED, { gates: [{ rule: "better", over: "none" }] }));
+  expect(renderTerminal(summary)).toContain('"skill": pass better than "none"');
+  expect(summary.gates[0].title).toBe("skill: pass better than none");
+  expect(renderJunit(summary)).toContain('name="skill: pass better than none on claude"');
+});
+
+test("the page and Markdown open with the terminal's answer, and print no interval that says nothing", async () => {
+  const results = madeUp({ old: alike(2, [PASSED]), new: alike(2, [PASSED]) });
+  const summary = summarize(results);
+  for (const text of [await renderHtml(results, summary), renderMarkdown(summary)]) {
+    expect(text).toContain("The checks passed in all 4 runs.");
+    expect(text).not.toMatch(/\d–100%|−100 to \+100/);
+  }
 });
 
 test("JUnit gives what each failed test reported", () => {
