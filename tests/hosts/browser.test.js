@@ -187,6 +187,12 @@ test("the ladder leads to its runs, and the run, the filters and the theme survi
   }
 });
 
+test("a next step opens its run", async () => {
+  const page = await open(withTimelines());
+  await page.locator(".advice a").first().click();
+  await eventually(() => openRuns(page)).toEqual(["2. failed"]);
+});
+
 test("a panel stays open through a double click and a drag, unfolds its text, and holds the page still", async () => {
   const page = await open(withTimelines(), { viewport: { width: 1600, height: 500 } });
   await tiles(page).first().dblclick();

@@ -5,7 +5,7 @@ import type { RunRecord } from "../../model/record.ts";
 import type { Manifest } from "../../results/manifest.ts";
 import { hasSkill } from "../../trial/hypotheses.ts";
 import { clip, plural } from "../../util/text.ts";
-import { describeRuledOut, formatBound } from "../answer-words.ts";
+import { type Answer, describeRuledOut, formatBound } from "../answer-words.ts";
 import type { Comparison } from "../comparisons.ts";
 import { formatEffect } from "../format.ts";
 import { SLACK } from "../gates.ts";
@@ -83,14 +83,12 @@ export function evaluateHelped(context: Context, comparisons: readonly Compariso
     const advice =
       hindered ??
       adviseOnJudge(given, context) ??
-      (answer?.verdict === "not-loaded" ? adviseOnLoading(manifest) : null) ??
-      (!test.pairwise && test.values.arm === 0 && test.values.over === 0 ? NONE_PASSED : null) ??
       (cut ? null : adviseOnCeiling(test, unmeasured.findCells(given), context)) ??
       (doesMatter
         ? unmeasuredAdvice
         : cut
           ? `This trial cannot tell whether what "${cut}" lacks is needed, so that cut is not known to be safe. Add cases that call for those parts.`
-          : `To tell whether it helps, add cases, which tell more than repeats do.${test.pairwise ? "" : " `skilltrial plan` shows how many."}`);
+          : adviseOnCases(test, answer, manifest));
     return { state: "unclear", text: `cannot tell (${effect})`, advice };
   }
   if (unmeasured.compareAt(given.verdict === "better" ? "lowest" : "highest", given)?.verdict !== given.verdict) {
@@ -107,12 +105,16 @@ export function evaluateHelped(context: Context, comparisons: readonly Compariso
   return { state: "fails", text: size, advice };
 }
 
-const NONE_PASSED = "No run passed in either arm. Read a failed run, and make sure that the checks can pass.";
-
-const adviseOnLoading = ({ rehearsal }: Manifest): string =>
-  `The skill was seldom seen to load in time, so more cases would not tell. ${
-    rehearsal ? "To have the stand-in load it, give the cases a `script`." : "Read a run to see why."
-  }`;
+/** More cases help only if the skill was tried and the checks can pass. */
+function adviseOnCases({ pairwise, values }: Comparison, answer: Answer | undefined, { rehearsal }: Manifest): string {
+  if (answer?.verdict === "not-loaded") {
+    const step = rehearsal ? "To have the stand-in load it, give the cases a `script`." : "Read a run to see why.";
+    return `The skill was seldom seen to load in time, so more cases would not tell. ${step}`;
+  }
+  if (!pairwise && values.arm === 0 && values.over === 0)
+    return "No run passed in either arm. Read a failed run, and make sure that the checks can pass.";
+  return `To tell whether it helps, add cases, which tell more than repeats do.${pairwise ? "" : " `skilltrial plan` shows how many."}`;
+}
 
 /** More cases do not help while the judge goes by the order of the two runs, or is shown no difference between them. */
 function adviseOnJudge({ measure, arm, over, host }: Comparison, { pairwise = [] }: Context): string | null {

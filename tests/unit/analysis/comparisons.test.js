@@ -102,7 +102,7 @@ describe("the ladder", () => {
     [run("partial", true, true), "loaded", /its page is not read/],
     [run("misfired", true, true), "loaded", /Narrow/],
     [run("fired", true, false), null, /Nothing says whether "tested" is wanted/],
-    [run("fired", false, true), null, /add cases/],
+    [run("fired", false, true), null, /No run passed in either arm/],
   ])("%j first fails at %s", (runs, rung, advice) => {
     expect(ladderOf({ none, skill: alike(6, runs) })).toMatchObject({
       first_failing: rung,
