@@ -5,7 +5,7 @@ import type { RunRecord } from "../../model/record.ts";
 import type { Manifest } from "../../results/manifest.ts";
 import { hasSkill } from "../../trial/hypotheses.ts";
 import { clip, plural } from "../../util/text.ts";
-import { describeRuledOut, formatBound } from "../answer-words.ts";
+import { type Answer, describeRuledOut, formatBound } from "../answer-words.ts";
 import type { Comparison } from "../comparisons.ts";
 import { formatEffect } from "../format.ts";
 import { SLACK } from "../gates.ts";
@@ -58,7 +58,7 @@ export function evaluateHelped(context: Context, comparisons: readonly Compariso
     ({ arm, over, host }) => arm === test.arm && over === test.over && host === test.host,
   );
   if (answer?.verdict === "as-well" && test.verdict === "inconclusive") {
-    const advice = `"${test.over}" does as well: ${describeRuledOut(answer)}. If the skill is meant for harder work than these cases, add cases of that.`;
+    const advice = `Arm "${test.over}" does as well: ${describeRuledOut(answer)}. If the skill is meant for harder work than these cases, add cases of that.`;
     const text = `by at most ${formatBound(answer.most_gain ?? 0)} over "${clip(test.over, 24)}"`;
     return { state: "unclear", text, advice };
   }
@@ -88,7 +88,7 @@ export function evaluateHelped(context: Context, comparisons: readonly Compariso
         ? unmeasuredAdvice
         : cut
           ? `This trial cannot tell whether what "${cut}" lacks is needed, so that cut is not known to be safe. Add cases that call for those parts.`
-          : `To tell whether it helps, add cases, which tell more than repeats do.${test.pairwise ? "" : " `skilltrial plan` shows how many."}`);
+          : adviseOnCases(test, answer, manifest));
     return { state: "unclear", text: `cannot tell (${effect})`, advice };
   }
   if (unmeasured.compareAt(given.verdict === "better" ? "lowest" : "highest", given)?.verdict !== given.verdict) {
@@ -103,6 +103,17 @@ export function evaluateHelped(context: Context, comparisons: readonly Compariso
       : "Read the runs of the cases that it lost, with `skilltrial show`.";
   const advice = `It does worse than "${test.over}"${scope}${test.pool ? ", with hosts pooled" : ""}. ${next}`;
   return { state: "fails", text: size, advice };
+}
+
+/** More cases help only if the skill was tried and the checks can pass. */
+function adviseOnCases({ pairwise, values }: Comparison, answer: Answer | undefined, { rehearsal }: Manifest): string {
+  if (answer?.verdict === "not-loaded") {
+    const step = rehearsal ? "To have the stand-in load it, give the cases a `script`." : "Read a run to see why.";
+    return `The skill was seldom seen to load in time, so more cases would not tell. ${step}`;
+  }
+  if (!pairwise && values.arm === 0 && values.over === 0)
+    return "No run passed in either arm. Read a failed run, and make sure that the checks can pass.";
+  return `To tell whether it helps, add cases, which tell more than repeats do.${pairwise ? "" : " `skilltrial plan` shows how many."}`;
 }
 
 /** More cases do not help while the judge goes by the order of the two runs, or is shown no difference between them. */
