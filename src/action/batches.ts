@@ -1,6 +1,7 @@
 // Runs what a change can affect of each trial, one trial after another and from one budget.
 import { copyFileSync, mkdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { quoteGateTitle } from "../analysis/gates.ts";
 import { describeAffected, listReasons } from "../analysis/since.ts";
 import { resolveAccess } from "../attempt/login.ts";
 import { createUser } from "../attempt/user.ts";
@@ -117,7 +118,10 @@ export class Batches {
     }
     const result = this.#signal.aborted ? "interrupted" : complete ? (summary.gated ?? "passed") : "incomplete";
     const gates = summary.gates.filter(({ state }) => state !== "passed");
-    const reasons = [...stops.map(({ message }) => message), ...gates.map((one) => `${one.title}: ${one.detail}`)];
+    const reasons = [
+      ...stops.map(({ message }) => message),
+      ...gates.map((one) => `${quoteGateTitle(one)}: ${one.detail}`),
+    ];
     const why =
       result === "passed"
         ? []

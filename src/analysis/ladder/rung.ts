@@ -47,7 +47,8 @@ export interface Context {
 
 /** Says whether `without` or `placebo` has changed a skill of this arm. */
 export function findAlteration({ trial }: Manifest, arm: string): ArmSkill["altered"] {
-  return trial.arms.find(({ name }) => name === arm)?.skills.find(({ altered }) => altered)?.altered;
+  const { skills = [], ambient = [] } = trial.arms.find(({ name }) => name === arm) ?? {};
+  return [...skills, ...ambient].find(({ altered }) => altered)?.altered;
 }
 
 /** The rate at which a rung holds, unless a gate of the trial's sets another. */

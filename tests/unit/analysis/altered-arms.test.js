@@ -1,5 +1,6 @@
 // The ladder's advice for arms with `without` or `placebo`.
 import { expect, test } from "vitest";
+import { findAlteration } from "../../../src/analysis/ladder/rung.ts";
 import { summarize } from "../../../src/analysis/summary.ts";
 import { casesOf, madeUp } from "../../support/results.js";
 
@@ -24,6 +25,14 @@ test("an arm that does worse for a cut is not told to reword the skill", () => {
   expect(climb({ skill: true, lean: false }).lean.helped.advice).toContain("Keep what it lacks");
   const skipped = { pass: false, checks: [{ name: "tests", dimension: "process", pass: false, detail: "" }] };
   expect(climb({ lean: skipped }).lean.followed.advice).toContain("This arm lacks parts of the skill");
+});
+
+test("an ambient skill that was cut or replaced counts as altered", () => {
+  const arms = [
+    { name: "lean", skills: [], ambient: [{ name: "style", altered: "without" }] },
+    { name: "whole", skills: [], ambient: [{ name: "style" }] },
+  ];
+  expect(arms.map(({ name }) => findAlteration({ trial: { arms } }, name))).toEqual(["without", undefined]);
 });
 
 test("a placebo is a baseline, wherever it stands", () => {
