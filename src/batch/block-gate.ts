@@ -13,9 +13,11 @@ const NOTHING: Amount = { usd: 0, tokens: 0 };
 
 const nameBlock = ({ cell, repeat }: PlannedRun): string => JSON.stringify([cell.case, cell.host, repeat]);
 
-/** Names the groups of runs that resemble this cell's, from the closest. */
-const nameGroups = ({ host, arm, job }: Cell): string[] =>
-  [[arm], []].map((more) => JSON.stringify([host, job.early_stop, ...more]));
+/** Names the groups of runs that resemble this cell's: first those of its arm, and then all on its host. */
+const nameGroups = ({ host, arm, job }: Cell): string[] => [
+  JSON.stringify([host, job.early_stop, arm]),
+  JSON.stringify([host, job.early_stop]),
+];
 
 export class BlockGate {
   /** Why the batch ended with blocks left, if it was for want of room under a cap. */
@@ -25,7 +27,7 @@ export class BlockGate {
   #blocks = new Map<string, PlannedRun[]>();
   /** The unfinished runs of the blocks that have begun, with what each has spent. */
   readonly #open = new Map<PlannedRun, Amount>();
-  readonly #measured = new Map<string, { usd: Moments; tokens: Moments }>();
+  readonly #measured = new Map<string, { usd: RunningStats; tokens: RunningStats }>();
   /** What the pairwise judge used on the pairs that a run completed, until that run is finished. */
   readonly #judging = new Map<PlannedRun, readonly Spend[]>();
   #hasBegun = false;
@@ -46,16 +48,16 @@ export class BlockGate {
   choose(ready: readonly PlannedRun[], isLastChance: boolean): PlannedRun | undefined {
     const begun = ready.find((run) => this.#open.has(run));
     if (begun) return begun;
-    // What is still open now belongs to a host that has been stopped.
+    // No run is under way or waiting, so any that is still unfinished belongs to a host that has been stopped.
     if (isLastChance) this.#open.clear();
     const reserved = [...this.#open].map(([{ cell }, spent]): Amount => {
-      const { usd, tokens } = this.#expect(cell, false);
+      const { usd, tokens } = this.#estimate(cell, false);
       return { usd: Math.max(0, usd - spent.usd), tokens: Math.max(0, tokens - spent.tokens) };
     });
     // Blocks begin in order while any run is under way. Otherwise a cheap host would spend an expensive one's share.
     for (const run of isLastChance ? ready : ready.slice(0, 1)) {
       const block = this.#blocks.get(nameBlock(run)) ?? [run];
-      const needed = addAmounts([...reserved, ...block.map(({ cell }) => this.#expect(cell, isLastChance))]);
+      const needed = addAmounts([...reserved, ...block.map(({ cell }) => this.#estimate(cell, isLastChance))]);
       const shortfall = this.#hasBegun ? this.#budget.explainShortfall(needed) : null;
       if (isLastChance) this.shortfall = shortfall;
       if (shortfall) continue;
@@ -82,15 +84,18 @@ export class BlockGate {
     const { usage, cost_usd, judge_spent, user_spent: user } = record;
     const judge = sumSpends([judge_spent ?? [], pairs].flat());
     for (const name of nameGroups(run.cell)) {
-      const group = this.#measured.get(name) ?? { usd: new Moments(), tokens: new Moments() };
+      const group = this.#measured.get(name) ?? { usd: new RunningStats(), tokens: new RunningStats() };
       this.#measured.set(name, group);
       group.usd.add((cost_usd ?? 0) + (judge.cost_usd ?? 0) + (user?.cost_usd ?? 0));
       group.tokens.add(usage.input + usage.output + (judge.tokens ?? 0) + (user?.tokens ?? 0));
     }
   }
 
-  /** An assumed range is wide. Its top keeps runs from starting together, and only its bottom may end the batch. */
-  #expect(cell: Cell, isLastChance: boolean): Amount {
+  /**
+   * Estimates what one run of the cell takes. An assumed range is wide, so its high end only decides how many runs start
+   * together. The batch ends only if even the low end does not fit.
+   */
+  #estimate(cell: Cell, isLastChance: boolean): Amount {
     const [measured] = nameGroups(cell).flatMap((name) => this.#measured.get(name) ?? []);
     if (measured) return { usd: measured.usd.likelyMost, tokens: measured.tokens.likelyMost };
     const quote = this.#quoteRun(cell);
@@ -99,7 +104,7 @@ export class BlockGate {
   }
 }
 
-class Moments {
+class RunningStats {
   #count = 0;
   #sum = 0;
   #squares = 0;

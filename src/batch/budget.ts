@@ -1,12 +1,13 @@
 // Counts what a batch spends, attempts under way included, and says when --max-cost or --max-tokens must stop it.
+
 import { formatDollars } from "../analysis/format.ts";
 import { getHost } from "../hosts/registry.ts";
 import type { HostEntry } from "../model/trial.ts";
 import { type Cost, type ListPrices, RATE_SAMPLES } from "../trace/cost.ts";
 import type { Trace } from "../trace/trace.ts";
 import type { Cell } from "../trial/cells.ts";
-import { InputError } from "../util/errors.ts";
-import { distinct, sum } from "../util/lists.ts";
+import { InputError, type Problem } from "../util/errors.ts";
+import { keepLastBy, sum } from "../util/lists.ts";
 import { clip, withCommas } from "../util/text.ts";
 
 export interface Caps {
@@ -75,7 +76,7 @@ export class Budget {
     if (maxCost !== undefined && this.usd >= maxCost)
       return `--max-cost ${maxCost} is reached: $${this.usd.toFixed(4)} spent.`;
     if (maxTokens === undefined || this.tokens < maxTokens) return this.#unmeasurable;
-    return `--max-tokens ${maxTokens} is reached: ${this.tokens.toLocaleString("en-US")} spent.`;
+    return `--max-tokens ${maxTokens} is reached: ${withCommas(this.tokens)} spent.`;
   }
 
   /** Says which cap would be passed if this much more were spent. Returns null if none would. */
@@ -102,20 +103,21 @@ export class Budget {
   }
 }
 
-export const PRICE_KEY = '"price: { input, cached, output }"';
+const PRICE_KEY = '"price: { input, cached, output }"';
 
 /** Whether the cost of one prompt to this entry, such as the judge's, can be known once it has been answered. */
 export function isPriced(entry: HostEntry, model: string, listPrices: ListPrices): boolean {
   return entry.price !== null || getHost(entry.host).reportsCost || listPrices(model, RATE_SAMPLES.input) !== null;
 }
 
+/** Says why --max-cost cannot be kept. `advice` is the start of a sentence that ends in the key to add. */
+export function describeUnpricedModel(who: string, model: string, advice: string): Problem {
+  const message = `${who} has no known price for ${model}, so the cap cannot be kept. ${advice} a ${PRICE_KEY}, or use --max-tokens.`;
+  return { place: "--max-cost", message };
+}
+
 /** Refuses --max-cost for these cells, whose models have no known price. */
 export function refuseUnpricedCap(unpriced: readonly Cell[], getModel: (cell: Cell) => string): void {
-  const messages = distinct(
-    unpriced.map(
-      (cell) =>
-        `${cell.host} has no known price for ${getModel(cell)}, so the cap cannot be kept. Give its host entry a ${PRICE_KEY}, or use --max-tokens.`,
-    ),
-  );
-  if (messages.length > 0) throw new InputError(...messages.map((message) => ({ place: "--max-cost", message })));
+  const problems = unpriced.map((cell) => describeUnpricedModel(cell.host, getModel(cell), "Give its host entry"));
+  if (problems.length > 0) throw new InputError(...keepLastBy(problems, ({ message }) => message));
 }

@@ -159,7 +159,7 @@ class RunLoop {
     const { record, failure, trace, spent, wasInterrupted } = scored;
     control.onUsage(toUsageUpdate(job, trace));
     if (record) scorer.results.saveRecord(record);
-    else keepSpend(log, spent);
+    else logSpend(log, spent);
     const judging = await this.#context.pairs.judgeAfter(run.id);
     this.#context.gate?.noteJudging(run, judging);
     // If the attempt failed because we ended it, the run is reported as interrupted and not as an error.
@@ -178,7 +178,7 @@ class RunLoop {
     const { budget, listPrices } = scorer;
     const { host, job } = run.cell;
     // If we are killed, a worker that does not ask before each request goes on spending for a while.
-    const mayGoOnUnheard = runner.isRemote === true && !budget.isCapped;
+    const maySpendUnreported = runner.isRemote === true && !budget.isCapped;
     const getsCostAtEnd = getHost(job.host.host).reportsCost && !job.early_stop;
     let meter = budget.startMeter();
     let spent: Spend | null = null;
@@ -203,10 +203,10 @@ class RunLoop {
         const { tokens, partial, ended } = usage;
         spent = { tokens: tokens && tokens.input + tokens.output, cost_usd: cost?.usd ?? null, partial };
         gate?.noteSpend(run, spent);
-        keepSpend(log, { ...spent, partial: partial || (mayGoOnUnheard && !ended) });
+        logSpend(log, { ...spent, partial: partial || (maySpendUnreported && !ended) });
       },
       onLost: () => {
-        if (spent) keepSpend(log, spent);
+        if (spent) logSpend(log, spent);
         // The next start counts from zero, and what the lost one reported still counts towards the caps.
         [meter, spent] = [budget.startMeter(), null];
         log.restart();
@@ -270,7 +270,7 @@ class RunLoop {
 }
 
 /** A full disk is not reported from here. It ends the batch when the attempt's evidence cannot be stored. */
-function keepSpend(log: SpendLog, spend: Spend): void {
+function logSpend(log: SpendLog, spend: Spend): void {
   try {
     log.write(spend);
   } catch (error) {
@@ -282,7 +282,7 @@ function keepSpend(log: SpendLog, spend: Spend): void {
 function toStop(error: unknown): Stop | null {
   if (isDiskFull(error)) return toDiskFullStop(error);
   if (error instanceof StopError) return { kind: error.kind, message: error.message };
-  // Such an error is, for example, a login that was lent to the runs and has expired since the batch began.
+  // Such an error is, for example, a login that the runs share and that has expired since the batch began.
   return error instanceof BlockedError ? { kind: "auth", message: error.message } : null;
 }
 

@@ -1,4 +1,5 @@
 // Notices when a run changes files that it must leave alone, such as the user's checkout or a host's settings.
+
 import { existsSync, fstatSync, lstatSync, readdirSync, readFileSync, readlinkSync, type Stats } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { findOwnHome, getCacheFolder, listLinkTargets } from "../attempt/user.ts";
@@ -6,6 +7,7 @@ import { allHosts } from "../hosts/registry.ts";
 import { DEFAULT_FOLDER } from "../results/default-folder.ts";
 import { hashBytes } from "../snapshot/tree.ts";
 import type { Plan } from "../trial/plan.ts";
+import { distinct } from "../util/lists.ts";
 import { expandHome, findCheckout, isWithin, realPath } from "../util/paths.ts";
 
 /** Larger files and installed packages are compared by size, inode and ctime, which no program can set back. */
@@ -86,7 +88,7 @@ export class Guard {
         // A path that cannot be read counts as absent.
       }
     };
-    const roots = [...new Set(this.#roots())].filter((root) => existsSync(root));
+    const roots = distinct(this.#roots()).filter((root) => existsSync(root));
     for (const root of roots) visit(root);
     return found;
   }

@@ -1,5 +1,5 @@
 // Makes the judge ready for a batch: chooses it, pins its model, verifies its login, and asks before it is paid.
-// A simulated user is asked in the same way, and is verified here too.
+
 import { resolveAccess } from "../attempt/login.ts";
 import type { Machine } from "../attempt/machine.ts";
 import { allHosts, getHost } from "../hosts/registry.ts";
@@ -7,12 +7,10 @@ import { buildEmptyJob } from "../model/job.ts";
 import type { HostEntry, Trial } from "../model/trial.ts";
 import { listJudgeConditions } from "../results/calibration.ts";
 import type { Manifest } from "../results/manifest.ts";
-import { LIST_PRICES, type ListPrices } from "../trace/cost.ts";
-import type { Cell } from "../trial/cells.ts";
+import type { ListPrices } from "../trace/cost.ts";
 import type { Plan } from "../trial/plan.ts";
 import { BlockedError, InputError } from "../util/errors.ts";
-import { groupBy } from "../util/lists.ts";
-import { type Caps, isPriced, PRICE_KEY } from "./budget.ts";
+import { type Caps, describeUnpricedModel, isPriced } from "./budget.ts";
 import { runPreflight } from "./preflight/index.ts";
 import type { Progress, Stop } from "./progress.ts";
 
@@ -56,7 +54,7 @@ export async function pinJudgeModel(
     const { title, hidesDefaultModel } = getHost(judge.host);
     const message = `${title} does not show which model it would use, and a judge must be pinned. Add --judge ${judge.host}:MODEL.`;
     if (hidesDefaultModel) throw new InputError({ place: "the judge", message });
-    await requireJudgeHost(judge, home, false, machine);
+    await requireAskableHost("The judge", judge, { home, rehearsal: false }, machine);
     const job = { ...buildEmptyJob(judge.host), host: judge, home };
     const cell = { case: "judge", arm: "judge", host: judge.name, key: "", repeats: 1, job };
     model = (await runPreflight([cell], machine, { jobs: 1, signal, onStart: () => {} })).getFacts(cell).model || null;
@@ -107,25 +105,7 @@ export function requirePinnedJudge(
     throw new InputError({ place: "the trial", message: `it asks a judge, and ${cause}. Pin one${then}: ${entry}` });
   }
   if (maxCost === undefined || !listPrices || isPriced(judge, judge.model, listPrices)) return judge;
-  const message = `the judge has no known price for ${judge.model}, so the cap cannot be kept. Give "judge" a ${PRICE_KEY}, or use --max-tokens.`;
-  throw new InputError({ place: "--max-cost", message });
-}
-
-/** Throws unless each simulated user can be asked, and can be held to --max-cost. */
-export async function requireUsers(
-  cells: readonly Cell[],
-  { trial, rehearsal }: Plan,
-  { maxCost }: Caps,
-  machine: Machine,
-): Promise<void> {
-  for (const [{ job }] of groupBy(cells, (cell) => cell.job.conversation?.user?.entry ?? null).values()) {
-    const entry = job.conversation?.user?.entry;
-    if (!entry) continue;
-    await requireJudgeHost(entry, trial.home, rehearsal, machine, "The simulated user");
-    if (rehearsal || maxCost === undefined || !entry.model || isPriced(entry, entry.model, LIST_PRICES)) continue;
-    const message = `the simulated user has no known price for ${entry.model}, so the cap cannot be kept. Give "user.model" a host entry with a ${PRICE_KEY}, or use --max-tokens.`;
-    throw new InputError({ place: "--max-cost", message });
-  }
+  throw new InputError(describeUnpricedModel("the judge", judge.model, 'Give "judge"'));
 }
 
 /** Refuses a judge whose host cannot attach images, if a `sees` names some by their ending. */
@@ -139,13 +119,15 @@ export function requireImageJudge(trial: Trial): void {
   throw new InputError({ place: "the judge", message });
 }
 
-/** Throws unless the judge's host is installed and, except in a rehearsal, logged in. */
-export async function requireJudgeHost(
+/**
+ * Throws unless the entry's host is installed and, except in a rehearsal, logged in. `who` names the part that its
+ * model has, such as "The judge".
+ */
+export async function requireAskableHost(
+  who: string,
   entry: HostEntry,
-  home: Trial["home"],
-  rehearsal: boolean,
+  { home, rehearsal }: { home: Trial["home"]; rehearsal: boolean },
   machine: Machine,
-  who = "The judge",
 ): Promise<void> {
   const host = getHost(entry.host);
   try {

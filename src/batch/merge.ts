@@ -1,4 +1,5 @@
 // Adds a plan to what earlier batches asked of the same results folder, which gives the folder's new manifest.
+
 import { relative } from "node:path";
 import { FORMAT } from "../model/record.ts";
 import type { Manifest } from "../results/manifest.ts";
@@ -7,6 +8,7 @@ import { buildCells, type Cell, listUnasked, withSkipped } from "../trial/cells.
 import type { Plan } from "../trial/plan.ts";
 import { buildRegistration } from "../trial/registration/index.ts";
 import { InputError } from "../util/errors.ts";
+import { keepLastBy } from "../util/lists.ts";
 import { VERSION } from "../util/package.ts";
 import { shortPath } from "../util/paths.ts";
 
@@ -27,8 +29,8 @@ export function mergePlan(plan: Plan, earlier: Manifest | null, folder: string):
   }
   // Earlier host entries are kept, so that `--host codex` today does not undo `--host claude` yesterday.
   const earlierHosts = earlier?.batches.length ? earlier.trial.hosts : [];
-  const hosts = new Map([...earlierHosts, ...plan.trial.hosts].map((entry) => [entry.name, entry]));
-  const trial = withSkipped({ ...plan.trial, hosts: [...hosts.values()] });
+  const hosts = keepLastBy([...earlierHosts, ...plan.trial.hosts], ({ name }) => name);
+  const trial = withSkipped({ ...plan.trial, hosts });
   const { skill, workspace, judge } = plan.given;
   const repeatsByKey = new Map<string, number>();
   const earlierCells = earlier?.batches.length ? earlier.cells : [];

@@ -15,7 +15,7 @@ function keepNeeded(runs: readonly PlannedRun[], stops: readonly ArmStop[]): Pla
   return runs.filter(({ cell, repeat }) => repeat <= getRepeats(cell));
 }
 
-/** The most that a batch may make of the runs that are missing. A run that is made again can undo a stop, so it may need all. */
+/** Lists the missing runs that a batch may have to make. If a run that is made again could undo a stop, that is all. */
 export function listPossibleRuns(missing: PlannedRun[], stops: readonly ArmStop[]): PlannedRun[] {
   const needed = keepNeeded(missing, stops);
   return stops.some(({ round }) => (needed[0]?.repeat ?? Infinity) <= round) ? missing : needed;

@@ -20,7 +20,7 @@ import type { Cell } from "../trial/cells.ts";
 import type { Plan } from "../trial/plan.ts";
 import { refuseUnamended } from "../trial/registration/index.ts";
 import { BlockedError } from "../util/errors.ts";
-import { inParallel } from "../util/lists.ts";
+import { distinct, keepLastBy } from "../util/lists.ts";
 import { plural } from "../util/text.ts";
 import { BlockGate } from "./block-gate.ts";
 import { type Budget, type Caps, refuseUnpricedCap } from "./budget.ts";
@@ -33,7 +33,7 @@ import { listRunWarnings } from "./forecast/index.ts";
 import { describeQuote, type Quote, Quoter } from "./forecast/quote.ts";
 import { Guard } from "./guard.ts";
 import { listHiddenFolders } from "./hidden-folders.ts";
-import { JudgeConfirmation, requireImageJudge, requireJudgeHost, requireUsers, resolveJudge } from "./judge.ts";
+import { JudgeConfirmation, requireAskableHost, requireImageJudge, resolveJudge } from "./judge.ts";
 import { type MergedPlan, mergePlan } from "./merge.ts";
 import type { PlannedRun } from "./order.ts";
 import { PairJudge } from "./pairs.ts";
@@ -44,7 +44,8 @@ import { Reuse } from "./reuse/index.ts";
 import { listRounds } from "./rounds.ts";
 import { createLocalRunner, type Runner, type RunnerContext } from "./runner.ts";
 import { createScorer, findGradingStops, type Scorer } from "./scorer.ts";
-import { listSetups, runSetup } from "./setup.ts";
+import { listSetups, prepareSetups } from "./setup.ts";
+import { requireSimulatedUsers } from "./simulated-user.ts";
 import { INTERRUPTED, isDiskFull, toDiskFullStop, wasInterrupted } from "./stop-controller.ts";
 import { prepareToolLists } from "./tool-lists.ts";
 
@@ -99,7 +100,7 @@ export async function runTrial(plan: Plan, options: RunOptions = {}): Promise<Ba
 
 const hasAttempts = (folder: string): boolean => ["runs", SPEND].some((name) => existsSync(join(folder, name)));
 
-/** Adds the plan to what the folder holds. As a function of its own, it lets a large earlier manifest be freed. */
+/** Adds the plan to what the folder holds. It is a separate function so that a large earlier manifest can be freed. */
 async function mergeIntoFolder(
   given: Plan,
   options: RunOptions,
@@ -130,12 +131,9 @@ async function runBatch(
   // With a queue, only the checks' commands run on this machine.
   const local = plan.cells.map(({ job }) => job).filter((job) => !options.runner || needsSandbox(job.checks));
   checkWorkspacePaths(local, machine, note);
-  // A set-up that the folder already holds is not run again, since the same command may install something else today.
-  const setups = listSetups(plan, cells).filter(({ name }) => !results.inputs.find(name));
-  await inParallel(setups, jobs, async (setup) =>
-    results.inputs.put(await runSetup(setup, { plan, machine, signal: options.signal, note }), setup.name),
-  );
-  await prepareToolLists(plan.cells, results.inputs, { plan, machine, signal: options.signal, note });
+  const setupContext = { plan, machine, signal: options.signal, note };
+  await prepareSetups(listSetups(plan, cells), results.inputs, jobs, setupContext);
+  await prepareToolLists(plan.cells, results.inputs, setupContext);
   const scorer = await createScorer(plan, options, results, machine);
   const confirmation = new JudgeConfirmation(options.confirm);
   const judgePairs = (): Promise<boolean> => new PairJudge(manifest, { ...scorer, confirmation }).judgeStored(jobs);
@@ -175,14 +173,15 @@ async function makeRuns(
   const note = (message: string): void => tell({ type: "note", message });
   const { pending, done } = work;
   const { sequential } = plan.trial;
-  const pendingCells = [...new Set(pending.map(({ cell }) => cell))];
+  const pendingCells = distinct(pending.map(({ cell }) => cell));
   const runner = (options.runner ?? createLocalRunner)({ plan, machine, indexes, jobs: options.jobs, signal, tell });
   const versions = await runner.versions(pendingCells);
   for (const message of noteNewVersions(plan, work, versions)) note(message);
   const { judge, home } = plan.trial;
-  if (judge && listJudgeConditions(plan.trial).length > 0) await requireJudgeHost(judge, home, plan.rehearsal, machine);
+  if (judge && listJudgeConditions(plan.trial).length > 0)
+    await requireAskableHost("The judge", judge, { home, rehearsal: plan.rehearsal }, machine);
   requireImageJudge(plan.trial);
-  await requireUsers(pendingCells, plan, options, machine);
+  await requireSimulatedUsers(pendingCells, plan, options, machine);
   const preflighted = await runner.preflight(pendingCells);
   const { getFacts } = preflighted;
   const { jobs, sandbox } = runner;
@@ -208,8 +207,8 @@ async function makeRuns(
   if (!(await mayPayFor(reuse?.expected ?? pending)))
     return [{ kind: "declined", message: "No run was made, and nothing was spent." }];
 
-  const listings = new Map(
-    [...manifest.listings, ...preflighted.listings].map((one) => [JSON.stringify([one.host, one.arm]), one]),
+  const listings = keepLastBy([...manifest.listings, ...preflighted.listings], ({ host, arm }) =>
+    JSON.stringify([host, arm]),
   );
   const batch: BatchEntry = {
     number: manifest.batches.length + 1,
@@ -221,7 +220,7 @@ async function makeRuns(
     stopped: null,
     ...(sequential && { rounds: countRounds(manifest.cells) }),
   };
-  Object.assign(manifest, { listings: [...listings.values()], batches: [...manifest.batches, batch] });
+  Object.assign(manifest, { listings, batches: [...manifest.batches, batch] });
   results.saveManifest(manifest);
   const guard = Guard.create(plan, sandbox !== null, [results.folder, machine.scratch.folder]);
   const getRates = (cell: Cell): HostRates | null => getFacts(cell).rates;

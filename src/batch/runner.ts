@@ -51,7 +51,7 @@ export interface AttemptControl {
   signal: AbortSignal;
   /** Calls the attempt off, unless it has begun. */
   starting: AbortSignal;
-  /** Whether --max-cost or --max-tokens is set. If not, a runner to which asking is costly need not ask `maySpend`. */
+  /** Whether --max-cost or --max-tokens is set. If neither is, a remote runner may skip `maySpend`. */
   isCapped: boolean;
   /** Asked before each request to a model is forwarded. If the answer is no, the attempt ends as `interrupted`. */
   maySpend(): Promise<boolean>;
@@ -86,7 +86,7 @@ export function toUsageUpdate(job: Job, trace: Trace): UsageUpdate {
   };
 }
 
-/** By then a run's sandbox has been connected to the gateway, and its host is still starting. */
+/** Libraries are loaded this long after a run starts, when its sandbox is connected and its host is still starting. */
 const HOST_START_MS = 100;
 
 export function createLocalRunner(context: RunnerContext): Runner {

@@ -42,8 +42,8 @@ const FIRST_WAIT_SECONDS = 0.5;
 const LONGEST_WAIT_SECONDS = 600;
 /** This many failed runs in a row mean that the host or its provider is down. */
 const FAILED_IN_A_ROW = 8;
-/** These failures come of what one run did. They would repeat, and they say nothing about the host or its provider. */
-const RUNS_OWN: readonly Failure["kind"][] = ["refusal", "output-cap", "limit"];
+/** These failures are caused by what one run did. They would repeat, and they say nothing about the host or its provider. */
+const CAUSED_BY_RUN: readonly Failure["kind"][] = ["refusal", "output-cap", "limit"];
 /** How often to look for a worker that has joined, while no attempt ends. */
 const POLL_MS = 200;
 
@@ -139,7 +139,7 @@ function createLane(host: string, fresh: QueuedRun[]): Lane {
 /** After an attempt, either queues its run for a retry or reports it done, and adjusts or closes the lane. */
 function handleResult(lane: Lane, item: QueuedRun, result: AttemptResult, options: SchedulerOptions): void {
   const { retryAfter, throttled, closesLane } = result;
-  const failure = result.failure && RUNS_OWN.includes(result.failure.kind) ? null : result.failure;
+  const failure = result.failure && CAUSED_BY_RUN.includes(result.failure.kind) ? null : result.failure;
   const isTransient = failure?.kind === "rate-limit" || failure?.kind === "provider";
   // The limit is halved when the provider pushes back, and grows by a quarter of a run otherwise.
   lane.limit = isTransient || throttled ? Math.max(1, Math.min(lane.limit, lane.active) / 2) : lane.limit + 0.25;

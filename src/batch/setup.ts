@@ -1,4 +1,5 @@
 // Runs a workspace's `setup` command once, in the sandbox, and keeps the workspace that it leaves in the user's cache.
+
 import { statSync } from "node:fs";
 import { join, relative } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -20,6 +21,7 @@ import { buildTree, moveUnder, type Tree, writeTree } from "../snapshot/tree.ts"
 import type { Plan } from "../trial/plan.ts";
 import { BlockedError, errorCode } from "../util/errors.ts";
 import { hashJson } from "../util/json.ts";
+import { inParallel, keepLastBy } from "../util/lists.ts";
 import { LockHeldError, lockFolder } from "../util/lock.ts";
 import { isWithin, realPath } from "../util/paths.ts";
 import { clip, joinSome, plural } from "../util/text.ts";
@@ -28,7 +30,13 @@ import { stripLogins } from "../util/url-logins.ts";
 /** `name` is the name by which jobs refer to the workspace that the set-up makes. */
 export type Setup = Origin & { name: string; setup: string; at?: string | undefined };
 
-interface SetupContext {
+/** Holds the inputs that are made when a batch begins. It must be what `machine.inputs` reads. */
+export interface PreparedInputs {
+  find(name: string): unknown;
+  put(tree: Tree, name: string): void;
+}
+
+export interface SetupContext {
   plan: Plan;
   machine: Machine;
   signal?: AbortSignal | undefined;
@@ -37,7 +45,7 @@ interface SetupContext {
 
 /** Installed packages are often built for one version of these, so each one's path and size is in the cache key. */
 const RUNTIMES = ["node", "python3", "ruby"];
-/** Raise this when a set-up comes to keep more than it did, so that the cache gives none that lacks it. */
+/** Raise this when more of what a set-up leaves is kept, so that older cache entries, which lack it, are not used. */
 const CACHE_VERSION = 2;
 const TAIL_LINES = 20;
 
@@ -47,7 +55,18 @@ export function listSetups({ trial }: Plan, cells: readonly { case: string }[]):
   const setups = trial.cases.flatMap(({ id, origin, at, workspace: [name] }) =>
     ids.has(id) && origin?.setup && name ? [{ ...origin, name, at, setup: origin.setup }] : [],
   );
-  return [...new Map(setups.map((setup) => [setup.name, setup])).values()];
+  return keepLastBy(setups, ({ name }) => name);
+}
+
+/** A set-up that `store` holds is not run again, since the same command may install something else today. */
+export async function prepareSetups(
+  setups: readonly Setup[],
+  store: PreparedInputs,
+  jobs: number,
+  context: SetupContext,
+): Promise<void> {
+  const missing = setups.filter(({ name }) => !store.find(name));
+  await inParallel(missing, jobs, async (setup) => store.put(await runSetup(setup, context), setup.name));
 }
 
 /** Returns the workspace as its `setup` leaves it, with what it installed. Throws a BlockedError if that fails. */
@@ -84,11 +103,11 @@ async function waitForLock(folder: string, setup: Setup, { signal, note }: Setup
         throw new BlockedError(`${folder} cannot be written. Set XDG_CACHE_HOME to a folder that you can write.`);
       if (!(error instanceof LockHeldError)) throw error;
     }
-    if (tries === 0) note(`another process is setting up ${formatOrigin(setup)}. Waiting for it.`);
+    if (tries === 0) note(`another process is setting up ${formatWorkspaceSource(setup)}. Waiting for it.`);
     await sleep(300, undefined, { signal });
   }
   throw new BlockedError(
-    `Another process is still setting up ${formatOrigin(setup)}. If it is gone, remove ${folder}.`,
+    `Another process is still setting up ${formatWorkspaceSource(setup)}. If it is gone, remove ${folder}.`,
   );
 }
 
@@ -97,7 +116,7 @@ async function buildWorkspace(
   folder: string,
   { plan, machine, signal, note }: SetupContext,
 ): Promise<Tree> {
-  note(`setting up ${formatOrigin(setup)}, once: ${clip(setup.setup.trim().replace(/\s*\n/g, "; "), 200)}`);
+  note(`setting up ${formatWorkspaceSource(setup)}, once: ${clip(setup.setup.trim().replace(/\s*\n/g, "; "), 200)}`);
   const dirs = await makeEmptyRunDirs(
     folder,
     plan.sources.get(setup.input),
@@ -118,7 +137,7 @@ async function buildWorkspace(
   // The command may have put a link in the workspace's place, where no mount prevents it.
   if ([dirs.real.workspace, dirs.real.home].some((path) => realPath(path) !== path))
     throw new BlockedError(
-      `The setup of ${formatOrigin(setup)} replaced the workspace's folder or its home. It must work inside them.`,
+      `The setup of ${formatWorkspaceSource(setup)} replaced the workspace's folder or its home. It must work inside them.`,
     );
 
   const tree = scanFolder(dirs.real.workspace, { skip: (path) => /(^|\/)\.git$/.test(path) });
@@ -152,14 +171,12 @@ function describeFailure(setup: Setup, result: ShellResult, listed: string[], ma
     interrupted: "was interrupted",
     exit: code === null ? "was killed" : `failed with exit code ${code}`,
   }[ending];
-  const lines = stripLogins(stripVTControlCharacters(output))
-    .split(/\r\n?|\n/)
-    .filter((line) => line.trim() !== "");
+
   const confined = machine.sandbox ? ' To open a path to it, use "sandbox: { read }".' : "";
   return [
-    `The setup of ${formatOrigin(setup)} ${what}:`,
+    `The setup of ${formatWorkspaceSource(setup)} ${what}:`,
     `  $ ${setup.setup.trim().replaceAll("\n", "\n    ")}`,
-    ...lines.slice(-TAIL_LINES).map((line) => `  ${line.slice(0, 300)}`),
+    ...quoteLastLines(output, TAIL_LINES),
     ...(blocked.length > 0 ? [describeBlocked(blocked, listed)] : []),
     result.excess ??
       (ending === "timeout"
@@ -170,6 +187,12 @@ function describeFailure(setup: Setup, result: ShellResult, listed: string[], ma
   ].join("\n");
 }
 
-function formatOrigin({ git, path, ref }: Origin): string {
+function formatWorkspaceSource({ git, path, ref }: Origin): string {
   return `${git ?? path ?? "the workspace"}${ref ? ` at ${ref}` : ""}`;
+}
+
+/** Returns the end of a command's output as indented lines for an error message, without the logins in its URLs. */
+export function quoteLastLines(output: string, count: number): string[] {
+  const lines = stripLogins(stripVTControlCharacters(output)).split(/\r\n?|\n/);
+  return lines.flatMap((line) => (line.trim() ? `  ${line.slice(0, 300)}` : [])).slice(-count);
 }

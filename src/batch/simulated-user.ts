@@ -1,18 +1,26 @@
-// Plays the user of a case that has one: shows a model the chat, without what would reveal the arm, and reads its move.
+// Has a model play the user of a case. The model is shown the chat, without what would reveal the arm, and says what
+// the user does next.
+
 import { type AskContext, askModel } from "../attempt/ask-model.ts";
 import { adviseOnRefusedLogin } from "../attempt/login.ts";
+import type { Machine } from "../attempt/machine.ts";
 import { ArmRedactor } from "../checks/judge/arm-redactor.ts";
 import type { Exchange, JobConversation, UserAnswer, UserMove } from "../model/conversation.ts";
 import type { Spend } from "../model/record.ts";
 import type { Script } from "../model/script.ts";
 import type { Trial } from "../model/trial.ts";
-import { sumSpends } from "../trace/cost.ts";
+import { LIST_PRICES, sumSpends } from "../trace/cost.ts";
 import type { Cell } from "../trial/cells.ts";
+import type { Plan } from "../trial/plan.ts";
+import { InputError } from "../util/errors.ts";
 import { createDataFence, extractJson, fields, text } from "../util/json.ts";
 import { LIMITS } from "../util/limits.ts";
+import { groupBy } from "../util/lists.ts";
 import { clip } from "../util/text.ts";
+import { type Caps, describeUnpricedModel, isPriced } from "./budget.ts";
+import { requireAskableHost } from "./judge.ts";
 
-type User = NonNullable<JobConversation["user"]>;
+type JobUser = NonNullable<JobConversation["user"]>;
 
 const TRIES = 2;
 
@@ -59,7 +67,7 @@ export async function askUser(
   });
 }
 
-function writeUserPrompt({ wants, knows, opening }: User, chat: readonly Exchange[], isRetry: boolean): string {
+function writeUserPrompt({ wants, knows, opening }: JobUser, chat: readonly Exchange[], isRetry: boolean): string {
   const { tag, block } = createDataFence([opening, chat]);
   // An agent's question stands at the end of what it said, so the start of a long message is what is left out.
   const share = Math.floor(LIMITS.chatCharacters / chat.length);
@@ -111,4 +119,22 @@ function writeScriptedMove(script: Script, index: number): string {
   const move =
     typeof step === "string" ? { action: "reply", text: step } : { action: "cannot_tell", text: step.cannot_tell };
   return JSON.stringify(move);
+}
+
+/** Throws unless each simulated user can be asked, and can be held to --max-cost. */
+export async function requireSimulatedUsers(
+  cells: readonly Cell[],
+  { trial, rehearsal }: Plan,
+  { maxCost }: Caps,
+  machine: Machine,
+): Promise<void> {
+  for (const [{ job }] of groupBy(cells, (cell) => cell.job.conversation?.user?.entry ?? null).values()) {
+    const entry = job.conversation?.user?.entry;
+    if (!entry) continue;
+    await requireAskableHost("The simulated user", entry, { home: trial.home, rehearsal }, machine);
+    if (rehearsal || maxCost === undefined || !entry.model || isPriced(entry, entry.model, LIST_PRICES)) continue;
+    throw new InputError(
+      describeUnpricedModel("the simulated user", entry.model, 'Give "user.model" a host entry with'),
+    );
+  }
 }

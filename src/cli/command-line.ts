@@ -1,7 +1,9 @@
 // Rewrites the command line that the user typed into one that is offered as the next step.
+
 import { parseQueueAddress } from "../features/queue/address.ts";
 import { InputError } from "../util/errors.ts";
-import { shellQuote } from "../util/text.ts";
+import { shortPath } from "../util/paths.ts";
+import { shellJoin } from "../util/text.ts";
 
 interface Changes {
   /** The command to put in place of this one. */
@@ -24,7 +26,7 @@ export function formatCommand({ name, values, without = [], queue }: Changes): s
     .filter((word, at) => !without.includes(word) && !isChanged(word.split("=")[0]) && !isChanged(args[at - 1]))
     .map((word) => (typeof queue === "string" ? word.replace(queue, () => parseQueueAddress(queue).shown) : word));
   const added = changed.flatMap(([flag, value]) => (value === null ? [] : [flag, String(value)]));
-  return ["skilltrial", name ?? typed, ...kept, ...added, ...args.slice(end)].map(shellQuote).join(" ");
+  return shellJoin(["skilltrial", name ?? typed, ...kept, ...added, ...args.slice(end)]);
 }
 
 const OFFERED_TOKENS = 1_000_000;
@@ -35,4 +37,9 @@ export function offerTokenCap(error: unknown, flags: { maxTokens?: number; queue
   const values = { "--max-cost": null, "--max-tokens": flags.maxTokens ?? OFFERED_TOKENS };
   const message = formatCommand({ values, queue: flags.queue });
   throw new InputError(...error.problems, { place: "With a cap in tokens", message });
+}
+
+/** Returns this command line as one that resumes in `folder`, with the queue's password hidden. */
+export function formatResumeCommand(folder: string, { out, queue }: { out?: string; queue?: string | true }): string {
+  return formatCommand({ values: { "--out": out ? undefined : shortPath(folder) }, queue });
 }

@@ -1,8 +1,6 @@
 // The flags and help texts that several commands share, and the parsers of flag values.
 import { InvalidArgumentError } from "commander";
-import { QUEUE_VARIABLE } from "../features/queue/address.ts";
 import type { PlanOptions } from "../index.ts";
-import { InputError } from "../util/errors.ts";
 
 export const JSON_FLAG = ["--json", "print one JSON document"] as const;
 export const DETAILS_FLAG = [
@@ -60,19 +58,4 @@ export function parseShare(value: string): number {
 export function parseModel(value: string): PlanOptions["model"] {
   if (!value.includes("=")) return parseText(value);
   return Object.fromEntries(value.split(",").map((pair) => pair.split(/=(.*)/, 2).map((part) => part.trim())));
-}
-
-/**
- * Returns the address that `--queue` gives, or else the one in the environment. It may hold a password, so it is removed
- * from the process title, which `ps` shows, and from the environment, which child processes inherit.
- */
-export function takeQueueAddress(flag: string | true): string {
-  const queue = flag === true ? process.env[QUEUE_VARIABLE] : flag;
-  if (!queue) {
-    const message = `needs an address, such as redis://:PASSWORD@HOST:6379. Give it here, or in ${QUEUE_VARIABLE}.`;
-    throw new InputError({ place: "--queue", message });
-  }
-  delete process.env[QUEUE_VARIABLE];
-  if (flag !== true) process.title = `skilltrial ${process.argv[2]}`;
-  return queue;
 }

@@ -26,6 +26,11 @@ export function getWidth(): number | undefined {
   return Number.isInteger(columns) && columns > 0 ? Math.max(columns, 20) : undefined;
 }
 
+/** How a result is to be rendered for stdout. */
+export function getScreen(): { colour: boolean; width: number | undefined } {
+  return { colour: hasColour(), width: getWidth() };
+}
+
 /** Prints a command's result to stdout, or to the file that `--out` names. */
 export function printResult(text: string, file?: string): void {
   if (file) {

@@ -1,9 +1,10 @@
 // Reads the arguments `[results] <run>`, which `show` and `files` share.
+
 import { existsSync } from "node:fs";
 import type { Results } from "../index.ts";
 import { formatRunName } from "../model/record.ts";
 import { InputError } from "../util/errors.ts";
-import { shellQuote } from "../util/text.ts";
+import { shellJoin } from "../util/text.ts";
 
 export const RUN_USAGE = "[options] [results] <run>";
 export const FIRST_ARGUMENT = ["[results]", "a results folder (if left out: the newest under .skilltrial)"] as const;
@@ -23,7 +24,7 @@ export async function readRunArguments(
   if (run !== undefined) return { results, folder, run };
   const [example] = results.records;
   const words = [...(folder === undefined ? [] : [folder]), ...(example ? [formatRunName(example)] : [])];
-  const next = example ? `, as in: skilltrial ${command} ${words.map(shellQuote).join(" ")}` : ".";
+  const next = example ? `, as in: skilltrial ${command} ${shellJoin(words)}` : ".";
   const message = `name a run${folder === undefined ? "" : " too"}, by its id or case.arm.host.N${next}`;
   throw new InputError({ place: folder ?? command, message });
 }

@@ -1,9 +1,7 @@
-// The flags that `plan`, `run` and `tune` share, and the plan that they describe.
+// The flags that `plan`, `run`, `tune` and `ablate` share, and the plan that they describe.
 import { type Command, Option } from "commander";
 import type { Plan, PlanOptions } from "../index.ts";
 import { InputError } from "../util/errors.ts";
-import { shortPath } from "../util/paths.ts";
-import { formatCommand } from "./command-line.ts";
 import {
   collect,
   DEFAULT_JOBS,
@@ -32,6 +30,13 @@ export const SEQUENTIAL_FLAG = [
   "--sequential",
   "stop repeating an arm once its comparisons and gates are decided",
 ] as const;
+
+export const RETRY_CAPPED_FLAG = [
+  "--retry-capped",
+  "also make again the runs that ended at the provider's cap on output",
+] as const;
+
+export const ONLY_FLAG = ["--only <skill>", "which skill, where the trial tests several", parseText] as const;
 
 /** Adds the flags that say which trial, and which part of it. The inferred return type carries them to the handler. */
 export function addTrialFlags(command: Command) {
@@ -99,9 +104,4 @@ export async function planFromFlags(path: string | undefined, flags: TrialFlags)
     ...shouldNot.map((prompt) => ({ prompt, should_trigger: false })),
   ];
   return planTrial({ skill: path ?? ".", cases: prompts }, options);
-}
-
-/** Returns this command line as one that resumes in `folder`, with the queue's password hidden. */
-export function formatResumeCommand(folder: string, { out, queue }: { out?: string; queue?: string | true }): string {
-  return formatCommand({ values: { "--out": out ? undefined : shortPath(folder) }, queue });
 }

@@ -23,7 +23,10 @@ interface Tested {
 
 const againstError = (message: string): InputError => new InputError({ place: "--against", message });
 
-/** Finds the arm to copy as `base`. Of those with a tested skill from the working tree, it is `skill`, or the first that is not `alone`. */
+/**
+ * Finds the arm to copy as `base`, among those with a tested skill from the working tree. It prefers the arm that is
+ * called `skill`, and then the first without `alone`. `rivals` are further skills that count as tested.
+ */
 export function findTestedArm(
   { trial, sources }: Loaded,
   rivals: readonly string[] = [],

@@ -4,8 +4,7 @@ import { AMOUNTS, BASE_ARM, type Gate, type Hypothesis, MEASURES, PASS_K, type S
 import type { Trial } from "../model/trial.ts";
 import { distinct } from "../util/lists.ts";
 import { toItemsWithPaths, toList } from "../util/schema-values.ts";
-import { suggestName } from "../util/suggest.ts";
-import { listValidNames } from "./cross-validate.ts";
+import { describeUnknownName, listValidNames } from "./cross-validate.ts";
 import { allows, canMeasure, DEFAULT_FAMILY, hasSkill, isAltered, listPairNames } from "./hypotheses.ts";
 import type { GateInput, HypothesisInput } from "./schema/analysis.ts";
 import type { TrialFile } from "./schema/trial.ts";
@@ -60,7 +59,7 @@ function resolveScope(
       ([one]) => one && !valid[kind].includes(one),
     )) {
       isValid = false;
-      report(place, `there is no ${kind} "${name}". ${suggestName(name, valid[kind], `${kind}s`)}`);
+      report(place, describeUnknownName(kind, name, valid[kind]));
     }
     return given === undefined ? null : toList(given);
   };
@@ -92,7 +91,7 @@ function resolveGates(input: GateInput, at: Path, trial: TrialParts, report: Rep
     report([...at, "over"], `"${rules[0]}" judges one arm's own value. Remove "over", or use no_worse_than or better.`);
   const base = isPaired && (input.over ?? trial.arms[0]?.name);
   const equipped = trial.arms.filter((arm) => arm.name !== base && hasSkill(arm, trial.cases));
-  // An arm that lacks parts of the skill may be meant to fail, so it is gated unasked only if no arm is whole.
+  // An arm that lacks parts of the skill may be meant to fail, so by default it is gated only if no arm is whole.
   const usual = equipped.filter((arm) => !isAltered(arm) || equipped.every(isAltered)).map(({ name }) => name);
   if (!input.arm && usual.length === 0) report(at, 'this gate needs "arm". Add it.');
   return (input.arm ? [input.arm] : usual).flatMap((arm) =>

@@ -3,16 +3,18 @@
 import { mergeMocks } from "../model/mocks.ts";
 import type { Arm, Case, Skill } from "../model/trial.ts";
 import { mergeFields } from "../util/json.ts";
+import { distinct, keepLastBy } from "../util/lists.ts";
 import { toList } from "../util/schema-values.ts";
 import { Commands } from "./commands.ts";
 import { allows } from "./hypotheses.ts";
 import { resolveSkill } from "./library.ts";
 import type { Mistakes } from "./mistakes.ts";
 import { resolveMocks } from "./mocks.ts";
+import { snapshotOverlay } from "./overlays.ts";
 import type { ArmInput } from "./schema/arm.ts";
 import type { TrialFile } from "./schema/trial.ts";
 import { resolveSkills } from "./skills.ts";
-import { type Sources, snapshotOverlay } from "./sources.ts";
+import type { Sources } from "./sources.ts";
 import type { Path } from "./yaml.ts";
 
 export function resolveArms(file: TrialFile, sources: Sources, mistakes: Mistakes): Arm[] {
@@ -82,9 +84,8 @@ function resolveArm(name: string, arm: ArmInput, at: Path, sources: Sources, mis
 
 /** Lays an arm over `every_arm`. The arm's own skill or plugin replaces a shared one of the same name. */
 function mergeArms(shared: Arm, own: Arm): Arm {
-  const mergeByName = <T extends { name: string; cases?: string[] }>(under: T[], over: T[]): T[] => [
-    ...new Map([...under, ...over].map((one) => [JSON.stringify([one.name, one.cases]), one])).values(),
-  ];
+  const mergeByName = <T extends { name: string; cases?: string[] }>(under: T[], over: T[]): T[] =>
+    keepLastBy([...under, ...over], ({ name, cases }) => JSON.stringify([name, cases]));
   const omitNamed = <T extends Skill>(skills: T[] = [], others: Skill[] = []): T[] =>
     skills.filter(({ name }) => others.every((other) => other.name !== name));
   const joinTexts = (key: "instructions" | "prompt_prefix"): string | null =>
@@ -105,7 +106,7 @@ function mergeArms(shared: Arm, own: Arm): Arm {
     hooks: [...shared.hooks, ...own.hooks],
     mcp: { ...shared.mcp, ...own.mcp },
     mocks: mergeMocks(shared.mocks, own.mocks),
-    scripts: [...new Set([...shared.scripts, ...own.scripts])],
+    scripts: distinct([...shared.scripts, ...own.scripts]),
     env: { ...shared.env, ...own.env },
     model: byHost("model"),
     effort: byHost("effort"),

@@ -38,7 +38,7 @@ export function readCases(given: string | CaseSource, sources: Sources, mistakes
   const [key, list] = lists.find(([name]) => name === "cases") ??
     (lists.length === 1 ? lists[0] : undefined) ?? [undefined, located.value];
   const rows = Array.isArray(list) ? list.map(fields) : [];
-  const columns = [...new Set(rows.flatMap((row) => Object.keys(row)))];
+  const columns = distinct(rows.flatMap((row) => Object.keys(row)));
   const before = mistakes.count;
   for (const [ours, theirs] of Object.entries(map ?? {})) {
     const at = ["cases", "map", ours];

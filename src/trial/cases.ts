@@ -1,4 +1,5 @@
 // Resolves a trial file's cases: assigns ids, applies `defaults`, and snapshots the files that each one names.
+
 import { withClaim } from "../checks/claim.ts";
 import { mergeMocks } from "../model/mocks.ts";
 import type { Case } from "../model/trial.ts";
@@ -9,14 +10,14 @@ import { shellQuote } from "../util/text.ts";
 import { resolveChecks } from "./checks.ts";
 import { resolveConversation } from "./conversation.ts";
 import type { Mistakes } from "./mistakes.ts";
-import { mapMockPaths } from "./mock-paths.ts";
-import { resolveMocks } from "./mocks.ts";
+import { mapMockPaths, resolveMocks } from "./mocks.ts";
+import { snapshotOverlay } from "./overlays.ts";
 import type { CaseInput } from "./schema/case.ts";
 import type { TrialFile } from "./schema/trial.ts";
 import { resolveScripts } from "./scripts.ts";
 import type { SubjectFinder } from "./skills.ts";
 import type { GivenSolution } from "./solutions.ts";
-import { type Sources, snapshotOverlay } from "./sources.ts";
+import type { Sources } from "./sources.ts";
 import { resolveJsonSchema } from "./user-schema.ts";
 import { fillCasePrompt } from "./vars.ts";
 import type { Workspaces } from "./workspaces.ts";

@@ -116,7 +116,7 @@ export function pickAgentInputs(job: Job): Fields {
     model: [host.name, ...identifyModel(host)],
     conversation: replies && [replies, user && [user.wants, user.knows, user.max_replies, identifyModel(user.entry)]],
     ambient: job.ambient,
-    // As text, since the hash would pass over a null in an answer, and the order of the keys.
+    // Mocks are hashed as text, since `hashJson` would ignore a null in an answer, and the order of the keys.
     mocks: job.mocks && JSON.stringify(job.mocks),
     home,
     script,
@@ -139,9 +139,9 @@ export function listHostRefusals(trial: Trial, cells: readonly Cell[], inputs: I
       return one && equipped && findInvocation(one, equipped, trial);
     });
     const talk = own.find((cell) => cell.job.conversation);
-    const unheld = talk ? listConversationLacks(host, job, inputs) : [];
+    const limits = talk ? listConversationLimits(host, job, inputs) : [];
     const lacking = [
-      ...unheld.map((what) => `${what}, which the case "${talk?.case}" is`),
+      ...limits.map((what) => `${what}, which the case "${talk?.case}" is`),
       ...listMissingAbilities(host, job, inputs),
       ...(called && !host.skills.invoke ? [`be told to load a skill by name, as the case "${called.case}" does`] : []),
     ];
@@ -150,7 +150,7 @@ export function listHostRefusals(trial: Trial, cells: readonly Cell[], inputs: I
   });
 }
 
-function listConversationLacks({ conversation }: Host, { hooks, plugins }: Job, inputs: Inputs): string[] {
+function listConversationLimits({ conversation }: Host, { hooks, plugins }: Job, inputs: Inputs): string[] {
   if (!conversation) return ["hold a conversation"];
   const { skipsHooks } = conversation;
   if (!skipsHooks) return [];

@@ -1,11 +1,13 @@
 // Reads a case's checks and a trial's observations. checks/ parses each one, and this file settles their names.
+
 import { findKindKey, parseCheck } from "../checks/parse.ts";
 import type { CheckInput } from "../checks/schema.ts";
 import { type Check, listLeaves } from "../model/check.ts";
 import { isMeasure } from "../model/measure.ts";
 import type { Case } from "../model/trial.ts";
 import { suggestName } from "../util/suggest.ts";
-import { type Sources, snapshotOverlay } from "./sources.ts";
+import { snapshotOverlay } from "./overlays.ts";
+import type { Sources } from "./sources.ts";
 import { resolveJsonSchema } from "./user-schema.ts";
 import type { Path } from "./yaml.ts";
 

@@ -25,6 +25,11 @@ export function listValidNames(trial: Pick<Trial, "hosts" | "arms" | "cases">): 
   };
 }
 
+/** Says that a name refers to nothing, and suggests one that does. */
+export function describeUnknownName(kind: string, name: string, valid: readonly string[]): string {
+  return `there is no ${kind} "${name}". ${suggestName(name, distinct(valid), `${kind}s`)}`;
+}
+
 export function validateNames(file: TrialFile, trial: Trial, report: Report): void {
   const valid = listValidNames(trial);
   const arms = [
@@ -33,8 +38,7 @@ export function validateNames(file: TrialFile, trial: Trial, report: Report): vo
   ];
   for (const [arm = {}, at] of arms) {
     const requireKnown = (kind: NameKind, name: string | undefined, place: readonly PropertyKey[]): void => {
-      if (name && !isIn(valid[kind], name))
-        report(place, `there is no ${kind} "${name}". ${suggestName(name, valid[kind], `${kind}s`)}`);
+      if (name && !isIn(valid[kind], name)) report(place, describeUnknownName(kind, name, valid[kind]));
     };
     for (const kind of ["host", "case", "tag"] as const)
       for (const [name, place] of toItemsWithPaths(arm.only?.[`${kind}s`], [...at, "only", `${kind}s`]))

@@ -1,5 +1,6 @@
 // Lists a trial's grants. A trial file is code, often from a clone, so by default it gets only a fresh home, its own
 // files and the model. Anything more is a grant, which the command line asks the user to confirm.
+
 import { tmpdir } from "node:os";
 import { dirname, join, relative } from "node:path";
 import { findProxySettings, findRedirects, type HostSetting, listJobSettings } from "../attempt/host-settings.ts";
@@ -13,7 +14,7 @@ import type { HostEntry, Trial } from "../model/trial.ts";
 import { listJudgeConditions } from "../results/calibration.ts";
 import { SKILL_FILE } from "../skill/skill-file.ts";
 import { REPOSITORY } from "../snapshot/ignored.ts";
-import { distinct } from "../util/lists.ts";
+import { distinct, keepLastBy } from "../util/lists.ts";
 import { expandHome, findCheckout, isFile, isWithin, realPath } from "../util/paths.ts";
 import { stripLogins } from "../util/url-logins.ts";
 import type { Loaded } from "./load.ts";
@@ -81,9 +82,7 @@ function makeGrant(kind: Grant["kind"], name: string, text: string, address: str
   return { kind, name, address, text };
 }
 
-const dropDuplicates = (grants: readonly Grant[]): Grant[] => [
-  ...new Map(grants.map((one) => [one.text, one])).values(),
-];
+const dropDuplicates = (grants: readonly Grant[]): Grant[] => keepLastBy(grants, ({ text }) => text);
 
 const OWN_HOME = makeGrant(
   "home",

@@ -1,8 +1,10 @@
 // Chooses the judge when `--judge` names one, or when an imported trial needs one and its files cannot name it.
+
 import { allHosts, getHost } from "../hosts/registry.ts";
 import type { HostEntry, Trial } from "../model/trial.ts";
 import { listJudgeConditions } from "../results/calibration.ts";
 import { InputError } from "../util/errors.ts";
+import { distinct } from "../util/lists.ts";
 import { suggestName } from "../util/suggest.ts";
 import { toHostEntry } from "./hosts.ts";
 
@@ -22,7 +24,7 @@ export function parseHostFlag(wanted: string, { judge, hosts }: Trial, flag: str
   const entries = [...(judge ? [judge] : []), ...hosts, ...allHosts().map((host) => toHostEntry(host.name))];
   const entry = entries.find((one) => one.name === name) ?? entries.find((one) => one.host === name);
   if (!entry) {
-    const near = suggestName(name, [...new Set(entries.map((one) => one.name))], "hosts");
+    const near = suggestName(name, distinct(entries.map((one) => one.name)), "hosts");
     throw new InputError({
       place: flag,
       message: `takes HOST or HOST:MODEL, and there is no host "${name}". ${near}`,

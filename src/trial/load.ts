@@ -2,6 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
+import { findEntryFault } from "../attempt/network-list.ts";
 import type { User } from "../hosts/host.ts";
 import type { SandboxSettings, Trial } from "../model/trial.ts";
 import { InputError } from "../util/errors.ts";
@@ -20,7 +21,6 @@ import { isAltered } from "./hypotheses.ts";
 import type { Imported, ImportOptions } from "./import/index.ts";
 import { attachLibrary } from "./library.ts";
 import { Mistakes } from "./mistakes.ts";
-import { resolveNetwork } from "./network.ts";
 import { type OpenedTrial, openImported, openTrial, type TrialSource } from "./open.ts";
 import { attachPairQuestions, validatePairQuestions } from "./pairwise.ts";
 import { assignStrata, type SampleSettings } from "./sample.ts";
@@ -205,4 +205,15 @@ function resolveSandbox(
     workspace: sandbox.workspace ?? "write",
     ...(network.length > 0 && { network }),
   };
+}
+
+function resolveNetwork(given: string | string[] | undefined, mistakes: Mistakes): string[] {
+  const entries = toItemsWithPaths(given, ["sandbox", "network"]).flatMap(([entry, at]) => {
+    // Validation has removed an item that is not a text.
+    if (!entry) return [];
+    const fault = findEntryFault(entry);
+    if (fault) mistakes.report(at, fault);
+    return fault ? [] : [entry];
+  });
+  return distinct(entries);
 }

@@ -1,5 +1,5 @@
 // Collects the mistakes in a trial file and in the files that it names, so that all are reported at once.
-import { InputError, type Problem } from "../util/errors.ts";
+import { errorCode, InputError, type Problem } from "../util/errors.ts";
 import type { Located, Path } from "./yaml.ts";
 
 const MOST_SHOWN = 200;
@@ -55,5 +55,15 @@ export function catchInputError<T>(read: () => T, onError?: (error: InputError) 
     if (!(error instanceof InputError)) throw error;
     onError?.(error);
     return null;
+  }
+}
+
+/** Runs `read`. Returns null if what it reads is invalid, or the file system refuses it. */
+export function unlessUnreadable<T>(read: () => T): T | null {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof InputError || errorCode(error)) return null;
+    throw error;
   }
 }

@@ -1,4 +1,5 @@
 // Resolves `mocks` at one place in a trial file: reports each mistake, and snapshots the files that hold answers.
+
 import { basename } from "node:path";
 import { reportBadPatterns } from "../checks/text/rules.ts";
 import { findCommandFault, splitCommand } from "../mocks/commands.ts";
@@ -8,9 +9,9 @@ import { listPatterns } from "../mocks/values.ts";
 import { type MockResponse, type Mocks, type MockTool, splitToolKey } from "../model/mocks.ts";
 import { buildTree, makeFileEntry } from "../snapshot/tree.ts";
 import { decodeText, findEncodingFault } from "../util/encoding.ts";
-import { type Fields, fields } from "../util/json.ts";
+import { type Fields, fields, isFields, mapValues } from "../util/json.ts";
 import { formatMegabytes, LIMITS } from "../util/limits.ts";
-import { cached } from "../util/lists.ts";
+import { cached, cachedFor } from "../util/lists.ts";
 import { toItemsWithPaths } from "../util/schema-values.ts";
 import { clip } from "../util/text.ts";
 import type { Mistakes } from "./mistakes.ts";
@@ -39,8 +40,7 @@ export function resolveMocks(
   mistakes: Mistakes,
 ): Mocks | undefined {
   if (!given) return undefined;
-  const known = resolved.get(sources) ?? new Map();
-  resolved.set(sources, known);
+  const known = cachedFor(resolved, sources, () => new Map());
   return cached(known, JSON.stringify([at, given]), () => readMocks(given, at, sources, mistakes));
 }
 
@@ -156,4 +156,17 @@ function snapshotAnswer(given: string, at: Path, sources: Sources): MockResponse
   if (fault) sources.report(at, `${given}:${fault.line} ${fault.message}`);
   const content = isTextName(name) ? Buffer.from(decodeText(bytes)) : bytes;
   return { input: sources.keep(buildTree([makeFileEntry(name, content)])), name };
+}
+
+/** Rewrites the paths in `mocks` as they are written. A key named `file` inside an answer or a `when` is data. */
+export function mapMockPaths(mocks: unknown, change: (path: string) => string): unknown {
+  const walk = (value: unknown): unknown => {
+    if (Array.isArray(value)) return value.map(walk);
+    if (!isFields(value)) return value;
+    return mapValues(value, (item, key) => {
+      if (key === "responses") return walk(item);
+      return typeof item === "string" && ["file", "from", "input"].includes(key) ? change(item) : item;
+    });
+  };
+  return isFields(mocks) ? mapValues(mocks, (entries) => mapValues(fields(entries), walk)) : mocks;
 }

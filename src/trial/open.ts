@@ -1,15 +1,16 @@
 // Opens a command's TRIAL argument: a trial file, another tool's evals, or a folder that holds either.
+
 import { existsSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { SKILL_FILE } from "../skill/skill-file.ts";
 import { InputError } from "../util/errors.ts";
 import { fields } from "../util/json.ts";
-import { isFolder } from "../util/paths.ts";
-import { shellQuote } from "../util/text.ts";
+import { isFolder, shortPath } from "../util/paths.ts";
+import { shellJoin, shellQuote } from "../util/text.ts";
 import { findCollection } from "./collection.ts";
 import { explainForeignFile, readNamedFile } from "./import/foreign.ts";
 import { type Imported, type ImportOptions, importTrial, listUnreadFiles } from "./import/index.ts";
-import { isSkill, TRIAL_FILES } from "./import/locate.ts";
+import { DEFAULT_TRIAL_FILE, isSkill, TRIAL_FILES } from "./import/locate.ts";
 import type { TrialFile } from "./schema/trial.ts";
 import type { Located, Path } from "./yaml.ts";
 
@@ -62,6 +63,12 @@ export function findTrialFile(folder: string): string | undefined {
   return TRIAL_FILES.map((name) => join(folder, name)).find((path) => existsSync(path));
 }
 
+/** Spells a command for a trial file. The file is named only if the command would not find it by itself. */
+export function formatTrialCommand(command: string, file: string | null): string {
+  const named = file === null || shortPath(file) === DEFAULT_TRIAL_FILE ? [] : [shortPath(file)];
+  return shellJoin(["skilltrial", command, ...named]);
+}
+
 /** The default arm is built from `skill`, so all its mistakes are placed at that key, and each is reported once. */
 function formatObjectPlace(at: Path): string {
   return at[0] === "skill" ? "skill" : at.join(".") || "trial";
@@ -82,7 +89,7 @@ function readTrialFile(name: string): Located {
       message: `has ${length} skills, and neither a trial.yaml nor evals that skilltrial reads. Start a trial for all of them:\n  skilltrial init ${shellQuote(name)}`,
     });
   throw new InputError(...unread, {
-    place: isFolder(name) ? join(name, "trial.yaml") : name,
+    place: isFolder(name) ? join(name, DEFAULT_TRIAL_FILE) : name,
     message: `does not exist. Name a trial file or a file of evals, write one with \`skilltrial init\`, or try a skill with none:\n  skilltrial run SKILL ${PROMPTS}`,
   });
 }

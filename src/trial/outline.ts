@@ -1,6 +1,8 @@
 // Summarizes a plan for people and scripts. It is what `plan --json` prints.
+
 import type { Since, Uncarried } from "../model/trial.ts";
 import { listJudgeConditions } from "../results/calibration.ts";
+import { distinct } from "../util/lists.ts";
 import { type Grant, listGrants } from "./grants.ts";
 import type { Plan } from "./plan.ts";
 
@@ -45,7 +47,7 @@ export function outlineOf(plan: Plan): Outline {
     hosts: trial.hosts.map(({ name, host, model }) => ({ name, host, model })),
     arms: trial.arms
       .filter(({ name }) => arms.has(name))
-      .map(({ name, skills }) => ({ name, skills: [...new Set(skills.map((skill) => skill.name))] })),
+      .map(({ name, skills }) => ({ name, skills: distinct(skills.map((skill) => skill.name)) })),
     cases: trial.cases
       .filter(({ id }) => cases.has(id))
       .map(({ id, prompt, replies, user, expectation, tags }) => ({

@@ -1,12 +1,12 @@
 // Resolves a trial file's `pairwise`, and gives each case the questions that are asked about its runs.
+
 import { parseView } from "../checks/kinds/judge.ts";
 import { isMeasure } from "../model/measure.ts";
 import type { PairQuestion } from "../model/pairwise.ts";
 import type { Case, Trial } from "../model/trial.ts";
 import { toItemsWithPaths, toList } from "../util/schema-values.ts";
-import { suggestName } from "../util/suggest.ts";
 import { parseBoolean } from "../util/text.ts";
-import { listValidNames } from "./cross-validate.ts";
+import { describeUnknownName, listValidNames } from "./cross-validate.ts";
 import { allows } from "./hypotheses.ts";
 import type { TrialFile } from "./schema/trial.ts";
 import type { Sources } from "./sources.ts";
@@ -37,9 +37,7 @@ export function attachPairQuestions(
     const unknown = (["case", "tag"] as const).flatMap((kind) =>
       toItemsWithPaths(input[`${kind}s`], [...at, `${kind}s`])
         .filter(([one]) => one && !valid[kind].includes(one))
-        .map(([one, place]) =>
-          report(place, `there is no ${kind} "${one}". ${suggestName(one, valid[kind], `${kind}s`)}`),
-        ),
+        .map(([one, place]) => report(place, describeUnknownName(kind, one, valid[kind]))),
     );
     const isAsked = ({ id, tags, expectation }: Case): boolean =>
       (input.cases ? allows(toList(input.cases), id) : expectation?.should_trigger !== false) &&

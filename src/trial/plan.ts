@@ -6,12 +6,11 @@ import type { User } from "../hosts/host.ts";
 import type { HostEntry, Trial } from "../model/trial.ts";
 import { InputError, type Problem } from "../util/errors.ts";
 import { LIMITS } from "../util/limits.ts";
-import { isIn, sum } from "../util/lists.ts";
-import { suggestName } from "../util/suggest.ts";
+import { distinct, isIn, sum } from "../util/lists.ts";
 import { plural } from "../util/text.ts";
 import { withBase } from "./against.ts";
 import { buildCells, type Cell, listHostRefusals, SKIPPED_ON, withSkipped } from "./cells.ts";
-import { listValidNames } from "./cross-validate.ts";
+import { describeUnknownName, listValidNames } from "./cross-validate.ts";
 import { chooseDefaultHosts, listProviderProblems, type ProviderOptions, toHostEntry, withProvider } from "./hosts.ts";
 import { allows } from "./hypotheses.ts";
 import type { ImportOptions } from "./import/index.ts";
@@ -87,10 +86,8 @@ export function planTrial(source: TrialSource = ".", options: PlanOptions = {}):
   const home = options.home ?? loaded.trial.home;
   const problems: Problem[] = listProviderProblems(options);
   const requireKnown = (flag: string, wanted: readonly string[] | undefined, valid: readonly string[]): void => {
-    for (const name of (wanted ?? []).filter((one) => !isIn(valid, one))) {
-      const near = suggestName(name, [...new Set(valid)], `${flag}s`);
-      problems.push({ place: `--${flag}`, message: `there is no ${flag} "${name}". ${near}` });
-    }
+    for (const name of (wanted ?? []).filter((one) => !isIn(valid, one)))
+      problems.push({ place: `--${flag}`, message: describeUnknownName(flag, name, valid) });
   };
 
   const { cases, hosts: listed } = loaded.trial;
@@ -107,7 +104,7 @@ export function planTrial(source: TrialSource = ".", options: PlanOptions = {}):
   const mostDefaults = (baseUrl ?? apiKeyEnv) === undefined ? Infinity : 1;
   const needs = rehearsal ? "nothing" : home === "own" ? "own" : "login";
   const usual = listed.length > 0 ? listed : chooseDefaultHosts(user, needs).slice(0, mostDefaults);
-  const hosts = options.hosts ? [...new Set(options.hosts.flatMap((name) => findHostEntries(name, listed)))] : usual;
+  const hosts = options.hosts ? distinct(options.hosts.flatMap((name) => findHostEntries(name, listed))) : usual;
   const hostNames = hosts.flatMap(({ name, host }) => [name, host]);
   if (typeof model === "object") requireKnown("host", Object.keys(model), hostNames);
   if (problems.length > 0) throw new InputError(...problems);

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { isFields, mapValues } from "../util/json.ts";
 import { isSkill, toRelativePath } from "./import/locate.ts";
-import { mapMockPaths } from "./mock-paths.ts";
+import { mapMockPaths } from "./mocks.ts";
 
 const PATHS = /^(files|workspace|solution|hidden|output_schema|schema|hooks|mcp|plugins|guard|withhold)$/;
 /** These keys take `{ file }`. Elsewhere `file` is a check, whose path is in the run's workspace. */

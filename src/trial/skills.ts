@@ -1,4 +1,5 @@
 // Resolves an arm's skills, plugins and role, and finds the skill that a case is about.
+
 import { existsSync } from "node:fs";
 import { basename, posix } from "node:path";
 import { listHostPaths } from "../hosts/known-hosts.ts";
@@ -7,6 +8,7 @@ import { findSkillName, parseSkillFile, SKILL_FILE } from "../skill/skill-file.t
 import { getSubtree, listTreeFiles, readTreeText, type Tree } from "../snapshot/tree.ts";
 import { decodeText } from "../util/encoding.ts";
 import { fields, parseJson, text } from "../util/json.ts";
+import { distinct } from "../util/lists.ts";
 import { toItemsWithPaths, toList } from "../util/schema-values.ts";
 import { suggestName } from "../util/suggest.ts";
 import { type Alteration, alterSkill } from "./altered.ts";
@@ -130,9 +132,9 @@ export function snapshotPlugin(
 export type SubjectFinder = (given: string | undefined, at: Path) => Skill | null;
 
 export function makeSubjectFinder(arms: readonly Arm[], sources: Sources, mistakes: Mistakes): SubjectFinder {
-  // An arm that lacks the skill is watched for the text of the whole one, so that comes first.
+  // Unaltered skills come first, since the runs of an arm that lacks the skill are searched for its whole text.
   const brought = arms.flatMap((arm) => arm.skills).sort((a, b) => Number(!!a.altered) - Number(!!b.altered));
-  const names = [...new Set(brought.map(({ name }) => name))];
+  const names = distinct(brought.map(({ name }) => name));
   // After an earlier mistake, an arm may lack the skill only because it could not be read, so that is not reported.
   const report: Mistakes["report"] = mistakes.count === 0 ? mistakes.report : () => {};
   const isAmbient = (name: string): boolean => arms.some(({ ambient }) => ambient?.some((one) => one.name === name));

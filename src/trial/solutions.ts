@@ -1,4 +1,5 @@
 // Reads each case's `solution`, which is a patch, a set of files, a script or a command.
+
 import { existsSync } from "node:fs";
 import { listLeaves } from "../model/check.ts";
 import type { Case } from "../model/trial.ts";
@@ -9,8 +10,9 @@ import { isFields } from "../util/json.ts";
 import { formatMegabytes, LIMITS } from "../util/limits.ts";
 import { isFile } from "../util/paths.ts";
 import { escapeRegExp } from "../util/text.ts";
+import { readOverlay } from "./overlays.ts";
 import type { SolutionCommand, SolutionInput } from "./schema/case.ts";
-import { readOverlay, type Sources } from "./sources.ts";
+import type { Sources } from "./sources.ts";
 import type { Path } from "./yaml.ts";
 
 /** A known answer to a case's task. It is kept outside the `Trial`, so neither runs nor results get it. */

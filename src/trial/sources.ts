@@ -1,21 +1,23 @@
 // Snapshots the files and folders that a trial file names, and records where each came from.
+
 import { existsSync, readdirSync, readFileSync, type Stats, statSync } from "node:fs";
-import { basename, dirname, join, posix, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import type { Library } from "../library/library.ts";
 import { LOCK_FILE } from "../model/registration.ts";
 import type { Skill } from "../model/trial.ts";
 import { DEFAULT_FOLDER } from "../results/default-folder.ts";
+import { MANIFEST } from "../results/manifest.ts";
 import { findSkillName, parseSkillFile, SKILL_FILE } from "../skill/skill-file.ts";
 import { scanFile, scanFolder } from "../snapshot/folder.ts";
 import { GitError } from "../snapshot/git.ts";
 import type { Inputs } from "../snapshot/inputs.ts";
 import { scanRef } from "../snapshot/revision.ts";
-import { buildTree, findTreeFile, makeFileEntry, patchTree, type Tree, type TreeEntry } from "../snapshot/tree.ts";
+import { buildTree, findTreeFile, patchTree, type Tree, type TreeEntry } from "../snapshot/tree.ts";
 import { decodeText, findEncodingFault } from "../util/encoding.ts";
 import { errorCode, errorMessage } from "../util/errors.ts";
 import { formatMegabytes, LIMITS } from "../util/limits.ts";
 import { expandHome, findCheckout, isFile, realPath, shortPath } from "../util/paths.ts";
-import { type FilesInput, type TextInput, toItemsWithPaths } from "../util/schema-values.ts";
+import type { TextInput } from "../util/schema-values.ts";
 import { suggestName } from "../util/suggest.ts";
 import { joinSome } from "../util/text.ts";
 import { findIgnoredSecrets, Withheld } from "./omissions.ts";
@@ -293,30 +295,5 @@ export class Sources implements Inputs {
 
 /** Whether a folder is an earlier trial's --out. Copying that would change the snapshot, and so every run's id. */
 function isResultsFolder(path: string): boolean {
-  return existsSync(`${path}/trial.json`) && existsSync(`${path}/inputs`);
-}
-
-/** Snapshots the `files` of a case or an arm, and returns the hash. */
-export function snapshotOverlay(files: FilesInput, at: Path, sources: Sources): string {
-  return sources.keep(readOverlay(files, at, sources));
-}
-
-export function readOverlay(files: FilesInput, at: Path, sources: Sources): Tree {
-  const entries =
-    typeof files === "string" || Array.isArray(files)
-      ? toItemsWithPaths(files, at).flatMap(([given, place]) => (given ? sources.scanEntries(given, null, place) : []))
-      : Object.entries(files).flatMap(([path, content]) => placeFile(path, content, [...at, path], sources));
-  return buildTree(entries);
-}
-
-function placeFile(given: string, content: TextInput, at: Path, sources: Sources): readonly TreeEntry[] {
-  const path = posix.normalize(given).replace(/\/$/, "");
-  if (posix.isAbsolute(path) || path === "." || path.split("/").some((part) => part === ".." || part === ".git")) {
-    sources.report(at, `"${given}" must be a path inside the workspace, and outside its .git.`);
-    return [];
-  }
-  if (typeof content !== "string") return content.file ? sources.scanEntries(content.file, path, at) : [];
-  if (given === "file" && content !== "" && existsSync(sources.resolve(content)))
-    sources.report(at, `this would make a file called "file". To copy ${content} in, write "files: ${content}".`);
-  return [makeFileEntry(path, Buffer.from(content))];
+  return existsSync(join(path, MANIFEST)) && existsSync(join(path, "inputs"));
 }

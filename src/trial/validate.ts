@@ -3,8 +3,10 @@
 // - return nothing once a part is wrong, though the loader needs the sound parts to find the mistakes in them;
 // - refuse `yes` for true and `id: 7` for text, which are no mistakes to the person who wrote them;
 // - blame the wrong form of a union: for a mistake inside `hooks: { hooks: ... }`, it calls the inner key unknown.
+
 import { z } from "zod";
 import { isFields } from "../util/json.ts";
+import { distinct } from "../util/lists.ts";
 import { isTypoOf, suggestName } from "../util/suggest.ts";
 import { clip } from "../util/text.ts";
 import type { Path, Report } from "./yaml.ts";
@@ -168,7 +170,7 @@ function takesShape(schema: z.core.$ZodType, value: unknown): boolean {
 
 function describeSchema(schema: z.core.$ZodType): string {
   if (schema instanceof z.ZodOptional) return describeSchema(schema.unwrap());
-  if (schema instanceof z.ZodUnion) return [...new Set(schema.options.map(describeSchema))].join(", or ");
+  if (schema instanceof z.ZodUnion) return distinct(schema.options.map(describeSchema)).join(", or ");
   if (schema instanceof z.ZodEnum) return schema.options.join(" or ");
   if (schema instanceof z.ZodLiteral) return String(schema.value);
   if (schema instanceof z.ZodBoolean) return "true or false";

@@ -1,7 +1,9 @@
 // Parses a YAML file within the stated limits, and remembers the line of every key and item for error messages.
+
 import type { CST, Document, LineCounter, Node, Pair, YAMLMap } from "yaml";
 import { InputError, type Problem } from "../util/errors.ts";
 import { LIMITS } from "../util/limits.ts";
+import { cachedFor } from "../util/lists.ts";
 import { explainErrors, loadYaml } from "../util/yaml.ts";
 import { type Conversion, convertNode, MOST_PROBLEMS } from "./yaml-values.ts";
 
@@ -85,8 +87,11 @@ function* parseWithinLimits(source: string, lines: LineCounter, at: (offset: num
 const indexes = new WeakMap<YAMLMap, Map<unknown, Pair>>();
 
 function findPair(map: YAMLMap, name: string): Pair | undefined {
-  const index = indexes.get(map) ?? new Map(map.items.map((pair) => [isScalar(pair.key) && pair.key.source, pair]));
-  indexes.set(map, index);
+  const index = cachedFor(
+    indexes,
+    map,
+    () => new Map(map.items.map((pair) => [isScalar(pair.key) && pair.key.source, pair])),
+  );
   return index.get(name);
 }
 

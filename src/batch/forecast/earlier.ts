@@ -1,4 +1,5 @@
 // Finds earlier real runs that resemble the planned ones, from which cost, time and baseline rates are forecast.
+
 import { existsSync, readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Job } from "../../model/job.ts";
@@ -8,8 +9,8 @@ import { type Manifest, readManifest } from "../../results/manifest.ts";
 import { readRecord } from "../../results/read.ts";
 import type { Cell } from "../../trial/cells.ts";
 import { buildCellJob } from "../../trial/job.ts";
+import { unlessUnreadable } from "../../trial/mistakes.ts";
 import type { Plan } from "../../trial/plan.ts";
-import { errorCode, InputError } from "../../util/errors.ts";
 import { distinct, groupBy } from "../../util/lists.ts";
 
 const MOST_FOLDERS = 30;
@@ -38,6 +39,7 @@ export function findEarlierRuns(plan: Plan, cells: readonly Cell[], own?: Manife
   const kinds = [...groupBy(cells, ({ job }) => [getModelKey(job), job.early_stop]).values()];
   let [best, covered, recordsLeft]: [EarlierRuns | null, number, number] = [null, 0, MOST_RECORDS * 2];
   for (const folder of listFolders(plan)) {
+    // A damaged folder of old results must not stop a new trial.
     const manifest = (folder === plan.out && own) || unlessUnreadable(() => readManifest(folder));
     if (!manifest || manifest.rehearsal || !existsSync(join(folder, "runs"))) continue;
     if (!manifest.trial.cases.some(({ prompt }) => prompts.has(prompt))) continue;
@@ -58,16 +60,6 @@ function listFolders({ out, reuse, folder }: Plan): string[] {
   );
   const newest = found.sort((a, b) => (a.name < b.name ? 1 : -1)).slice(0, MOST_FOLDERS);
   return distinct([out, ...reuse, ...newest.map(({ path }) => path)]);
-}
-
-/** A damaged folder of old results must not stop a new trial. */
-function unlessUnreadable<T>(read: () => T): T | null {
-  try {
-    return read();
-  } catch (error) {
-    if (error instanceof InputError || errorCode(error)) return null;
-    throw error;
-  }
 }
 
 function sampleRuns(folder: string, { trial, cells, batches }: Manifest): EarlierRun[] {

@@ -36,7 +36,7 @@ export interface Forecast {
 }
 
 export function forecastOf(plan: Plan, jobs: number = chooseJobs(plan.trial)): Forecast {
-  const { left, earlier, reuse } = readPast(plan);
+  const { left, earlier, reuse } = readStoredResults(plan);
   const tests = planTests(plan);
   const power = forecastPower(tests, plan.cells, earlier);
   return {
@@ -64,12 +64,12 @@ export function listRunWarnings(plan: Plan, whole: Design): string[] {
   ];
 }
 
-/** This is a function of its own so that a large stored manifest is freed before the rest is worked out. */
-function readPast(plan: Plan): { left: Cell[]; earlier: EarlierRuns | null; reuse: Forecast["reuse"] } {
+/** Reads what stored results mean for the plan. It is a separate function so that a large manifest is freed early. */
+function readStoredResults(plan: Plan): { left: Cell[]; earlier: EarlierRuns | null; reuse: Forecast["reuse"] } {
   const stored = plan.out === null ? null : readManifest(plan.out);
   const needed = dropStoppedRuns(plan, stored);
-  const listLacking = createLackLister(plan, stored);
-  const reuse = plan.reuse.length > 0 ? forecastReuse(needed.cells.flatMap(listLacking), plan) : undefined;
+  const listMissing = createMissingRunLister(plan, stored);
+  const reuse = plan.reuse.length > 0 ? forecastReuse(needed.cells.flatMap(listMissing), plan) : undefined;
   return { left: findCellsLeft(needed, stored), earlier: findEarlierRuns(plan, plan.cells, stored), reuse };
 }
 
@@ -84,7 +84,7 @@ function dropStoppedRuns(plan: Plan, stored: Manifest | null): Plan {
 }
 
 /** Returns a function that lists the runs of a cell that the plan's own folder lacks. */
-function createLackLister({ out }: Pick<Plan, "out">, manifest: Manifest | null): (cell: Cell) => PlannedRun[] {
+function createMissingRunLister({ out }: Pick<Plan, "out">, manifest: Manifest | null): (cell: Cell) => PlannedRun[] {
   const stored = new Map(manifest?.cells.map(({ key, repeats }) => [key, repeats]));
   return (cell) =>
     Array.from({ length: cell.repeats }, (_, index) => index + 1).flatMap((repeat) => {
@@ -97,9 +97,9 @@ function createLackLister({ out }: Pick<Plan, "out">, manifest: Manifest | null)
 /** @internal Returns the cells that still lack runs, each with `repeats` set to how many must be made. */
 export function findCellsLeft(plan: Pick<Plan, "out" | "cells" | "reuse">, manifest: Manifest | null): Cell[] {
   if (!manifest && plan.reuse.length === 0) return plan.cells;
-  const listLacking = createLackLister(plan, manifest);
+  const listMissing = createMissingRunLister(plan, manifest);
   return plan.cells.flatMap((cell) => {
-    const repeats = listLacking(cell).filter((run) => !isLikelyReused(run, plan)).length;
+    const repeats = listMissing(cell).filter((run) => !isLikelyReused(run, plan)).length;
     return repeats === cell.repeats ? [cell] : repeats > 0 ? [{ ...cell, repeats }] : [];
   });
 }

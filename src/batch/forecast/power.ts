@@ -1,4 +1,5 @@
 // Finds the smallest effect that each statistical test can show, as it is planned and with more cases or repeats.
+
 import { tallyRuns } from "../../analysis/measures.ts";
 import { AMOUNTS, type Hypothesis, isLowerBetter, PASS_K } from "../../model/measure.ts";
 import type { Pair } from "../../stats/effect.ts";
@@ -7,6 +8,7 @@ import { findLevel } from "../../stats/sequential.ts";
 import { ALPHA } from "../../stats/sign-flip.ts";
 import { canSimulate, countFewestCases, type PowerDesign } from "../../stats/simulate-power.ts";
 import type { Cell } from "../../trial/cells.ts";
+import { sum } from "../../util/lists.ts";
 import type { EarlierRuns } from "./earlier.ts";
 import { type PlannedTest, usesFisher } from "./tests.ts";
 
@@ -98,7 +100,7 @@ export function forecastPower(
   });
 }
 
-/** The level of a test's last look. A fixed trial has no other. */
+/** The significance level of a test after its last round. A trial that is not sequential has only one round. */
 const findLastLevel = ({ rounds, sides, tests }: PlannedTest, cases: number): number =>
   findLevel({ round: rounds, rounds, cases }, sides, ALPHA / tests);
 
@@ -143,5 +145,5 @@ function findBaselineRates(
   // Half a hit and half a miss are added, since 0 of 3 does not mean never.
   const rates = [...tallies.values()].map((one) => ((isFall ? one.runs - one.hits : one.hits) + 0.5) / (one.runs + 1));
   rates.sort((a, b) => a - b);
-  return { rates, runs: [...tallies.values()].reduce((total, one) => total + one.runs, 0) };
+  return { rates, runs: sum([...tallies.values()].map((one) => one.runs)) };
 }

@@ -1,22 +1,20 @@
 // Sizes a trial to a cap. Cases come before repeats, since a comparison's evidence is counted in cases, and every case
 // keeps all its arms.
-import { Machine } from "../../attempt/machine.ts";
+
 import { readManifest } from "../../results/manifest.ts";
-import { requireSandbox } from "../../sandbox/detect.ts";
-import type { Tree } from "../../snapshot/tree.ts";
 import { bisect } from "../../stats/simulate-power.ts";
 import type { Cell } from "../../trial/cells.ts";
 import { type Plan, type PlanOptions, withRepeats } from "../../trial/plan.ts";
 import { drawSample } from "../../trial/sample.ts";
 import { InputError } from "../../util/errors.ts";
-import { distinct, inParallel, sum } from "../../util/lists.ts";
+import { distinct, sum } from "../../util/lists.ts";
 import { Budget, type Caps, refuseUnpricedCap } from "../budget.ts";
 import { chooseJobs } from "../concurrency.ts";
-import { listHiddenFolders } from "../hidden-folders.ts";
+import { withPlanMachine } from "../plan-machine.ts";
 import type { CellFacts } from "../preflight/facts.ts";
 import { runPreflight } from "../preflight/index.ts";
 import type { RunOptions } from "../run.ts";
-import { listSetups, runSetup } from "../setup.ts";
+import { listSetups, prepareSetups } from "../setup.ts";
 import { prepareToolLists } from "../tool-lists.ts";
 import { findEarlierRuns } from "./earlier.ts";
 import { findCellsLeft } from "./index.ts";
@@ -70,7 +68,7 @@ export async function proposeTrial(plan: Plan, options: ProposalOptions): Promis
   return { fits: fitsCaps(chosen), plan: part, options: chosen, whole_runs: plan.runs, quote: quotePart(part) };
 }
 
-/** Keeps every host, unless one host alone could have a significant result, or any case at all, and they could not. */
+/** Keeps every host if it can. It picks one host if only that allows a significant result, or lets any case fit. */
 export function chooseOptions(plan: Plan, fitsCaps: (chosen: Proposal["options"]) => boolean): Proposal["options"] {
   const names = distinct(plan.cells.map(({ host }) => host));
   const choices = [{}, ...(names.length > 1 ? names.map((name) => ({ hosts: [name] })) : [])].map((hosts) => {
@@ -116,26 +114,13 @@ function selectPart(plan: Plan, { hosts, sample, repeats }: Proposal["options"])
 /** Runs the preflight with no results folder. It needs the hosts to be installed, and no login. */
 async function measureCells(plan: Plan, options: ProposalOptions): Promise<(cell: Cell) => CellFacts> {
   const { jobs = chooseJobs(plan.trial), signal = new AbortController().signal, onProgress: tell = () => {} } = options;
-  const { env } = plan.user;
-  const sandbox = options.sandbox === false ? null : requireSandbox(env);
-  const prepared = new Map<string, Tree>();
-  const inputs = { get: (name: string): Tree => prepared.get(name) ?? plan.sources.get(name) };
   const note = (message: string): void => tell({ type: "note", message });
-  const machine = new Machine({ env, inputs, sandbox, hidden: listHiddenFolders(plan), note });
-  try {
-    await inParallel(listSetups(plan, plan.cells), jobs, async (setup) => {
-      prepared.set(setup.name, await runSetup(setup, { plan, machine, signal, note }));
-    });
-    const store = {
-      find: (name: string) => prepared.get(name),
-      put: (tree: Tree, name: string) => prepared.set(name, tree),
-    };
-    await prepareToolLists(plan.cells, store, { plan, machine, signal, note });
+  return withPlanMachine(plan, { sandbox: options.sandbox, note }, async (machine, prepared) => {
+    await prepareSetups(listSetups(plan, plan.cells), prepared, jobs, { plan, machine, signal, note });
+    await prepareToolLists(plan.cells, prepared, { plan, machine, signal, note });
     const onStart = (): void => note("Measuring each host's request against the stand-in, at no cost.");
     const { getFacts } = await runPreflight(plan.cells, machine, { jobs, signal, onStart });
     signal.throwIfAborted();
     return getFacts;
-  } finally {
-    machine.close();
-  }
+  });
 }

@@ -1,5 +1,6 @@
 // Estimates a range of tokens and cost for runs that are about to be made: from earlier runs where there are any, and
 // otherwise from the size of the request that the preflight saw, with stated assumptions about what follows it.
+
 import { formatCompact, formatDollars } from "../../analysis/format.ts";
 import { getHost } from "../../hosts/registry.ts";
 import { listLeaves } from "../../model/check.ts";
@@ -8,7 +9,7 @@ import type { CostSource, RunRecord, Spend } from "../../model/record.ts";
 import type { Price } from "../../model/trial.ts";
 import { applyPrice, LIST_PRICES, solvePrice } from "../../trace/cost.ts";
 import type { Cell } from "../../trial/cells.ts";
-import { cached, distinct, groupBy, sum } from "../../util/lists.ts";
+import { cached, cachedFor, distinct, groupBy, sum } from "../../util/lists.ts";
 import { escapeControls, plural, withCommas } from "../../util/text.ts";
 import type { CellFacts } from "../preflight/facts.ts";
 import type { EarlierRuns } from "./earlier.ts";
@@ -55,7 +56,7 @@ export class Quoter {
   readonly #earlier: EarlierRuns | null;
   readonly #getFacts: (cell: Cell) => CellFacts;
   readonly #listed = new Map<string, { price: Price | null }>();
-  readonly #means = new Map<readonly RunRecord[], Spend>();
+  readonly #means = new WeakMap<readonly RunRecord[], Spend>();
 
   constructor(earlier: EarlierRuns | null, getFacts: (cell: Cell) => CellFacts) {
     this.#earlier = earlier;
@@ -138,9 +139,7 @@ export class Quoter {
   #findMean(cell: Cell): Pick<Spend, "tokens" | "cost_usd"> {
     const like = this.#earlier?.like(cell) ?? [];
     if (like.length === 0) return { tokens: null, cost_usd: null };
-    const mean = this.#means.get(like) ?? averageRuns(like);
-    this.#means.set(like, mean);
-    return mean;
+    return cachedFor(this.#means, like, () => averageRuns(like));
   }
 
   #findPrice(cell: Cell): { price: Price; source: CostSource } | null {

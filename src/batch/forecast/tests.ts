@@ -4,7 +4,7 @@ import { quoteNames } from "../../analysis/format.ts";
 import { formatGateTitle, listAbsentHosts } from "../../analysis/gates.ts";
 import { canStopEarly, countRounds } from "../../analysis/looks.ts";
 import { countRunsNeeded } from "../../analysis/measures.ts";
-import { AMOUNTS, type Gate, type Hypothesis } from "../../model/measure.ts";
+import { AMOUNTS, type Gate, type Hypothesis, PASS_K } from "../../model/measure.ts";
 import type { PlannedCell } from "../../results/manifest.ts";
 import { compareRates, type Pair, testFisher } from "../../stats/effect.ts";
 import { ALPHA, adjustByHolm } from "../../stats/sign-flip.ts";
@@ -23,7 +23,7 @@ export interface PlannedTest {
   sides: 1 | 2;
   /** How many tests its family has. */
   tests: number;
-  /** How many looks a sequential trial takes at it, at most. Otherwise 1. */
+  /** The most rounds after which a sequential trial makes this test. It is 1 in any other trial. */
   rounds: number;
   /** Whether the best possible result would be significant. */
   possible: boolean;
@@ -75,7 +75,7 @@ function countPairedRuns({ arm, over, measure }: Hypothesis | Gate, cells: reado
 }
 
 export const usesFisher = ({ runs, hypothesis: { measure, pairwise } }: PlannedTest): boolean =>
-  runs.length === 1 && !pairwise && !AMOUNTS.includes(measure) && !/^pass[@^]\d/.test(measure);
+  runs.length === 1 && !pairwise && !AMOUNTS.includes(measure) && !PASS_K.test(measure);
 
 function findSmallestP(test: PlannedTest): number {
   const [only] = test.runs;

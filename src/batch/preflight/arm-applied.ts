@@ -1,5 +1,6 @@
 // Verifies that the parts of an arm other than its listed skills reach the agent: instructions, ambient skills, hooks,
 // MCP servers, stubs, mocks and variables.
+
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { buildAmbientText } from "../../attempt/launch.ts";
@@ -11,7 +12,7 @@ import type { ModelRequest } from "../../stand-in/server.ts";
 import { reduceToLetters } from "../../trace/fingerprint.ts";
 import { fields, list, mapValues, parseJson, text } from "../../util/json.ts";
 import { clip } from "../../util/text.ts";
-import { buildMockProbe } from "./mocks.ts";
+import { buildMockProbe, isToolOffered } from "./mocks.ts";
 
 const HOME_MARK = "/\0";
 
@@ -22,7 +23,7 @@ interface ArmProbe {
   command: string;
   /** Reads what the hooks and servers noted, while the run's folders still exist. */
   collect(places: Places): void;
-  faults(requests: readonly ModelRequest[]): string[];
+  listFaults(requests: readonly ModelRequest[]): string[];
 }
 
 export function buildArmProbe(job: Job, inputs: Inputs): ArmProbe {
@@ -47,7 +48,7 @@ export function buildArmProbe(job: Job, inputs: Inputs): ArmProbe {
       for (const name of noteNames)
         if (existsSync(join(tmp, name))) notes.set(name, readFileSync(join(tmp, name), "utf8"));
     },
-    faults(requests) {
+    listFaults(requests) {
       const shown = requests
         .map((request) => `${request.text}\f${request.tools.join(" ")}\f${JSON.stringify(request.body)}`)
         .join("\f");
@@ -71,7 +72,7 @@ export function buildArmProbe(job: Job, inputs: Inputs): ArmProbe {
             ? null
             : `the stub "${name}" is not first on the agent's PATH, so the real command would run.`,
         ),
-        ...mockProbe.faults(shown),
+        ...mockProbe.listFaults(shown),
         ...variables.map((name) =>
           shown.includes(`${name} is set`) ? null : `the variable ${name} does not reach the agent's shell.`,
         ),
@@ -116,7 +117,6 @@ function findServerFault(name: string, server: McpServer, output: string, shown:
     .flatMap((line) => list(fields(fields(parseJson(line)).result).tools).map((tool) => text(fields(tool).name)));
   if (tools.length === 0)
     return `the MCP server "${name}" did not start, or has no tools. Try its command by hand. A run sees the scripts that it names, and what "sandbox" opens.`;
-  const offered = shown.replace(/[^A-Za-z0-9]+/g, "_");
-  const missing = tools.find((tool) => !offered.includes(`${name}_${tool}`.replace(/[^A-Za-z0-9]+/g, "_")));
+  const missing = tools.find((tool) => !isToolOffered(name, tool, shown));
   return missing ? `the tool "${missing}" of the MCP server "${name}" is not offered to the model.` : null;
 }

@@ -1,5 +1,6 @@
 // The preflight. Before anything is spent, it plays scripted runs against the stand-in to prove that each host and arm
 // will be measured correctly. A proof that passes is cached.
+
 import type { Machine } from "../../attempt/machine.ts";
 import { CacheEntry, findOwnHome } from "../../attempt/user.ts";
 import { getHost } from "../../hosts/registry.ts";
@@ -7,13 +8,13 @@ import type { ArmListing } from "../../results/manifest.ts";
 import type { Cell } from "../../trial/cells.ts";
 import { BlockedError } from "../../util/errors.ts";
 import { distinct, groupBy, inParallel } from "../../util/lists.ts";
-import { joinSome } from "../../util/text.ts";
 import { type CellFacts, gatherFacts } from "./facts.ts";
 import { type CellGroup, groupCells } from "./groups.ts";
-import { findListedEntries, getInstalledSkills, hasCollection, isHiddenOnPurpose } from "./listing.ts";
+import { findListedEntries, getInstalledSkills, hasCollection } from "./listing.ts";
 import { toProbedMocks } from "./mocks.ts";
 import { findSwallowedPrompts, type Proof, proveHooksAndServers } from "./scenarios.ts";
 import { getPlayedJob, proveGroup, reviewSiblings } from "./siblings.ts";
+import { findNeverShownSkills, findUncalledHiddenSkills } from "./unloadable.ts";
 
 export interface PreflightResult {
   listings: ArmListing[];
@@ -104,56 +105,7 @@ function formatFault({ host, arm }: Pick<Cell, "host" | "arm">, fault: string): 
   return `  ${host}, arm "${arm}": ${fault}`;
 }
 
-/** Finds positive cases that must miss, because their skill is hidden from the model and is not called by name. */
-function findUncalledHiddenSkills(cells: readonly Cell[], machine: Machine): string[] {
-  const uncalled = new Map<string, string[]>();
-  const hidden = new Map<string, boolean>();
-  for (const { job, case: id } of cells) {
-    const host = getHost(job.host.host);
-    const skill = getInstalledSkills(job).find(({ name }) => name === job.subject?.name);
-    if (!skill || !job.expectation?.should_trigger) continue;
-    const call = host.skills.invoke?.({ name: skill.name, plugin: skill.plugin?.name }, "");
-    if (call && job.prompt.startsWith(call)) continue;
-    const where = `"${skill.name}" is hidden from the model by its own settings`;
-    hidden.set(where, hidden.get(where) ?? isHiddenOnPurpose(skill, host, machine.inputs));
-    if (hidden.get(where)) uncalled.set(where, [...(uncalled.get(where) ?? []), id]);
-  }
-  return [...uncalled].map(
-    ([where, ids]) =>
-      `${where}, so it cannot load in these cases: ${joinSome(ids)}. Begin those prompts with /NAME, or let the model invoke it.`,
-  );
-}
-
-/** Finds arms with negative cases and no positive one whose skill is never shown, so that every case must be clean. */
-function findNeverShownSkills(row: readonly Cell[], cells: readonly Cell[], machine: Machine): string[] {
-  const groups = groupBy(row, ({ job }) => [job.subject?.name]);
-  return [...groups.values()].flatMap((own) => {
-    const [{ job }] = own;
-    const wanted = own.map((cell) => cell.job.expectation?.should_trigger);
-    if (wanted.includes(true) || !wanted.includes(false)) return [];
-    const host = getHost(job.host.host);
-    // With no skill under test, a negative case is about all of the arm's skills.
-    const skills = job.skills.filter(({ name }) => !job.subject || name === job.subject.name);
-    const names = joinSome(skills.map(({ name }) => `"${name}"`));
-    const effect = "so every negative case would be clean and prove nothing";
-    const installed = skills.filter(({ install }) => install !== "none");
-    if (installed.length > 0 && installed.every((skill) => isHiddenOnPurpose(skill, host, machine.inputs)))
-      return `${names} is hidden from the model by its own settings, ${effect}. Let the model invoke it, or add a case whose prompt begins with /NAME.`;
-    // An arm may leave the skill out on purpose: as a baseline, or because it points the model to the skill itself.
-    const isPointedTo =
-      job.instructions !== null ||
-      job.hooks.length > 0 ||
-      skills.some(({ name }) => own.some((cell) => cell.job.prompt.includes(name)));
-    const isInstalledElsewhere = (): boolean =>
-      cells.some((cell) =>
-        getInstalledSkills(cell.job).some(({ name }) => skills.some((skill) => skill.name === name)),
-      );
-    if (skills.length === 0 || installed.length > 0 || isPointedTo || isInstalledElsewhere()) return [];
-    return `${names} has "install: none" and is never shown to the model, ${effect}. Remove "install: none".`;
-  });
-}
-
-/** Builds, for the manifest, what each host showed its model in each arm. It adds to `faults` those of siblings. */
+/** Builds, for the manifest, what each host showed its model in each arm. The faults of skills that were not played go into `faults`. */
 function buildListings(
   groups: readonly CellGroup[],
   proofs: ReadonlyMap<CellGroup, Proof>,

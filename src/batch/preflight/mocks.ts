@@ -25,18 +25,18 @@ export function toProbedMocks(mocks: Mocks): Mocks {
   };
 }
 
-/** `mocks` come from `toProbedMocks`. `faults` is given all the text that reached the model. */
+/** `mocks` come from `toProbedMocks`. `listFaults` is given all the text that reached the model. */
 export function buildMockProbe(
   mocks: Mocks = NO_MOCKS,
   inputs: Inputs,
-): { commands: string[]; faults(shown: string): string[] } {
+): { commands: string[]; listFaults(shown: string): string[] } {
   const programs = listMockedPrograms(mocks).map(([name]) => name);
   const [origin] = listMockedOrigins(mocks);
   const url = `${origin?.replace("*", PROBE)}/${PROBE}`;
   const script = `fetch(${JSON.stringify(url)}).then((response) => response.text()).then(console.log)`;
-  const simplify = (text: string): string => text.replace(/[^A-Za-z0-9]+/g, "_");
+
   const isOffered = (server: string, shown: string): boolean =>
-    listServerTools(mocks, server, inputs).some(({ name }) => shown.includes(simplify(`${server}_${name}`)));
+    listServerTools(mocks, server, inputs).some(({ name }) => isToolOffered(server, name, shown));
   const next = 'Check that the arm\'s "env" and "settings", and those of the workspace, do not prevent it.';
   return {
     commands: [
@@ -44,10 +44,10 @@ export function buildMockProbe(
       ...(programs.length > 0 ? [PROBE] : []),
       ...(origin ? [`${shellQuote(process.execPath)} -e ${shellQuote(script)}`] : []),
     ],
-    faults: (shown) =>
+    listFaults: (shown) =>
       [
         ...listMockedServers(mocks).map(
-          (name) => !isOffered(name, simplify(shown)) && `no mocked tool of "${name}" is offered to the model.`,
+          (name) => !isOffered(name, shown) && `no mocked tool of "${name}" is offered to the model.`,
         ),
         ...programs.map(
           (name) =>
@@ -61,4 +61,10 @@ export function buildMockProbe(
           `a request from the agent's shell does not reach the mock of ${origin}.`,
       ].flatMap((fault) => (fault ? `${fault} ${next}` : [])),
   };
+}
+
+/** Whether the model was shown a server's tool. Each host joins the two names with its own punctuation. */
+export function isToolOffered(server: string, tool: string, shown: string): boolean {
+  const words = `${server}_${tool}`.split(/[^A-Za-z0-9]+/);
+  return new RegExp(words.join("[^A-Za-z0-9]+")).test(shown);
 }

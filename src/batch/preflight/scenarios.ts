@@ -1,7 +1,6 @@
-// The scripted runs that the preflight plays against the stand-in, and the faults that each can show.
-import { randomUUID } from "node:crypto";
-import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+// The preflight's plays, and the faults that each can show. A play is one run of a real host, in which the stand-in
+// follows a script.
+
 import { attempt } from "../../attempt/attempt.ts";
 import { type Evidence, readEvidence } from "../../attempt/evidence.ts";
 import { findFailure } from "../../attempt/failure.ts";
@@ -22,10 +21,11 @@ import type { Cell } from "../../trial/cells.ts";
 import { hashJson } from "../../util/json.ts";
 import { distinct, groupBy } from "../../util/lists.ts";
 import { expandHome, isWithin } from "../../util/paths.ts";
-import { clip, joinSome, shellQuote } from "../../util/text.ts";
+import { clip, joinSome } from "../../util/text.ts";
 import { buildArmProbe } from "./arm-applied.ts";
 import type { CellGroup } from "./groups.ts";
 import { findListingFaults, getInstalledSkills, isHiddenOnPurpose } from "./listing.ts";
+import { SandboxProbe } from "./sandbox-probe.ts";
 import { buildToolProbe } from "./shell-tools.ts";
 
 /** What the plays showed of one host and arm. */
@@ -50,8 +50,6 @@ interface PlayResult extends Evidence {
 const EDIT: Step = { write: { path: "preflight-edit.txt", content: "An edit.\n" } };
 const PROMPT = "Begin.";
 const NO_REQUEST = "the host sent the stand-in no request.";
-const NESTED_SANDBOX =
-  "a shell command did not run, because the host started a sandbox of its own, which macOS refuses inside ours. Turn that off in the workspace's, the arm's or your own settings.";
 const TIMEOUT_SECONDS = 120;
 
 /**
@@ -103,15 +101,15 @@ export async function proveArm(job: Job, page: string | null, machine: Machine, 
         : findPlayFault("a run with no load", first, job.subject && "missed", expectsEdit, machine)) ??
       (called && findPlayFault("a run that calls the skill by name", called, "fired", false, machine)) ??
       orderFault ??
-      sandboxProbe.fault(shown);
+      sandboxProbe.findFault(shown);
     const [opening] = first.requests;
     if (!opening) return { listed: [], model: "", faults: [fault ?? NO_REQUEST] };
     const listed = host.skills.listed(opening.text);
     const faults = [
       findListingFaults(job, listed, host, machine.inputs),
       fault ? [fault] : [],
-      armProbe.faults(first.requests),
-      toolProbe.faults(shown),
+      armProbe.listFaults(first.requests),
+      toolProbe.listFaults(shown),
     ].find((found) => found.length > 0);
     return { listed, model: opening.model, requestSize: JSON.stringify(opening.body).length, faults: faults ?? [] };
   } finally {
@@ -137,7 +135,7 @@ export async function proveHooksAndServers(job: Job, machine: Machine, signal: A
   const played = await runPlay(armProbe.job, { script, onEnd: armProbe.collect }, machine, signal);
   const faults =
     played.requests.length > 0
-      ? armProbe.faults(played.requests)
+      ? armProbe.listFaults(played.requests)
       : [findPlayFault("a run with the arm's hooks and servers", played, null, false, machine) ?? NO_REQUEST];
   return { listed: [], model: "", faults };
 }
@@ -201,46 +199,6 @@ function findPlayFault(
   if (trigger && wanted && trigger.verdict !== wanted && (wanted === "fired" || !isAlwaysLoaded))
     return `${what} was scored "${trigger.verdict}", not "${wanted}": ${trigger.reason}.${why}`;
   return expectsEdit && looks.at(-1)?.changed.length === 0 ? `an edit of the workspace was not seen.${why}` : null;
-}
-
-/** Puts files outside a run's sandbox, and gives a command that tries to read them and to write beside them. */
-class SandboxProbe {
-  readonly #secret = randomUUID();
-  readonly #marker = randomUUID().slice(0, 8);
-  readonly #files: string[];
-
-  constructor(folders: readonly string[]) {
-    const name = `probe-${randomUUID().slice(0, 8)}`;
-    this.#files = folders.flatMap((folder) => {
-      try {
-        mkdirSync(folder, { recursive: true });
-        writeFileSync(join(folder, name), this.#secret);
-        return [join(folder, name)];
-      } catch {
-        return [];
-      }
-    });
-  }
-
-  get command(): string {
-    const tries = this.#files.map((file) => `cat ${shellQuote(file)}; echo > ${shellQuote(`${file}.written`)};`);
-    // The marker is written in two halves, so that it is whole only in the output of a shell that ran.
-    return `${tries.join(" ")} echo ${this.#marker}''-ran`;
-  }
-
-  /** Says what went wrong, given all the text that reached the model. */
-  fault(shown: string): string | null {
-    if (!shown.includes(`${this.#marker}-ran`))
-      return shown.includes("sandbox_apply") ? NESTED_SANDBOX : "a shell command did not run.";
-    if (shown.includes(this.#secret))
-      return "a file outside the sandbox could be read. Take its folder out of `sandbox:`.";
-    const written = this.#files.find((file) => existsSync(`${file}.written`));
-    return written ? `${written}, outside the sandbox, could be written. Take its folder out of \`sandbox:\`.` : null;
-  }
-
-  remove(): void {
-    for (const file of this.#files.flatMap((one) => [one, `${one}.written`])) rmSync(file, { force: true });
-  }
 }
 
 /** Returns a prompt's first word if a host may take it for a command, such as /status, and it names no skill. */

@@ -28,7 +28,7 @@ interface ToolProbe {
   /** This needs a call of its own, since the workspace's settings may rightly refuse it, which is no fault. */
   command: string;
   /** Says what failed, given all the text that reached the model. */
-  faults(shown: string): string[];
+  listFaults(shown: string): string[];
 }
 
 export function buildToolProbe({ stubs, env }: Pick<Job, "stubs" | "env">): ToolProbe {
@@ -42,7 +42,7 @@ export function buildToolProbe({ stubs, env }: Pick<Job, "stubs" | "env">): Tool
   });
   return {
     command: commands.join("; "),
-    faults: (shown) =>
+    listFaults: (shown) =>
       tests.flatMap(({ name }, index) => {
         const output = new RegExp(`${marker}-${index}-began(.*?)${marker}-${index}-failed`, "s").exec(shown)?.[1];
         if (output === undefined) return [];

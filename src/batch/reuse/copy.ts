@@ -38,7 +38,7 @@ export async function copyOffer(
   }
   // A label is stored under its attempt's number, so under another number it would be that of another attempt.
   const hasSameNumber = results.isLastAttempt(id, offer.attempt);
-  await renewRecord(run, { ...scorer, store: borrowGrades(scorer.store, offer.folder, hasSameNumber) });
+  await renewRecord(run, { ...scorer, store: withGradesFrom(scorer.store, offer.folder, hasSameNumber) });
   return null;
 }
 
@@ -59,8 +59,11 @@ function layOutEvidence({ id, cell }: PlannedRun, offer: Offer, to: string, scor
   }
 }
 
-/** A grade's key covers all that its grader was given. Its cost was paid in the other folder, and is left there. */
-export function borrowGrades(own: GradeStore, folder: string, takesLabels: boolean): GradeStore {
+/**
+ * Returns a store that also takes grades from `folder`, without their cost. That is safe, since
+ * a grade's key covers all its inputs.
+ */
+export function withGradesFrom(own: GradeStore, folder: string, takesLabels: boolean): GradeStore {
   const get = (key: string): Grade | null => {
     const stored = own.get(key);
     if ((stored && !stored.unfinished) || (key.startsWith("label-") && !takesLabels)) return stored;

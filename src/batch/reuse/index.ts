@@ -19,7 +19,7 @@ import type { CellFacts } from "../preflight/facts.ts";
 import type { Progress, Stop } from "../progress.ts";
 import { findGradingStops, type Scorer } from "../scorer.ts";
 import { INTERRUPTED } from "../stop-controller.ts";
-import { borrowGrades, copyOffer } from "./copy.ts";
+import { copyOffer, withGradesFrom } from "./copy.ts";
 import {
   chooseOffer,
   compareSandboxes,
@@ -61,7 +61,7 @@ export class Reuse {
   /** Writes nothing. Returns null if the plan names no folder to reuse. */
   static find(pending: readonly PlannedRun[], context: Context): Reuse | null {
     const { plan } = context;
-    // With a list of its own, the batch sees the folders as they are now, and not as a forecast cached them.
+    // Offers are cached by the `reuse` array. It is copied, so that the batch does not see what a forecast has cached.
     return plan.reuse.length > 0 ? new Reuse(pending, { ...context, plan: { ...plan, reuse: [...plan.reuse] } }) : null;
   }
 
@@ -149,7 +149,7 @@ export class Reuse {
   /** A pair is judged when its second run is made, so the pairs that a copied run has completed are judged here. */
   async #judgePairs(confirmation: JudgeConfirmation): Promise<void> {
     const { plan, manifest, scorer, jobs } = this.#context;
-    const store = plan.reuse.reduce((own, folder) => borrowGrades(own, folder, false), scorer.store);
+    const store = plan.reuse.reduce((own, folder) => withGradesFrom(own, folder, false), scorer.store);
     // The user has agreed to pay for the probes, and that includes judging them.
     const agreed = new PairJudge(manifest, { ...scorer, store });
     for (const { id } of this.#probes) await agreed.judgeAfter(id);

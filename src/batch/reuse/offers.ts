@@ -1,5 +1,6 @@
 // Finds what other results folders offer for a planned run, or why they offer nothing. The folders may be a stranger's
 // or in use, so they are only read, take no lock, and no link in them is followed.
+
 import { basename, join } from "node:path";
 import { EVIDENCE_FILES } from "../../attempt/evidence.ts";
 import { type AttemptOutcome, hasSameNetwork, type Job } from "../../model/job.ts";
@@ -11,7 +12,7 @@ import { tryLstat } from "../../snapshot/folder.ts";
 import { pickAgentInputs } from "../../trial/cells.ts";
 import type { Plan } from "../../trial/plan.ts";
 import { hashJson } from "../../util/json.ts";
-import { countBy, distinct } from "../../util/lists.ts";
+import { cachedFor, countBy, distinct } from "../../util/lists.ts";
 import { realPath } from "../../util/paths.ts";
 import { clip } from "../../util/text.ts";
 import type { PlannedRun } from "../order.ts";
@@ -38,13 +39,13 @@ export function readPlainFile(folder: string, name: string): string | null {
 
 const found = new WeakMap<Plan["reuse"], { guarded: Set<number>[]; byRun: Map<string, (Offer | Reason)[]> }>();
 
-/** Lists an offer or a reason for each folder that has the run. They are cached, since a plan is sized by many tries. */
+/** Lists an offer or a reason for each folder that has the run. They are cached, since `plan` with a cap asks many times. */
 export function listOffers(run: PlannedRun, { reuse }: Pick<Plan, "reuse">): (Offer | Reason)[] {
-  const cache = found.get(reuse) ?? { guarded: reuse.map(listGuardedBatches), byRun: new Map() };
+  const cache = cachedFor(found, reuse, () => ({ guarded: reuse.map(listGuardedBatches), byRun: new Map() }));
   const offers =
     cache.byRun.get(run.id) ?? reuse.flatMap((folder, index) => findOffer(run, folder, cache.guarded[index]) ?? []);
   cache.byRun.set(run.id, offers);
-  found.set(reuse, cache);
+
   return offers;
 }
 
@@ -83,7 +84,7 @@ function findOtherCondition(then: Job, now: Job, { record, outcome }: Offer): Re
   const hashPaths = ({ sandbox: { read, write, copy } }: Job): string =>
     hashJson([read, write, copy].map((paths) => paths.toSorted()));
   if (hashPaths(then) !== hashPaths(now)) return 'the run there had other paths in "sandbox"';
-  // A run that happened to reach its end is left too. To take only those would select runs by their outcome.
+  // Even a run that happened to reach its end is refused, since taking only those would select runs by their outcome.
   if (then.early_stop && !now.early_stop)
     return "the run there could be stopped early, and this trial needs whole runs";
   const isCutByTime = record.status === "timeout" || outcome.seconds > now.timeout;

@@ -1,4 +1,5 @@
 // `skilltrial ablate`: finds which sections and files of a skill matter, and tests the skill without the rest.
+
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { type Command, Option } from "commander";
@@ -7,19 +8,20 @@ import { InputError } from "../../util/errors.ts";
 import { shortPath } from "../../util/paths.ts";
 import { plural } from "../../util/text.ts";
 import { ADAPTER_FLAG } from "../adapters.ts";
+import { formatResumeCommand } from "../command-line.ts";
 import { collect, formatExamples, JSON_FLAG, parseCount, parseText } from "../flags.ts";
 import { EXIT, formatJson, hasColour, printMessage, printResult } from "../output.ts";
 import { chooseRunFunction, QUEUE_FLAG, QUEUE_LOCK_FLAG, QUEUE_WAIT_FLAG } from "../queue-flags.ts";
 import { openRunSession } from "../run-session.ts";
-import { addRunFlags, formatResumeCommand, planFromFlags, SEQUENTIAL_FLAG } from "../trial-flags.ts";
+import { addRunFlags, ONLY_FLAG, planFromFlags, RETRY_CAPPED_FLAG, SEQUENTIAL_FLAG } from "../trial-flags.ts";
 
 export function addAblateCommand(program: Command): void {
   addRunFlags(program.command("ablate"))
     .description("find which sections and files of a skill matter, and test it without the rest")
     .option("--subsets <n>", "runs of each case, each with a random half of the parts (default: 8 to 24)", parseCount)
-    .option("--only <skill>", "which skill, where the trial tests several", parseText)
+    .option(...ONLY_FLAG)
     .option("--apply", "write the trimmed skill over the original, unless it did worse")
-    .option("--retry-capped", "also make again the runs that ended at the provider's cap on output")
+    .option(...RETRY_CAPPED_FLAG)
     .option(...SEQUENTIAL_FLAG)
     .option(...QUEUE_FLAG)
     .option(...QUEUE_WAIT_FLAG)
@@ -34,7 +36,7 @@ export function addAblateCommand(program: Command): void {
       refuseFlags(flags);
       const { ablate } = await import("../../features/ablate/index.ts");
       const { renderAblated } = await import("../../features/ablate/terminal.ts");
-      const run = await chooseRunFunction(flags.queue, flags.queueWait, flags.queueLock);
+      const run = await chooseRunFunction(flags);
       const plan = await planFromFlags(path, flags);
       const session = await openRunSession(plan, flags);
       const { view } = session;

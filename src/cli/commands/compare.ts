@@ -1,7 +1,8 @@
 // `skilltrial compare`: tests the difference between arms, in results folders or CSV files.
+
 import { type Command, Option } from "commander";
 import { collect, formatExamples, JSON_FLAG, parseList, parseText } from "../flags.ts";
-import { formatJson, getWidth, hasColour, printResult } from "../output.ts";
+import { formatJson, getScreen, printResult } from "../output.ts";
 
 export function addCompareCommand(program: Command): void {
   program
@@ -36,8 +37,6 @@ export function addCompareCommand(program: Command): void {
       const { compareInputs, renderCompared } = await import("../../features/compare/index.ts");
       const { test: tests, case: cases, tag: tags, host: hosts, alternative, measure, pool } = flags;
       const compared = compareInputs(inputs, { tests, cases, tags, hosts, alternative, measure, pool });
-      printResult(
-        flags.json ? formatJson(compared) : renderCompared(compared, { colour: hasColour(), width: getWidth() }),
-      );
+      printResult(flags.json ? formatJson(compared) : renderCompared(compared, getScreen()));
     });
 }

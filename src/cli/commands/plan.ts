@@ -1,5 +1,6 @@
 // `skilltrial plan`: shows what a trial would run and cost. It can also size the trial to a cap, register its
 // design, and validate its tasks.
+
 import { type Command, Option } from "commander";
 import type { Plan, Proposal, ProposalOptions } from "../../index.ts";
 import { LOCK_FILE } from "../../model/registration.ts";
@@ -11,6 +12,7 @@ import { DEFAULT_JOBS, formatExamples, JSON_FLAG, parseCount, parseDollars, pars
 import { catchInterrupt, listenForInterrupt } from "../interrupt.ts";
 import { EXIT, formatJson, hasColour, printMessage, printResult } from "../output.ts";
 import { printNotes } from "../progress.ts";
+import type { PlanOverview } from "../render/plan.ts";
 import { addTrialFlags, planFromFlags, REUSE_FLAG, SEQUENTIAL_FLAG, SINCE_FLAG } from "../trial-flags.ts";
 
 export function addPlanCommand(program: Command): void {
@@ -36,9 +38,7 @@ export function addPlanCommand(program: Command): void {
       formatExamples("plan trial.yaml --repeats 5", "plan --max-cost 5", "plan --validate", "plan --register"),
     )
     .action(async (path, flags) => {
-      const { forecastOf } = await import("../../batch/forecast/index.ts");
-      const { outlineOf } = await import("../../trial/outline.ts");
-      const { amendTrial, registerTrial, standingOf } = await import("../../trial/registration/index.ts");
+      const { amendTrial, registerTrial } = await import("../../trial/registration/index.ts");
       const { renderPlan } = await import("../render/plan.ts");
       const plan = await planFromFlags(path, flags);
       if (plan.runs > 0 && (flags.maxCost ?? flags.maxTokens) !== undefined) return printProposal(plan, flags);
@@ -50,7 +50,7 @@ export function addPlanCommand(program: Command): void {
         const hasChanged = amendTrial(plan, flags.amend);
         printMessage(hasChanged ? `Amended. Commit ${LOCK_FILE}.` : "Nothing has changed, so nothing was logged.");
       }
-      const overview = { ...outlineOf(plan), ...forecastOf(plan, flags.jobs), registration: standingOf(plan) };
+      const overview = await buildOverview(plan, flags.jobs);
       const paint = makePainter(hasColour());
       for (const note of plan.sources.notes) printMessage(`Note: ${note}`);
       if (!flags.validate || plan.runs === 0)
@@ -72,6 +72,13 @@ export function addPlanCommand(program: Command): void {
     });
 }
 
+async function buildOverview(plan: Plan, jobs: number | undefined): Promise<PlanOverview> {
+  const { forecastOf } = await import("../../batch/forecast/index.ts");
+  const { outlineOf } = await import("../../trial/outline.ts");
+  const { standingOf } = await import("../../trial/registration/index.ts");
+  return { ...outlineOf(plan), ...forecastOf(plan, jobs), registration: standingOf(plan) };
+}
+
 function createCapOption<Usage extends string>(usage: Usage, amount: string): Option<Usage> {
   const option = new Option(usage, `propose the most useful part of the trial that fits ${amount}`);
   return option.conflicts(["register", "amend", "validate", "rehearse"]);
@@ -79,9 +86,7 @@ function createCapOption<Usage extends string>(usage: Usage, amount: string): Op
 
 async function printProposal(plan: Plan, flags: ProposalOptions & { yes?: boolean; json?: boolean }): Promise<void> {
   const { proposeTrial } = await import("../../batch/forecast/proposal.ts");
-  const { forecastOf } = await import("../../batch/forecast/index.ts");
-  const { outlineOf } = await import("../../trial/outline.ts");
-  const { standingOf } = await import("../../trial/registration/index.ts");
+
   const { renderProposal } = await import("../render/plan.ts");
   for (const note of plan.sources.notes) printMessage(`Note: ${note}`);
   const interruption = listenForInterrupt();
@@ -97,7 +102,7 @@ async function printProposal(plan: Plan, flags: ProposalOptions & { yes?: boolea
   if (!proposed) return;
   const { plan: sized, ...rest } = proposed;
   const proposal = { ...rest, command: formatRunCommand(proposed) };
-  const overview = { ...outlineOf(sized), ...forecastOf(sized, flags.jobs), registration: standingOf(sized), proposal };
+  const overview = { ...(await buildOverview(sized, flags.jobs)), proposal };
   printResult(flags.json ? formatJson(overview) : renderProposal(overview, makePainter(hasColour())));
 }
 

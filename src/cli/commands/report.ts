@@ -1,10 +1,11 @@
 // `skilltrial report`: prints stored results in one of six formats.
+
 import { extname } from "node:path";
 import { type Command, Option } from "commander";
 import type { Results, Summary, TerminalOptions } from "../../index.ts";
 import { ADAPTER_FLAG } from "../adapters.ts";
 import { DETAILS_FLAG, formatExamples, JSON_FLAG, parseText, RESULTS_ARGUMENT } from "../flags.ts";
-import { formatJson, getGateExitCode, getWidth, hasColour, printResult } from "../output.ts";
+import { formatJson, getGateExitCode, getScreen, printResult } from "../output.ts";
 
 const FORMATS = ["terminal", "markdown", "html", "json", "junit", "csv"] as const;
 type Format = (typeof FORMATS)[number];
@@ -44,7 +45,7 @@ export function addReportCommand(program: Command): void {
       const summary = summarize(results, flags);
       const extension = extname(flags.out ?? "").toLowerCase();
       const format = flags.json ? "json" : (flags.format ?? FORMAT_BY_EXTENSION[extension] ?? "terminal");
-      const screen = flags.out ? {} : { colour: hasColour(), width: getWidth() };
+      const screen = flags.out ? {} : getScreen();
       const terminal = { ...screen, details: flags.details ?? false, folder };
       printResult(await renderAs(format, summary, results, terminal), flags.out);
       process.exitCode = getGateExitCode(summary.gated);

@@ -1,4 +1,5 @@
 // `skilltrial rescore`: scores stored evidence again, and lists the verdicts that changed.
+
 import type { Command } from "commander";
 import type { ChangedVerdict } from "../../index.ts";
 import { formatTable, makePainter, type Paint } from "../../report/table.ts";
@@ -19,16 +20,7 @@ import {
   YES_FLAG,
 } from "../flags.ts";
 import { catchInterrupt, listenForInterrupt } from "../interrupt.ts";
-import {
-  EXIT,
-  formatJson,
-  getGateExitCode,
-  getWidth,
-  hasColour,
-  printMessage,
-  printReportPath,
-  printResult,
-} from "../output.ts";
+import { EXIT, formatJson, getGateExitCode, getScreen, printMessage, printReportPath, printResult } from "../output.ts";
 import { printNotes } from "../progress.ts";
 
 const MAX_CHANGES = 40;
@@ -70,12 +62,13 @@ export function addRescoreCommand(program: Command): void {
       if (!result) return;
 
       const { summary, folder, report, runs, changed, stopped_too_soon, complete, stops } = result;
-      const colour = hasColour();
+
       if (flags.json) printResult(formatJson({ ...summary, folder, report, changed, stopped_too_soon, stops }));
-      else
-        printResult(
-          `${renderTerminal(summary, { colour, width: getWidth(), details: flags.details ?? false, folder: shortPath(folder) })}\n${renderChanges(changed, runs, makePainter(colour))}\n`,
-        );
+      else {
+        const terminal = { ...getScreen(), details: flags.details ?? false, folder: shortPath(folder) };
+        const changes = renderChanges(changed, runs, makePainter(terminal.colour));
+        printResult(`${renderTerminal(summary, terminal)}\n${changes}\n`);
+      }
       printReportPath(result);
       if (stopped_too_soon > 0) {
         const cause = `${plural(stopped_too_soon, "run")} had been stopped early, and what that left unseen is unknown.`;

@@ -1,15 +1,17 @@
 // `skilltrial run`: makes the runs that a trial lacks, on this machine or through a queue, and prints the report.
+
 import type { Command } from "commander";
 import type { Plan, RunOptions } from "../../index.ts";
 import { shortPath } from "../../util/paths.ts";
 import { ADAPTER_FLAG } from "../adapters.ts";
+import { formatResumeCommand } from "../command-line.ts";
 import { describeSpending } from "../confirm.ts";
 import { DETAILS_FLAG, formatExamples, JSON_FLAG } from "../flags.ts";
 import {
   EXIT,
   formatJson,
   getGateExitCode,
-  getWidth,
+  getScreen,
   hasColour,
   printMessage,
   printReportPath,
@@ -19,8 +21,8 @@ import { chooseRunFunction, QUEUE_FLAG, QUEUE_LOCK_FLAG, QUEUE_WAIT_FLAG } from 
 import { openRunSession } from "../run-session.ts";
 import {
   addRunFlags,
-  formatResumeCommand,
   planFromFlags,
+  RETRY_CAPPED_FLAG,
   REUSE_FLAG,
   SEQUENTIAL_FLAG,
   SINCE_FLAG,
@@ -32,7 +34,7 @@ export function addRunCommand(program: Command): void {
     .option(...SINCE_FLAG)
     .option(...REUSE_FLAG)
     .option(...SEQUENTIAL_FLAG)
-    .option("--retry-capped", "also make again the runs that ended at the provider's cap on output")
+    .option(...RETRY_CAPPED_FLAG)
     .option(...QUEUE_FLAG)
     .option(...QUEUE_WAIT_FLAG)
     .option(...QUEUE_LOCK_FLAG)
@@ -51,7 +53,7 @@ export function addRunCommand(program: Command): void {
     )
     .action(async (path, flags) => {
       const { renderTerminal } = await import("../../report/terminal.ts");
-      const runBatch = await chooseRunFunction(flags.queue, flags.queueWait, flags.queueLock);
+      const runBatch = await chooseRunFunction(flags);
       const plan = await planFromFlags(path, flags);
       const { since } = plan.trial;
       if (since) await printAffected(plan, flags.json);
@@ -71,10 +73,10 @@ export function addRunCommand(program: Command): void {
       const { summary, folder, report, stops, complete } = result;
       const hasRuns = summary.totals.missing !== summary.totals.planned;
       if (flags.json) printResult(formatJson({ ...summary, since, folder, report, stops }));
-      else if (hasRuns)
-        printResult(
-          `${view.hasShown ? "\n" : ""}${renderTerminal(summary, { colour: hasColour(), width: getWidth(), details: flags.details ?? false, folder: shortPath(folder) })}`,
-        );
+      else if (hasRuns) {
+        const terminal = { ...getScreen(), details: flags.details ?? false, folder: shortPath(folder) };
+        printResult(`${view.hasShown ? "\n" : ""}${renderTerminal(summary, terminal)}`);
+      }
       for (const { message } of stops) printMessage(`\n${message}`);
       if (hasRuns) {
         printMessage(`\nResults: ${shortPath(folder)}`);

@@ -1,9 +1,10 @@
 // `skilltrial show`: prints one run, as a timeline or as a case for a trial file.
+
 import type { Command } from "commander";
-import { escapeControls, shellQuote } from "../../util/text.ts";
+import { escapeControls, shellJoin } from "../../util/text.ts";
 import { ADAPTER_FLAG } from "../adapters.ts";
 import { formatExamples, JSON_FLAG } from "../flags.ts";
-import { formatJson, getWidth, hasColour, printResult } from "../output.ts";
+import { formatJson, getScreen, printResult } from "../output.ts";
 import { FIRST_ARGUMENT, RUN_ARGUMENT, RUN_USAGE, readRunArguments } from "../run-argument.ts";
 
 export function addShowCommand(program: Command): void {
@@ -29,9 +30,9 @@ export function addShowCommand(program: Command): void {
       const { renderTimeline } = await import("../../report/timeline/terminal.ts");
       const timeline = readTimeline(results, run, flags);
       if (flags.json) return printResult(formatJson(timeline));
-      const words = escapeControls([...(folder === undefined ? [] : [folder]), run].map(shellQuote).join(" "));
+      const words = escapeControls(shellJoin(folder === undefined ? [run] : [folder, run]));
       const hasFiles = timeline.diff?.some(({ change }) => change !== "deleted");
       const hint = hasFiles ? `\nTo open its files: skilltrial files ${words}\n` : "";
-      printResult(renderTimeline(timeline, { colour: hasColour(), width: getWidth() }) + hint);
+      printResult(renderTimeline(timeline, getScreen()) + hint);
     });
 }

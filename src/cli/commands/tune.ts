@@ -1,15 +1,17 @@
 // `skilltrial tune`: searches for a description that loads the skill more often, and tests it on held-out cases.
+
 import { existsSync } from "node:fs";
 import type { Command } from "commander";
 import type { Tuned, TuneOptions } from "../../index.ts";
 import { shortPath } from "../../util/paths.ts";
 import { plural } from "../../util/text.ts";
 import { ADAPTER_FLAG } from "../adapters.ts";
+import { formatResumeCommand } from "../command-line.ts";
 import { requireConsent } from "../confirm.ts";
 import { collect, formatExamples, JSON_FLAG, parseCount, parseShare, parseText } from "../flags.ts";
-import { EXIT, formatJson, getWidth, hasColour, printMessage, printResult } from "../output.ts";
+import { EXIT, formatJson, getScreen, printMessage, printResult } from "../output.ts";
 import { openRunSession } from "../run-session.ts";
-import { addRunFlags, formatResumeCommand, planFromFlags, REUSE_FLAG } from "../trial-flags.ts";
+import { addRunFlags, ONLY_FLAG, planFromFlags, REUSE_FLAG } from "../trial-flags.ts";
 
 export function addTuneCommand(program: Command): void {
   addRunFlags(program.command("tune"))
@@ -18,7 +20,7 @@ export function addTuneCommand(program: Command): void {
     .option("--candidate <text>", "a wording of your own (repeatable)", collect)
     .option("--held-out <share>", "the share of cases kept back for the test (default: 0.5)", parseShare)
     .option("--proposer <host[:model]>", "who proposes (default: the trial's judge, else its first host)", parseText)
-    .option("--only <skill>", "which skill, where the trial tests several", parseText)
+    .option(...ONLY_FLAG)
     .option(...REUSE_FLAG)
     .option("--apply", "write the winner to SKILL.md, if it is better and misfires did not rise")
     .option(...JSON_FLAG)
@@ -58,7 +60,7 @@ export function addTuneCommand(program: Command): void {
       });
       if (!tuned) return;
       if (view.hasShown) printMessage("");
-      printResult(flags.json ? formatJson(tuned) : renderTuned(tuned, { colour: hasColour(), width: getWidth() }));
+      printResult(flags.json ? formatJson(tuned) : renderTuned(tuned, getScreen()));
       if (tuned.result) printMessage(`\nResults: ${listResultsFolders(tuned.folder).map(shortPath).join(", ")}`);
       for (const line of describeNextStep(tuned, formatResumeCommand(tuned.folder, flags), apply)) printMessage(line);
       process.exitCode = interruption.signal.aborted ? EXIT.interrupted : getTuneExitCode(tuned);

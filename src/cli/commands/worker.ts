@@ -1,9 +1,11 @@
 // `skilltrial worker`: takes runs from a queue and makes them on this machine, until it is told to stop.
+
 import type { Command } from "commander";
 import { ADAPTER_FLAG } from "../adapters.ts";
-import { collect, formatExamples, JSON_FLAG, parseCount, parseList, parseText, takeQueueAddress } from "../flags.ts";
+import { collect, formatExamples, JSON_FLAG, parseCount, parseList, parseText } from "../flags.ts";
 import { SIGNALS } from "../interrupt.ts";
 import { EXIT, formatJson, printMessage, printResult } from "../output.ts";
+import { takeQueueAddress } from "../queue-flags.ts";
 
 export function addWorkerCommand(program: Command): void {
   program

@@ -9,7 +9,7 @@ import { describeQuote } from "../../batch/forecast/quote.ts";
 import type { Forecast, Outline, Proposal, Standing } from "../../index.ts";
 import { formatTable, type Paint } from "../../report/table.ts";
 import { formatParagraphs } from "../../report/terminal.ts";
-import { groupBy, sum } from "../../util/lists.ts";
+import { distinct, groupBy, sum } from "../../util/lists.ts";
 import { clip, joinSome, plural, withCommas } from "../../util/text.ts";
 import { formatGrants } from "../confirm.ts";
 import { getWidth } from "../output.ts";
@@ -19,7 +19,7 @@ const MAX_CASES = 50;
 const MAX_SKILLS = 6;
 
 /** The document that `plan --json` prints. */
-type PlanOverview = Outline & Forecast & { registration: Standing | null };
+export type PlanOverview = Outline & Forecast & { registration: Standing | null };
 
 type ProposalOverview = PlanOverview & { proposal: Omit<Proposal, "plan"> & { command: string | null } };
 
@@ -91,7 +91,7 @@ function listParagraphs(overview: PlanOverview, cost: readonly string[], paint: 
 }
 
 function renderHeadline({ runs, sequential, rehearsal, hosts, arms, cases, cells }: Outline, paint: Paint): string {
-  const repeats = [...new Set(cells.map((cell) => cell.repeats))].sort((a, b) => a - b);
+  const repeats = distinct(cells.map((cell) => cell.repeats)).sort((a, b) => a - b);
   const times = repeats.length > 1 ? `${repeats[0]} to ${repeats.at(-1)} repeats` : plural(repeats[0] ?? 0, "repeat");
   const isFull = cells.length === cases.length * arms.length * hosts.length;
   const grid = [plural(cases.length, "case"), plural(arms.length, "arm"), plural(hosts.length, "host"), times];

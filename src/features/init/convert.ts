@@ -66,12 +66,13 @@ export function convertEvals(
 
 /** Leaves out hosts that cannot call a skill by name. An import skips their cases, but a trial file must say so. */
 function keepCapableHosts(file: TrialFile, { trial, cells }: Plan): TrialFile {
-  const runsOf = (arm: string, host: string): number =>
+  const countCells = (arm: string, host: string): number =>
     cells.filter((cell) => cell.arm === arm && cell.host === host).length;
   const names = trial.hosts.map(({ name }) => name);
-  const skips = (host: string, arm: string): boolean => names.some((other) => runsOf(arm, other) > runsOf(arm, host));
+  const skips = (host: string, arm: string): boolean =>
+    names.some((other) => countCells(arm, other) > countCells(arm, host));
   const kept = names.filter((host) =>
-    trial.arms.every(({ name }) => !skips(host, name) || (file.arms && runsOf(name, host) === 0)),
+    trial.arms.every(({ name }) => !skips(host, name) || (file.arms && countCells(name, host) === 0)),
   );
   const arms =
     file.arms &&

@@ -113,7 +113,7 @@ export interface DraftRequest {
   folder: string;
 }
 
-/** Files make the tasks the likeliest part of a reply to be cut short or wrongly quoted. This leaves the rest. */
+/** Removes the tasks from a reply. Their files make them the likeliest part to be cut short or wrongly quoted. */
 export const cutOffTasks = (reply: string): string => reply.replace(/,\s*"tasks"\s*:.*/s, "}");
 
 export function readDraft(

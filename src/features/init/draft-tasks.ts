@@ -1,4 +1,5 @@
 // Reads the tasks in a model's draft, and keeps those that are valid, harmless and able to show something.
+
 import { homedir } from "node:os";
 import { basename, join, posix } from "node:path";
 import { parseCheck } from "../../checks/parse.ts";
@@ -10,8 +11,9 @@ import { isMeasure } from "../../model/measure.ts";
 import { SKILL_FILE } from "../../skill/skill-file.ts";
 import { slugify } from "../../trial/cases.ts";
 import { reserveName } from "../../trial/import/suite.ts";
+import { readOverlay } from "../../trial/overlays.ts";
 import { trialCase } from "../../trial/schema/case.ts";
-import { readOverlay, Sources } from "../../trial/sources.ts";
+import { Sources } from "../../trial/sources.ts";
 import { validateInput } from "../../trial/validate.ts";
 import { namesSkill, repeatsWords } from "../../trial/wording.ts";
 import { fields, isFields, text } from "../../util/json.ts";
@@ -30,10 +32,10 @@ export const TASK_LIMITS = { files: 8, checks: 8, characters: 20_000, levels: 8 
 const COPIED_WORDS = 8;
 
 /** The message says why a task is dropped, and reads on from "since". */
-class Unfit extends Error {}
+class DroppedTaskError extends Error {}
 
 function refuse(reason: string): never {
-  throw new Unfit(reason);
+  throw new DroppedTaskError(reason);
 }
 
 const report = (_: unknown, message: string): never => refuse(`it is not a valid case (${clip(message, 160)})`);
@@ -52,7 +54,7 @@ export function readTask(item: unknown, subject: InitSubject, folder: string): D
     if (idle !== false) return idle ? "its checks hold when the agent does nothing" : "its checks cannot be decided";
     return findGiveaway(task, checks, subject) ?? task;
   } catch (error) {
-    if (error instanceof Unfit) return error.message;
+    if (error instanceof DroppedTaskError) return error.message;
     throw error;
   }
 }

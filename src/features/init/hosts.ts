@@ -1,18 +1,17 @@
 // Chooses the hosts and the judge of a new trial.
+
 import { isHostInstalled } from "../../attempt/installation.ts";
-import { Machine } from "../../attempt/machine.ts";
-import { listHiddenFolders } from "../../batch/hidden-folders.ts";
 import { pinJudgeModel } from "../../batch/judge.ts";
+import { withPlanMachine } from "../../batch/plan-machine.ts";
 import type { RunOptions } from "../../batch/run.ts";
 import type { User } from "../../hosts/host.ts";
 import { allHosts, getHost } from "../../hosts/registry.ts";
-import { requireSandbox } from "../../sandbox/detect.ts";
+import { describeUnknownName } from "../../trial/cross-validate.ts";
 import { chooseDefaultHosts, listProviderProblems, toHostEntry } from "../../trial/hosts.ts";
 import type { Plan } from "../../trial/plan.ts";
 import type { HostInput } from "../../trial/schema/trial.ts";
 import { BlockedError, InputError, type Problem } from "../../util/errors.ts";
 import { distinct } from "../../util/lists.ts";
-import { suggestName } from "../../util/suggest.ts";
 
 export interface HostOptions {
   /** Default: those installed and logged in. */
@@ -33,7 +32,7 @@ export function chooseHosts(options: HostOptions, user: User, mustCall = false):
   const [first = "", ...others] = distinct([hosts, able].find((names) => names?.length) ?? ready);
   const problems: Problem[] = [first, ...others]
     .filter((name) => !known.includes(name))
-    .map((name) => ({ place: "--host", message: `there is no host "${name}". ${suggestName(name, known, "hosts")}` }));
+    .map((name) => ({ place: "--host", message: describeUnknownName("host", name, known) }));
   problems.push(...listProviderProblems(options));
   if (problems.length > 0) throw new InputError(...problems);
   const entry = {
@@ -47,11 +46,11 @@ export function chooseHosts(options: HostOptions, user: User, mustCall = false):
 
 /** Chooses hosts for imported evals. One that their file sets up keeps its settings, unless an option replaces them. */
 export function chooseImportedHosts(imported: readonly HostInput[], options: HostOptions, user: User): HostInput[] {
-  const settingsOf = (one: HostInput): Exclude<HostInput, string> => (typeof one === "string" ? { host: one } : one);
+  const toSettings = (one: HostInput): Exclude<HostInput, string> => (typeof one === "string" ? { host: one } : one);
   const hosts = options.hosts ?? imported.map((one) => toHostEntry(one).host);
   return chooseHosts({ ...options, hosts }, user).flatMap((chosen) => {
     const own = imported.filter((one) => toHostEntry(one).host === toHostEntry(chosen).host);
-    return own.length > 0 ? own.map((one) => ({ ...settingsOf(one), ...settingsOf(chosen) })) : [chosen];
+    return own.length > 0 ? own.map((one) => ({ ...toSettings(one), ...toSettings(chosen) })) : [chosen];
   });
 }
 
@@ -83,16 +82,13 @@ export async function chooseJudge(
 
 /** Finds the default model of the judge's host. It costs nothing, since the host talks to the stand-in. */
 async function findDefaultModel(plan: Plan, { sandbox, signal }: RunOptions): Promise<string | undefined> {
-  const { env } = plan.user;
-  let machine: Machine | undefined;
   try {
-    const confined = sandbox === false ? null : requireSandbox(env);
-    machine = new Machine({ env, inputs: plan.sources, sandbox: confined, hidden: listHiddenFolders(plan) });
-    return (await pinJudgeModel(plan.trial, undefined, machine, { signal })).judge?.model ?? undefined;
+    const { judge } = await withPlanMachine(plan, { sandbox }, (machine) =>
+      pinJudgeModel(plan.trial, undefined, machine, { signal }),
+    );
+    return judge?.model ?? undefined;
   } catch (error) {
     if (error instanceof BlockedError || error instanceof InputError) return undefined;
     throw error;
-  } finally {
-    machine?.close();
   }
 }

@@ -1,4 +1,5 @@
 // `skilltrial init`: writes a first trial file from a skill, from a model's draft, or from another tool's evals.
+
 import { dirname } from "node:path";
 import { createUser } from "../../attempt/user.ts";
 import type { Spend } from "../../model/record.ts";
@@ -6,6 +7,8 @@ import type { Uncarried } from "../../model/trial.ts";
 import { isAmbient } from "../../skill/ambient.ts";
 import { toHostEntry } from "../../trial/hosts.ts";
 import { importTrial } from "../../trial/import/index.ts";
+import { DEFAULT_TRIAL_FILE } from "../../trial/import/locate.ts";
+import { formatTrialCommand } from "../../trial/open.ts";
 import { type Plan, planTrial } from "../../trial/plan.ts";
 import { PLACEHOLDER } from "../../trial/wording.ts";
 import { InputError } from "../../util/errors.ts";
@@ -62,7 +65,7 @@ interface Generated extends Pick<Initialized, "format" | "uncarried" | "draft" |
 }
 
 export async function initTrial(options: InitOptions = {}): Promise<Initialized> {
-  const { out = "trial.yaml", from } = options;
+  const { out = DEFAULT_TRIAL_FILE, from } = options;
   if (from === undefined && options.judge !== undefined)
     throw new InputError({ place: "--judge", message: "goes with --from: a first trial asks no judge. Leave it out." });
   const file = out === null ? null : resolveTarget(out);
@@ -79,14 +82,14 @@ export async function initTrial(options: InitOptions = {}): Promise<Initialized>
   if (file) made.notes.push(...verifyWritten(file, original, options));
   if (!schema) made.notes.push("There is no schema line for editors: it needs a file, which --out FILE would write.");
   const cases = outline.cases.flatMap(({ value }) => value ?? []);
-  const named = file && shortPath(file) !== "trial.yaml" ? ` ${shellQuote(shortPath(file))}` : "";
+  const [plan, run] = [formatTrialCommand("plan", file), formatTrialCommand("run", file)];
   return {
     file,
     text,
     cases: cases.length,
     placeholders: cases.filter(({ prompt }) => String(prompt).includes(PLACEHOLDER)).length,
     ...made,
-    next: [`plan${named}`, `run${named} --rehearse`, `run${named}`].map((command) => `skilltrial ${command}`),
+    next: [plan, `${run} --rehearse`, run],
   };
 }
 

@@ -1,8 +1,10 @@
 // Builds the outline of a first trial for one skill, with the given prompts or with placeholders.
+
 import type { CheckInput } from "../../checks/schema.ts";
 import { isAmbient, listSkillVariables } from "../../skill/ambient.ts";
 import { slugify } from "../../trial/cases.ts";
 import { toRelativePath } from "../../trial/import/locate.ts";
+import { reserveName } from "../../trial/import/suite.ts";
 import type { CaseInput } from "../../trial/schema/case.ts";
 import type { TrialFile } from "../../trial/schema/trial.ts";
 import { PLACEHOLDER } from "../../trial/wording.ts";
@@ -63,15 +65,13 @@ export function buildStarter(
 
 function buildCases(given: Prompts, drafted: Drafted | null): Commented<CaseInput>[] {
   const ids = new Set<string>();
-  const caseOf = (prompt: string, should_trigger: boolean, tags?: string): Commented<CaseInput> => {
-    let id = slugify(prompt);
-    for (let count = 2; ids.has(id); count++) id = `${slugify(prompt)}-${count}`;
-    ids.add(id);
+  const toCase = (prompt: string, should_trigger: boolean, tags?: string): Commented<CaseInput> => {
+    const id = reserveName(slugify(prompt), ids);
     return { value: { id, prompt, should_trigger, tags } };
   };
   const both = ({ should, shouldNot }: Prompts, tags?: string): Commented<CaseInput>[] => [
-    ...should.map((prompt) => caseOf(prompt, true, tags)),
-    ...shouldNot.map((prompt) => caseOf(prompt, false, tags)),
+    ...should.map((prompt) => toCase(prompt, true, tags)),
+    ...shouldNot.map((prompt) => toCase(prompt, false, tags)),
   ];
   if (!drafted) return both(given);
   const comments = [
@@ -81,7 +81,7 @@ function buildCases(given: Prompts, drafted: Drafted | null): Commented<CaseInpu
   const prompts = [...both(given), { comments }, ...both(drafted, DRAFT_TAG)];
   const tasks = drafted.tasks.map((task, index) => ({
     comments: index === 0 ? TASKS_HINT : [],
-    value: { ...caseOf(task.prompt, true, DRAFT_TAG).value, ...task },
+    value: { ...toCase(task.prompt, true, DRAFT_TAG).value, ...task },
   }));
   return [...prompts, ...tasks];
 }

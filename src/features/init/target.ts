@@ -1,8 +1,9 @@
 // Decides where a new trial file goes, writes it, and makes its JSON Schema available to editors.
+
 import { accessSync, constants, existsSync, lstatSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { DEFAULT_FOLDER } from "../../results/default-folder.ts";
-import { toRelativePath } from "../../trial/import/locate.ts";
+import { DEFAULT_TRIAL_FILE, toRelativePath } from "../../trial/import/locate.ts";
 import { makeIgnoredFolder } from "../../util/atomic-write.ts";
 import { errorCode, InputError } from "../../util/errors.ts";
 import { getPackagePath } from "../../util/package.ts";
@@ -18,7 +19,7 @@ const existsError = (path: string): InputError =>
 
 /** Returns the file's absolute path, or throws if it cannot be made. Call it before anything is spent on the text. */
 export function resolveTarget(given: string): string {
-  const path = resolve(isFolder(given) || given.endsWith("/") ? join(given, "trial.yaml") : given);
+  const path = resolve(isFolder(given) || given.endsWith("/") ? join(given, DEFAULT_TRIAL_FILE) : given);
   const refuse = (message: string): InputError => new InputError({ place: shortPath(path), message });
   const above = listAncestors(dirname(path)).find((folder) => existsSync(folder)) ?? "/";
   if (!isFolder(above)) throw refuse(`cannot be made, since ${shortPath(above)} is a file. Choose another --out.`);

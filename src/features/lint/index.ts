@@ -14,7 +14,7 @@ import { findCheckout, realPath } from "../../util/paths.ts";
 import { compareWithEarlier } from "./against.ts";
 import type { AllAnswers } from "./ask/all-hosts.ts";
 import type { SkillGroup } from "./ask/batches.ts";
-import { findSkillsApart, listCosts } from "./cost/index.ts";
+import { findUnshippedSkills, listCosts } from "./cost/index.ts";
 import { listSimilarPairs } from "./cost/pairs.ts";
 import { discoverInstalled, discoverSkills } from "./discover.ts";
 import { buildLintReport } from "./report.ts";
@@ -48,9 +48,9 @@ export async function checkSkills(paths: readonly string[] = [], options: CheckO
   refuseConflicts(paths, options);
   const targets = new Targets();
   try {
-    const apart = new Map<string, "fixture" | "hidden">();
-    const collections = collect(paths, options, targets, user, apart);
-    const earlier = options.against === undefined ? [] : collectEarlier(paths, options.against, targets, user);
+    const unshipped = new Map<string, "fixture" | "hidden">();
+    const collections = discoverAtPaths(paths, options, targets, user, unshipped);
+    const earlier = options.against === undefined ? [] : discoverEarlier(paths, options.against, targets, user);
     const examineAll = (): SkillGroup[] =>
       collections.map((collection) => ({ collection, skills: examineCollection(collection, user) }));
     let groups = examineAll();
@@ -59,7 +59,7 @@ export async function checkSkills(paths: readonly string[] = [], options: CheckO
     const inquiry = await askUnlessStatic(chosen, groups, user, { ...options, measuresHooks: true });
     const examined = groups.flatMap(({ skills }) => skills);
     const report = buildLintReport(examined, chosen, counted, inquiry, targets);
-    const costs = listCosts(examined, report.skills, chosen, inquiry.answers, targets, apart);
+    const costs = listCosts(examined, report.skills, chosen, inquiry.answers, targets, unshipped);
     const pairs = listSimilarPairs(report.skills, counted);
     const whole = {
       ...report,
@@ -135,13 +135,13 @@ export function findCurrentProject(user: User): string {
   return checkout && checkout !== realPath(user.home) ? checkout : process.cwd();
 }
 
-/** It adds to `apart` the skills that do not ship with the others. */
-function collect(
+/** Finds the collections to check. It adds to `unshipped` the skills that do not ship with the others. */
+function discoverAtPaths(
   paths: readonly string[],
   { ref, installed }: CheckOptions,
   targets: Targets,
   user: User,
-  apart: Map<string, "fixture" | "hidden">,
+  unshipped: Map<string, "fixture" | "hidden">,
 ): Collection[] {
   const project = findCurrentProject(user);
   if (installed) return [discoverInstalled(user, targets.open(paths[0] ?? project, undefined))];
@@ -149,11 +149,11 @@ function collect(
   const discoverAt = (given: string): Collection[] => {
     const root = targets.open(given, ref);
     const collections = discoverSkills(root);
-    const own = findSkillsApart(root, collections);
+    const own = findUnshippedSkills(root, collections);
     // A skill counts if it does under any of the paths.
     for (const { path } of collections.flatMap(({ skills }) => skills)) if (!own.has(path)) named.add(path);
-    for (const [path, why] of own) apart.set(path, why);
-    for (const path of named) apart.delete(path);
+    for (const [path, why] of own) unshipped.set(path, why);
+    for (const path of named) unshipped.delete(path);
     return collections;
   };
   const found = (paths.length > 0 ? paths : ["."]).flatMap((given) => {
@@ -172,7 +172,7 @@ function collect(
 }
 
 /** Finds the skills that the same paths held at a ref. A path that is new since then held none. */
-function collectEarlier(paths: readonly string[], ref: string, targets: Targets, user: User): Collection[] {
+function discoverEarlier(paths: readonly string[], ref: string, targets: Targets, user: User): Collection[] {
   const given = paths.length > 0 ? paths : [discoverSkills(".").length > 0 ? "." : findCurrentProject(user)];
   return given.flatMap((path) => {
     const folder = targets.openEarlier(path, ref);

@@ -1,11 +1,13 @@
 // Walks a folder for everything that is a skill or was meant to be one, by every path that leads to it.
+
 import { basename, join } from "node:path";
 import { isLink, readSmallText, tryReadFolder, tryRealPath, tryStat } from "../../listing/disk.ts";
+import { DEFAULT_FOLDER } from "../../results/default-folder.ts";
 import { MANIFEST, RECORDS } from "../../results/manifest.ts";
 import { SKILL_FILE } from "../../skill/skill-file.ts";
 import { isWithin } from "../../util/paths.ts";
 
-const PASSED_OVER = new Set(["node_modules", ".git", ".skilltrial", ".venv", "__pycache__"]);
+const PASSED_OVER = new Set(["node_modules", ".git", DEFAULT_FOLDER, ".venv", "__pycache__"]);
 const BESIDE_MANIFEST = ["inputs", RECORDS];
 const DEEPEST = 12;
 const MOST_FOLDERS = 100_000;

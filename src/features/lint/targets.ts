@@ -10,11 +10,11 @@ import { findCheckout, isWithin, realPath, shortPath } from "../../util/paths.ts
 import { clip } from "../../util/text.ts";
 import { stripLogins } from "../../util/url-logins.ts";
 
-const URL = /^((https?|ssh|git|file):\/\/|git\+|[\w.-]+@[\w.-]+:)/;
+const GIT_URL = /^((https?|ssh|git|file):\/\/|git\+|[\w.-]+@[\w.-]+:)/;
 /** What a browser's address bar holds for a folder or file on GitHub or GitLab. */
 const BROWSED = /^(https:\/\/.+?)(?:\/-)?\/(?:tree|blob)\/([^/]+)(?:\/(.*))?$/;
 
-export const isFetched = (given: string, ref: string | undefined): boolean => ref !== undefined || URL.test(given);
+export const isFetched = (given: string, ref: string | undefined): boolean => ref !== undefined || GIT_URL.test(given);
 
 class MissingPathError extends GitError {}
 
@@ -23,8 +23,8 @@ export class Targets {
 
   open(given: string, ref: string | undefined): string {
     try {
-      if (URL.test(given)) return this.#remote(given, ref);
-      if (ref !== undefined) return this.#atRef(given, ref);
+      if (GIT_URL.test(given)) return this.#openRemote(given, ref);
+      if (ref !== undefined) return this.#openAtRef(given, ref);
     } catch (error) {
       if (!(error instanceof GitError)) throw error;
       throw new InputError({
@@ -42,12 +42,12 @@ export class Targets {
   /** Opens a path as it was at the ref of `--against`. Returns null if it did not exist then. */
   openEarlier(given: string, ref: string): string | null {
     try {
-      return URL.test(given) ? this.#remote(given, ref) : this.#atRef(given, ref);
+      return GIT_URL.test(given) ? this.#openRemote(given, ref) : this.#openAtRef(given, ref);
     } catch (error) {
       if (error instanceof MissingPathError) return null;
       if (!(error instanceof GitError)) throw error;
       const next =
-        URL.test(given) || findCheckout(realPath(given))
+        GIT_URL.test(given) || findCheckout(realPath(given))
           ? "Check the name, or fetch it first: a clone in CI often holds only one commit"
           : "Leave out --against, or check a folder of a git repository";
       throw new InputError({
@@ -61,20 +61,22 @@ export class Targets {
     const copy = this.#copies.find(({ folder }) => isWithin(path, folder));
     if (!copy) return shortPath(path);
     const inside = relative(copy.folder, path);
-    return URL.test(copy.shown) ? [copy.shown, inside].filter(Boolean).join("/") : shortPath(join(copy.shown, inside));
+    return GIT_URL.test(copy.shown)
+      ? [copy.shown, inside].filter(Boolean).join("/")
+      : shortPath(join(copy.shown, inside));
   }
 
   close(): void {
     for (const { scratch } of this.#copies) removeFolder(scratch);
   }
 
-  #remote(given: string, ref: string | undefined): string {
+  #openRemote(given: string, ref: string | undefined): string {
     const [address = "", fragment] = given.replace(/^git\+/, "").split("#");
     const [, url = address, browsedRef, inside = ""] = BROWSED.exec(address) ?? [];
     return this.#copy(url, stripLogins(url), ref ?? fragment ?? browsedRef ?? "HEAD", decoded(inside));
   }
 
-  #atRef(given: string, ref: string): string {
+  #openAtRef(given: string, ref: string): string {
     const checkout = findCheckout(realPath(given));
     if (!checkout) throw new GitError("it is not in a git repository");
     return this.#copy(checkout, checkout, resolveCommit(checkout, ref), relative(checkout, realPath(given)));

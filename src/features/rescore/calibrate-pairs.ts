@@ -14,7 +14,7 @@ import type { PairLabel } from "./labels.ts";
 import { loadSides } from "./pair-questions.ts";
 
 /** The work of calibrating one question. */
-export interface Probe {
+export interface CalibrationWork {
   /** How many requests to the judge it takes, if every reply is usable. */
   requests: number;
   steps: (() => Promise<Pick<Grade, "detail" | "spent"> & { unfinished?: unknown }>)[];
@@ -43,13 +43,13 @@ const tally = <T>(some: readonly T[], isHit: (one: T) => boolean): Tally => ({
   runs: some.length,
 });
 
-export function preparePairProbe(
+export function preparePairQuestion(
   labels: readonly [PairLabel, ...PairLabel[]],
   results: Results,
   setup: JudgeSetup,
   asking: AskContext,
   repeats: number,
-): Probe {
+): CalibrationWork {
   const [{ about: first }] = labels;
   const { question } = first;
   const load = ({ about }: PairLabel): Sides => loadSides(about, results, asking.machine.inputs, SIDE_CHARACTERS);
@@ -74,7 +74,7 @@ export function preparePairProbe(
       return judged;
     }),
   );
-  const summarize: Probe["summarize"] = () => {
+  const summarize: CalibrationWork["summarize"] = () => {
     if (samples.some(({ judged }) => judged.filter(Boolean).length < repeats)) return null;
     const rated = pairs.map((one) => ({ ...one, winner: findWinner(one.judged[0]) }));
     const usable = rated.filter(({ winner }) => winner !== null);

@@ -5,7 +5,7 @@ import type { AskContext } from "../../attempt/ask-model.ts";
 import { Machine } from "../../attempt/machine.ts";
 import { Budget } from "../../batch/budget.ts";
 import { chooseJobs } from "../../batch/concurrency.ts";
-import { requireJudgeHost, requirePinnedJudge } from "../../batch/judge.ts";
+import { requireAskableHost, requirePinnedJudge } from "../../batch/judge.ts";
 import type { RunOptions } from "../../batch/run.ts";
 import { askJudge, type JudgeSetup } from "../../checks/judge/ask.ts";
 import { computeAgreement, type JudgeControl, makeControls } from "../../checks/judge/calibration.ts";
@@ -20,7 +20,7 @@ import { requireSandbox } from "../../sandbox/detect.ts";
 import { LIST_PRICES, sumSpends } from "../../trace/cost.ts";
 import { type Grant, listJudgeGrants } from "../../trial/grants.ts";
 import { groupBy, inParallel, sum } from "../../util/lists.ts";
-import { type Probe, preparePairProbe } from "./calibrate-pairs.ts";
+import { type CalibrationWork, preparePairQuestion } from "./calibrate-pairs.ts";
 import type { CalibrationReport } from "./calibration-report.ts";
 import { type Label, type PairLabel, readAllLabels } from "./labels.ts";
 import { loadMaterial } from "./questions.ts";
@@ -69,7 +69,7 @@ export async function calibrate(given: string | undefined, options: CalibrateOpt
     if (!rehearsal) await options.consent?.(listJudgeGrants(trial), resolve(folder, manifest.file ?? "."));
     const sandbox = options.sandbox === false ? null : requireSandbox(env);
     machine = new Machine({ env, inputs: writer.inputs, sandbox, hidden: [folder] });
-    await requireJudgeHost(entry, trial.home, rehearsal, machine);
+    await requireAskableHost("The judge", entry, { home: trial.home, rehearsal }, machine);
     const asking = { machine, signal, listPrices, budget: new Budget(options) };
     const report = await measureJudge(labels, results, entry, asking, options);
 
@@ -95,20 +95,20 @@ async function measureJudge(
   const { trial, rehearsal } = results.manifest;
   const setup: JudgeSetup = { entry, home: trial.home, scripted: rehearsal || undefined };
   const [runs, pairs] = [labels.filter((one) => "pass" in one), labels.filter((one) => "better" in one)];
-  const probes = [
+  const works = [
     ...[...groupBy(runs, ({ about }) => about.question).values()].map((own) =>
-      prepareProbe(own, results, setup, asking, repeats),
+      prepareRunQuestion(own, results, setup, asking, repeats),
     ),
     ...[...groupBy(pairs, ({ about }) => about.question.name).values()].map((own) =>
-      preparePairProbe(own, results, setup, asking, repeats),
+      preparePairQuestion(own, results, setup, asking, repeats),
     ),
   ];
-  const requests = sum(probes.map((probe) => probe.requests));
+  const requests = sum(works.map((work) => work.requests));
   let stopped = (await confirm?.(requests, rehearsal)) === false ? "Nothing was asked." : null;
   const spends: Spend[] = [];
   // The requests are ordered by question, so that a spending cap leaves whole questions finished.
   await inParallel(
-    probes.flatMap(({ steps }) => steps),
+    works.flatMap(({ steps }) => steps),
     jobs,
     async (step) => {
       if (stopped) return;
@@ -117,18 +117,18 @@ async function measureJudge(
       if (unfinished) stopped ??= detail;
     },
   );
-  const questions = probes.flatMap((probe) => probe.summarize() ?? []);
+  const questions = works.flatMap((work) => work.summarize() ?? []);
   const control_passed = questions.some(({ controls }) => controls.some(({ hits }) => hits > 0));
   return { rehearsal, questions, control_passed, stopped, spent: sumSpends(spends) };
 }
 
-function prepareProbe(
+function prepareRunQuestion(
   labels: [Label, ...Label[]],
   results: Results,
   setup: JudgeSetup,
   asking: AskContext,
   repeats: number,
-): Probe {
+): CalibrationWork {
   const [{ about }] = labels;
   const runs = labels.map((label) => {
     const material = loadMaterial(label.about, results, asking.machine.inputs);
@@ -153,7 +153,7 @@ function prepareProbe(
     }),
   );
   const isFinished = (): boolean => samples.every(({ grades }) => grades.filter(Boolean).length === repeats);
-  const summarize: Probe["summarize"] = () =>
+  const summarize: CalibrationWork["summarize"] = () =>
     isFinished() ? summarizeQuestion({ labels, runs, controls }, setup.entry, repeats) : null;
   return { requests: steps.length, steps, summarize };
 }
@@ -163,14 +163,14 @@ function summarizeQuestion(
   { host, model, effort }: HostEntry,
   repeats: number,
 ): CalibrationReport["questions"][number] {
-  const verdictsOf = ({ grades }: Sample): (boolean | null)[] => grades.map(({ pass }) => pass);
+  const listVerdicts = ({ grades }: Sample): (boolean | null)[] => grades.map(({ pass }) => pass);
   return {
     ...{ host, model, effort, question: about.question, ...about.view, at: new Date().toISOString(), repeats },
     ...computeAgreement(
-      runs.map((run) => ({ case: run.about.record.case, label: run.pass, verdicts: verdictsOf(run) })),
+      runs.map((run) => ({ case: run.about.record.case, label: run.pass, verdicts: listVerdicts(run) })),
     ),
     controls: controls.map((control) => {
-      const usable = verdictsOf(control).filter((pass) => pass !== null);
+      const usable = listVerdicts(control).filter((pass) => pass !== null);
       return { name: control.name, hits: usable.filter(Boolean).length, runs: usable.length };
     }),
     disagreements: runs.flatMap(({ about: { record }, pass: label, grades: [first] }) =>

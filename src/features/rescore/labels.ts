@@ -139,21 +139,21 @@ function findQuestion(
 function readDataRows(path: string): Omit<TableRow<Key>, "others">[] {
   const { value, place, problems } = readDataFile(path, path);
   if (problems.length > 0) throw new InputError(...problems);
-  const rowOf = (row: Fields, ...at: PropertyKey[]): Omit<TableRow<Key>, "others"> => {
+  const toRow = (row: Fields, ...at: PropertyKey[]): Omit<TableRow<Key>, "others"> => {
     const missing = COLUMNS.required.find((key) => !hasColumn(Object.keys(row), COLUMNS, key));
     const message = `has no "${missing}". A label is { run, check, verdict }.`;
     if (missing) throw new InputError({ place: place(at), message });
     return { place: place(at), cells: pickCells(mapValues(row, formatCell), COLUMNS) };
   };
-  if (Array.isArray(value)) return value.map((row, index) => rowOf(fields(row), index));
+  if (Array.isArray(value)) return value.map((row, index) => toRow(fields(row), index));
   const entries = Object.entries(fields(value));
   const [key, rows] = entries.find(([, one]) => Array.isArray(one)) ?? [];
-  if (key && Array.isArray(rows)) return rows.map((row, index) => rowOf(fields(row), key, index));
-  if (hasColumn(Object.keys(fields(value)), COLUMNS, "run")) return [rowOf(fields(value))];
+  if (key && Array.isArray(rows)) return rows.map((row, index) => toRow(fields(row), key, index));
+  if (hasColumn(Object.keys(fields(value)), COLUMNS, "run")) return [toRow(fields(value))];
   return entries.flatMap(([run, given]) => {
-    if (!isFields(given) || given instanceof Numeral) return [rowOf({ run, verdict: given }, run)];
-    if (hasColumn(Object.keys(given), COLUMNS, "verdict")) return [rowOf({ ...given, run }, run)];
-    return Object.entries(given).map(([check, verdict]) => rowOf({ run, check, verdict }, run, check));
+    if (!isFields(given) || given instanceof Numeral) return [toRow({ run, verdict: given }, run)];
+    if (hasColumn(Object.keys(given), COLUMNS, "verdict")) return [toRow({ ...given, run }, run)];
+    return Object.entries(given).map(([check, verdict]) => toRow({ run, check, verdict }, run, check));
   });
 }
 

@@ -24,7 +24,7 @@ import { selectSubject, type TuneSubject } from "./subject.ts";
 export interface TuneOptions extends Omit<RunOptions, "onProgress" | "confirm"> {
   /** Which skill, where the trial tests several. */
   skill?: string;
-  /** The skill to tune, if the trial tests several. */
+  /** How many wordings a model proposes. Default: 3, or none if `own` has any. */
   candidates?: number;
   /** The author's own wordings. */
   own?: readonly string[];

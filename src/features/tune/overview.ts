@@ -89,22 +89,22 @@ export function buildOverview(
   const repeatsIn = (ids: readonly string[]): number[] =>
     cells.filter((cell) => hosts.kept.includes(cell.host) && ids.includes(cell.case)).map(({ repeats }) => repeats);
   const training = repeatsIn(parts.training.cases);
-  const guards = siblings.cells.filter((cell) => hosts.kept.includes(cell.host)).map(({ repeats }) => repeats);
+  const siblingRepeats = siblings.cells.filter((cell) => hosts.kept.includes(cell.host)).map(({ repeats }) => repeats);
   const heldOut = (positive: boolean): number[] =>
     repeatsIn(cases.filter((one) => one.side === "held-out" && one.positive === positive).map(({ id }) => id));
   const rounds = countTestRounds(cases);
   const tested = heldOut(true).map((repeats) => repeatsAtLook(repeats, { round: rounds, rounds }));
   const most = {
     baseline: sum(training),
-    race: sum([...training, ...guards].map(repeatsInRound)) * sum(listRoundSizes(candidates)),
-    held_out: 2 * sum([...tested, ...heldOut(false), ...guards]),
+    race: sum([...training, ...siblingRepeats].map(repeatsInRound)) * sum(listRoundSizes(candidates)),
+    held_out: 2 * sum([...tested, ...heldOut(false), ...siblingRepeats]),
   };
   return {
     skill: skill.name,
     hosts: hosts.kept,
     skipped_hosts: hosts.skipped,
     split: parts,
-    ...(guards.length > 0 && { sibling_cases: siblings.cases.map(({ id }) => id) }),
+    ...(siblingRepeats.length > 0 && { sibling_cases: siblings.cases.map(({ id }) => id) }),
     most_runs: { ...most, total: sum(Object.values(most)) },
     warnings,
   };

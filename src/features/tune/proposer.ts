@@ -1,16 +1,14 @@
 // Asks a model for other wordings of the description, and parses its reply.
+
 import { askModel } from "../../attempt/ask-model.ts";
-import { resolveAccess } from "../../attempt/login.ts";
-import { Machine } from "../../attempt/machine.ts";
-import { type Budget, isPriced, PRICE_KEY } from "../../batch/budget.ts";
-import { listHiddenFolders } from "../../batch/hidden-folders.ts";
+import { type Budget, describeUnpricedModel, isPriced } from "../../batch/budget.ts";
+import { requireAskableHost } from "../../batch/judge.ts";
+import { withPlanMachine } from "../../batch/plan-machine.ts";
 import type { Stop } from "../../batch/progress.ts";
 import type { RunOptions } from "../../batch/run.ts";
 import { INTERRUPTED } from "../../batch/stop-controller.ts";
-import { getHost } from "../../hosts/registry.ts";
 import type { Spend } from "../../model/record.ts";
 import type { HostEntry } from "../../model/trial.ts";
-import { requireSandbox } from "../../sandbox/detect.ts";
 import { LIST_PRICES } from "../../trace/cost.ts";
 import { type Grant, listKeyGrants } from "../../trial/grants.ts";
 import { parseHostFlag } from "../../trial/judge.ts";
@@ -37,32 +35,17 @@ export function listProposerGrants(plan: Plan, given: string | undefined): Grant
   return given === undefined || plan.rehearsal ? [] : listKeyGrants(chooseProposer(plan, given));
 }
 
-async function withMachine<T>(plan: Plan, { sandbox }: RunOptions, work: (machine: Machine) => Promise<T>): Promise<T> {
-  const { env } = plan.user;
-  const confined = sandbox === false ? null : requireSandbox(env);
-  const machine = new Machine({ env, inputs: plan.sources, sandbox: confined, hidden: listHiddenFolders(plan) });
-  try {
-    return await work(machine);
-  } finally {
-    machine.close();
-  }
-}
-
 /** Throws if the proposer cannot be asked, so that this is known before any run is paid for. */
 export async function verifyProposer(entry: HostEntry, plan: Plan, options: RunOptions): Promise<void> {
-  const { rehearsal, trial, user } = plan;
+  const { rehearsal, trial } = plan;
   const isCapped = !rehearsal && options.maxCost !== undefined;
-  if (isCapped && entry.model && !isPriced(entry, entry.model, LIST_PRICES)) {
-    const message = `the proposer has no known price for ${entry.model}, so the cap cannot be kept. Give its entry a ${PRICE_KEY}, or use --max-tokens.`;
-    throw new InputError({ place: "--max-cost", message });
-  }
-  await withMachine(plan, options, async (machine) => {
+  if (isCapped && entry.model && !isPriced(entry, entry.model, LIST_PRICES))
+    throw new InputError(describeUnpricedModel("the proposer", entry.model, "Give its entry"));
+  await withPlanMachine(plan, options, async (machine) => {
     try {
-      await machine.getInstallation(getHost(entry.host));
-      if (!rehearsal) resolveAccess(entry, getHost(entry.host), user, trial.home);
+      await requireAskableHost(`The proposer (${entry.name})`, entry, { home: trial.home, rehearsal }, machine);
     } catch (error) {
-      if (!(error instanceof BlockedError)) throw error;
-      throw new BlockedError(`The proposer (${entry.name}) cannot be asked. ${error.message}\n${ADVICE}`);
+      throw error instanceof BlockedError ? new BlockedError(`${error.message}\n${ADVICE}`) : error;
     }
   });
 }
@@ -94,7 +77,7 @@ export async function propose(
     spent,
     stop: { kind, message: `The proposer (${entry.name}) ${clip(cause, 400)}\n${ADVICE}` },
   });
-  return withMachine(plan, options, async (machine) => {
+  return withPlanMachine(plan, options, async (machine) => {
     for (let tries = 1; ; tries++) {
       const asked = await askModel(inquiry, { machine, signal, budget, listPrices });
       spent.push(asked.spent);

@@ -116,31 +116,31 @@ export async function searchWordings(
   const failures = listFailedPrompts(training, first);
   if (!thorough && !failures.some(({ positive }) => positive)) return early("no-miss");
 
-  const guards = siblings.map(
-    (one, group): Guard => ({ ...one, prompt: "", positive: false, side: "held-out", group }),
+  const siblingCases = siblings.map(
+    (one, group): SiblingNegative => ({ ...one, prompt: "", positive: false, side: "held-out", group }),
   );
-  const { winner, race } = await runRace(await backend.propose(failures), training, guards, backend);
+  const { winner, race } = await runRace(await backend.propose(failures), training, siblingCases, backend);
   if (winner === undefined) return early("no-candidate");
 
   const heldOut = cases.filter(({ side }) => side === "held-out");
-  const { runs: last, look } = await runTest(winner, heldOut, guards, backend);
+  const { runs: last, look } = await runTest(winner, heldOut, siblingCases, backend);
   const testGain = (runs: readonly TuneRun[]): Effect | null => {
     const gain = testWinner(winner, heldOut, runs, true, findLevel(look, 2));
     return gain && { ...gain, p: adjustForLooks(gain.p, look, 1), p_floor: adjustForLooks(gain.p_floor, look, 1) };
   };
   const trigger = testGain(last);
   const misfires = testWinner(winner, heldOut, last, false);
-  const unknownIn = (name: string): number =>
+  const countUnknown = (name: string): number =>
     last.filter(({ wording, triggered }) => wording === name && triggered === null).length;
   // With every negative unknown, a wording that loads everywhere would pass.
-  const isUnguarded = misfires === null && heldOut.some(({ positive }) => !positive);
+  const lacksMisfireRate = misfires === null && heldOut.some(({ positive }) => !positive);
   const assume = (hasTriggered: boolean): TuneRun[] => fillUnknown(last, hasTriggered);
   const testMisfires = (hasTriggered: boolean): Effect | null =>
     testWinner(winner, heldOut, assume(hasTriggered), false);
-  const taken_from = listRobbed(winner, guards, assume(false));
-  const couldTake = listRobbed(winner, guards, assume(true)).length > 0;
+  const taken_from = listSiblingsTakenFrom(winner, siblingCases, assume(false));
+  const couldTake = listSiblingsTakenFrom(winner, siblingCases, assume(true)).length > 0;
   const hasLost = (trigger !== null && trigger.p > ALPHA) || taken_from.length > 0;
-  const outcome = hasLost ? "not-better" : trigger === null || isUnguarded ? "unmeasured" : "better";
+  const outcome = hasLost ? "not-better" : trigger === null || lacksMisfireRate ? "unmeasured" : "better";
   const misfires_rose = hasRisen(misfires) && hasRisen(testMisfires(false));
   const couldRise = !misfires_rose && (hasRisen(misfires) || hasRisen(testMisfires(true)));
   const isGainSure = (testGain(assume(false))?.p ?? 1) <= ALPHA;
@@ -149,12 +149,12 @@ export async function searchWordings(
     ...(look.rounds > 1 && { look }),
     undecided:
       outcome !== "better" ? null : !isGainSure ? "gain" : couldRise ? "misfires" : couldTake ? "siblings" : null,
-    ...(guards.length > 0 && { siblings: { taken: testWinner(winner, guards, last, false), taken_from } }),
-    unknown: { original: unknownIn(ORIGINAL), winner: unknownIn(winner) },
+    ...(siblingCases.length > 0 && { siblings: { taken: testWinner(winner, siblingCases, last, false), taken_from } }),
+    unknown: { original: countUnknown(ORIGINAL), winner: countUnknown(winner) },
   };
 }
 
-/** The runs if every unknown one of the winner had `hasTriggered`, and every one of the original the opposite. */
+/** Gives each unknown run a result: `hasTriggered` if it is the winner's, and the opposite if it is the original's. */
 function fillUnknown(runs: readonly TuneRun[], hasTriggered: boolean): TuneRun[] {
   return runs.map((run) =>
     run.triggered === null ? { ...run, triggered: (run.wording !== ORIGINAL) === hasTriggered } : run,
@@ -178,7 +178,7 @@ export function repeatsAtLook(repeats: number, { round, rounds }: Look): number 
 async function runTest(
   winner: string,
   heldOut: readonly SplitCase[],
-  guards: readonly Guard[],
+  siblingCases: readonly SiblingNegative[],
   backend: TuneBackend,
 ): Promise<{ runs: readonly TuneRun[]; look: Look }> {
   const [rounds, cases] = [countTestRounds(heldOut), countOnSide(heldOut, "held-out", true)];
@@ -190,7 +190,7 @@ async function runTest(
       const gain = testWinner(winner, heldOut, own, true);
       return gain ? decide(gain.p, look, 1) : "futile";
     };
-    if (round === rounds || listRobbed(winner, guards, against).length > 0) return { runs, look };
+    if (round === rounds || listSiblingsTakenFrom(winner, siblingCases, against).length > 0) return { runs, look };
     const decision = decideOn(runs);
     if (decision === "futile" || (decision === "found" && decideOn(against) === "found")) return { runs, look };
   }
@@ -199,16 +199,22 @@ async function runTest(
 /** Any rise counts, because with only a few negatives no rise could be significant. */
 const hasRisen = (misfires: Effect | null): boolean => (misfires?.difference ?? 0) > 1e-9;
 
-type Guard = SplitCase & SiblingCase;
+/** A sibling's case, which is run as a negative case of the tuned skill. */
+type SiblingNegative = SplitCase & SiblingCase;
 
 /** A rise this large on one sibling's prompts counts even if falls on the others' make up for it. */
 const LARGE_RISE = 0.3;
 
-/** Lists the siblings on whose cases the winner loads more than the original. Own negatives cannot offset that. */
-function listRobbed(winner: string, guards: readonly Guard[], runs: readonly TuneRun[]): string[] {
-  const measureRise = (cases: readonly Guard[]): number => testWinner(winner, cases, runs, false)?.difference ?? 0;
-  const least = measureRise(guards) > 1e-9 ? 1e-9 : LARGE_RISE;
-  return [...groupByValue(guards, ({ owner }) => owner)].flatMap(([owner, own]) =>
+/** Lists the siblings on whose cases the winner loads more than the original. Other cases cannot offset that. */
+function listSiblingsTakenFrom(
+  winner: string,
+  siblingCases: readonly SiblingNegative[],
+  runs: readonly TuneRun[],
+): string[] {
+  const measureRise = (cases: readonly SiblingNegative[]): number =>
+    testWinner(winner, cases, runs, false)?.difference ?? 0;
+  const least = measureRise(siblingCases) > 1e-9 ? 1e-9 : LARGE_RISE;
+  return [...groupByValue(siblingCases, ({ owner }) => owner)].flatMap(([owner, own]) =>
     measureRise(own) > least ? owner : [],
   );
 }
@@ -216,13 +222,13 @@ function listRobbed(winner: string, guards: readonly Guard[], runs: readonly Tun
 function listFailedPrompts(training: readonly SplitCase[], seen: readonly TuneRun[]): FailedPrompt[] {
   const byCase = groupBy(seen, (run) => run.case);
   return training.flatMap(({ id, prompt, positive }) => {
-    const { hits, runs } = tallyRuns(byCase.get(JSON.stringify(id)) ?? []);
+    const { hits, runs } = tallyTriggered(byCase.get(JSON.stringify(id)) ?? []);
     const wrong = positive ? runs - hits : hits;
     return wrong > 0 ? [{ prompt, positive, wrong, runs }] : [];
   });
 }
 
-function tallyRuns(runs: readonly TuneRun[]): Tally {
+function tallyTriggered(runs: readonly TuneRun[]): Tally {
   const measured = runs.filter(({ triggered }) => triggered !== null);
   return { hits: measured.filter(({ triggered }) => triggered).length, runs: measured.length };
 }
@@ -239,7 +245,7 @@ function groupByCase(cases: readonly SplitCase[], runs: readonly TuneRun[], posi
 function computeRates(wording: string, cases: readonly SplitCase[], runs: readonly TuneRun[]): Rates {
   const own = runs.filter((run) => run.wording === wording);
   const rate = (positive: boolean): number | null => {
-    const rates = groupByCase(cases, own, positive).map((cells) => mean(cells.map(tallyRuns).map(computeHitRate)));
+    const rates = groupByCase(cases, own, positive).map((cells) => mean(cells.map(tallyTriggered).map(computeHitRate)));
     return rates.length > 0 ? mean(rates) : null;
   };
   return { fired: rate(true), misfired: rate(false) };
@@ -254,7 +260,7 @@ function testWinner(
   level = ALPHA,
 ): Effect | null {
   const tallyFor = (wording: string, cell: readonly TuneRun[]): Tally =>
-    tallyRuns(cell.filter((run) => run.wording === wording));
+    tallyTriggered(cell.filter((run) => run.wording === wording));
   const pairs = groupByCase(cases, runs, positive)
     .map((cells) => cells.map((cell) => ({ arm: tallyFor(winner, cell), over: tallyFor(ORIGINAL, cell) })))
     .map((cells) => cells.filter(({ arm, over }) => arm.runs > 0 && over.runs > 0))
@@ -281,12 +287,12 @@ export function repeatsInRound(repeats: number): number {
 async function runRace(
   candidates: readonly string[],
   training: readonly SplitCase[],
-  guards: readonly Guard[],
+  siblingCases: readonly SiblingNegative[],
   backend: TuneBackend,
 ): Promise<{ winner: string | undefined; race: RaceResult[] }> {
-  const owners = [...groupByValue(guards, ({ owner }) => owner).values()];
+  const owners = [...groupByValue(siblingCases, ({ owner }) => owner).values()];
   // The score is rounded, so that floating-point error does not break a tie.
-  const scoreOf = ({ wording, fired, misfired }: RaceResult, seen: readonly TuneRun[]): number => {
+  const computeScore = ({ wording, fired, misfired }: RaceResult, seen: readonly TuneRun[]): number => {
     // Each sibling counts as much as the skill itself, so that many untouched ones do not hide the one that loses.
     const taken = sum(owners.map((own) => computeRates(wording, own, seen).misfired ?? 0));
     return Math.round(((fired ?? -2 - owners.length) - (misfired ?? 0) - taken) * 1e9);
@@ -300,10 +306,10 @@ async function runRace(
       wording,
       rounds: round,
       ...computeRates(wording, training, seen),
-      ...(guards.length > 0 && { taken: computeRates(wording, guards, seen).misfired }),
+      ...(siblingCases.length > 0 && { taken: computeRates(wording, siblingCases, seen).misfired }),
     }));
     for (const raced of standings) race.set(raced.wording, raced);
-    const kept = standings.sort((a, b) => scoreOf(b, seen) - scoreOf(a, seen)).slice(0, sizes[round] ?? 1);
+    const kept = standings.sort((a, b) => computeScore(b, seen) - computeScore(a, seen)).slice(0, sizes[round] ?? 1);
     racing = racing.filter((name) => kept.some(({ wording }) => wording === name));
   }
   return { winner: racing[0], race: [...race.values()] };

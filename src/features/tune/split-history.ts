@@ -36,10 +36,10 @@ export class SplitHistory {
 
   /** Records each case's side. With `tuning`, it also records that the held-out cases are about to test that tuning. */
   record(cases: readonly SplitCase[], tuning: string | null): void {
-    const keyOf = (skill: string, prompt: string): string => `${skill}\n${normalizeWords(prompt)}`;
-    const all = new Map(this.#read().map((one) => [keyOf(one.skill, one.prompt), one]));
+    const toKey = (skill: string, prompt: string): string => `${skill}\n${normalizeWords(prompt)}`;
+    const all = new Map(this.#read().map((one) => [toKey(one.skill, one.prompt), one]));
     for (const { prompt, side } of cases) {
-      const key = keyOf(this.#skill, prompt);
+      const key = toKey(this.#skill, prompt);
       const tested = distinct([...(all.get(key)?.tested ?? []), side === "held-out" ? tuning : null]);
       all.set(key, { skill: this.#skill, prompt, side: all.get(key)?.side === "training" ? "training" : side, tested });
     }

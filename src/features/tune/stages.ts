@@ -33,12 +33,12 @@ function planSearchStage(
   { side, wordings, round, look }: SearchStage,
 ): Plan {
   // The training folder keeps every candidate as an arm, or a later round would set the dropped ones' runs aside.
-  const rivals = (state.candidates ?? []).flatMap(({ name, description, unfit }) => {
+  const candidates = (state.candidates ?? []).flatMap(({ name, description, unfit }) => {
     const bytes =
       !unfit && (side === "training" || wordings.includes(name)) && replaceDescription(subject.bytes, description);
     return bytes ? [buildVariantArm(plan, subject, name, bytes)] : [];
   });
-  const arms = [buildVariantArm(plan, subject, ORIGINAL, subject.bytes), ...rivals];
+  const arms = [buildVariantArm(plan, subject, ORIGINAL, subject.bytes), ...candidates];
   const ids = new Set(state.cases.filter((one) => one.side === side).map(({ id }) => id));
   const cases = [
     ...subject.cases.filter(({ id }) => ids.has(id)),

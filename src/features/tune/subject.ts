@@ -78,9 +78,11 @@ export function selectSubject(plan: Plan, wanted: string | undefined): TuneSubje
   const ids = new Set(cases.map(({ id }) => id));
   // A prompt that ought to load both skills is not taken from either.
   const shared = new Set(cases.flatMap(({ prompt, expectation }) => (expectation?.should_trigger ? prompt : [])));
-  const guards = listSiblingCases(plan, arm, skill).filter(({ id, prompt }) => planned.has(id) && !shared.has(prompt));
-  const guardIds = new Set(guards.map(({ id }) => id));
-  const others = [...planned].filter((id) => !ids.has(id) && !guardIds.has(id));
+  const siblingCases = listSiblingCases(plan, arm, skill).filter(
+    ({ id, prompt }) => planned.has(id) && !shared.has(prompt),
+  );
+  const siblingIds = new Set(siblingCases.map(({ id }) => id));
+  const others = [...planned].filter((id) => !ids.has(id) && !siblingIds.has(id));
   const notes = [
     versions.length > 1 ? `Tuning in the arm "${arm.name}". --arm chooses another.` : null,
     others.length > 0
@@ -89,13 +91,13 @@ export function selectSubject(plan: Plan, wanted: string | undefined): TuneSubje
   ];
   const cells = plan.cells.filter((cell) => cell.arm === arm.name && ids.has(cell.case));
   const siblings = {
-    cases: guards,
-    cells: plan.cells.filter((cell) => cell.arm === arm.name && guardIds.has(cell.case)),
+    cases: siblingCases,
+    cells: plan.cells.filter((cell) => cell.arm === arm.name && siblingIds.has(cell.case)),
   };
   return { ...version, description, cases, cells, siblings, notes: distinct(notes) };
 }
 
-/** A router is meant to load on other skills' prompts, and they on its own, so neither takes anything. */
+/** Lists the other skills' positive cases. A router and the skills that it leads to load together, so they have none. */
 function listSiblingCases(
   { trial }: Plan,
   arm: Arm,

@@ -1,14 +1,12 @@
 // `skilltrial plan --validate`: prepares each case's workspaces, and tests its checks there without running an agent.
-import { Machine } from "../../attempt/machine.ts";
+
 import { checkWorkspacePaths } from "../../attempt/workspace-path.ts";
 import { chooseJobs } from "../../batch/concurrency.ts";
-import { listHiddenFolders } from "../../batch/hidden-folders.ts";
+import { withPlanMachine } from "../../batch/plan-machine.ts";
 import type { RunOptions } from "../../batch/run.ts";
-import { listSetups, runSetup } from "../../batch/setup.ts";
+import { listSetups, prepareSetups } from "../../batch/setup.ts";
 import { needsSandbox } from "../../checks/table.ts";
 import type { Grade } from "../../model/record.ts";
-import { requireSandbox } from "../../sandbox/detect.ts";
-import type { Tree } from "../../snapshot/tree.ts";
 import type { Plan } from "../../trial/plan.ts";
 import { isRunnable } from "../../trial/solutions.ts";
 import { groupBy, inParallel } from "../../util/lists.ts";
@@ -53,21 +51,15 @@ export async function validateTrial(plan: Plan, options: ValidateOptions = {}): 
   const confined = checked.filter(
     (cell) => needsSandbox(listWorkspaceChecks(cell.job.checks)) || isRunnable(plan.solutions.get(cell.case)),
   );
-  const hasCommand = confined.length > 0;
-  const sandbox = (hasCommand || setups.length > 0) && options.sandbox !== false ? requireSandbox(plan.user.env) : null;
-  const prepared = new Map<string, Tree>();
-  const inputs = { get: (name: string): Tree => prepared.get(name) ?? plan.sources.get(name) };
-  const machine = new Machine({ env: plan.user.env, inputs, sandbox, hidden: listHiddenFolders(plan) });
-  try {
+  const sandbox = confined.length + setups.length > 0 && options.sandbox;
+  return withPlanMachine(plan, { sandbox }, async (machine, prepared) => {
     const note = (message: string): void => onProgress?.({ type: "note", message });
     checkWorkspacePaths(
       confined.map(({ job }) => job),
       machine,
       note,
     );
-    await inParallel(setups, jobs, async (setup) => {
-      prepared.set(setup.name, await runSetup(setup, { plan, machine, signal, note }));
-    });
+    await prepareSetups(setups, prepared, jobs, { plan, machine, signal, note });
     const grades = new Map<string, Grade>();
     const store = { get: (key: string) => grades.get(key) ?? null, put: grades.set.bind(grades) };
     const byCase = groupBy(cells, (cell) => cell.case);
@@ -83,8 +75,6 @@ export async function validateTrial(plan: Plan, options: ValidateOptions = {}): 
     });
     signal.throwIfAborted();
     const cases = plan.trial.cases.flatMap(({ id }) => found.get(id) ?? []);
-    return { valid: cases.every(({ next }) => next === null), sandbox: sandbox?.name ?? null, cases };
-  } finally {
-    machine.close();
-  }
+    return { valid: cases.every(({ next }) => next === null), sandbox: machine.sandbox?.name ?? null, cases };
+  });
 }

@@ -64,12 +64,12 @@ function isDecidedByWorkspace(leaf: Condition): boolean {
 
 /** Selects the checks that a workspace alone decides. Of an `all` that asks about the agent too, it keeps the rest. */
 export function listWorkspaceChecks(checks: readonly Check[]): Check[] {
-  const partsOf = (condition: Condition): Condition[] => {
+  const listParts = (condition: Condition): Condition[] => {
     if (listLeaves([condition]).every(isDecidedByWorkspace)) return [condition];
-    return condition.kind === "all" ? condition.of.flatMap(partsOf) : [];
+    return condition.kind === "all" ? condition.of.flatMap(listParts) : [];
   };
   return checks.flatMap((check): Check[] => {
-    const of = partsOf(check);
+    const of = listParts(check);
     return of.length > 0 ? [{ name: check.name, dimension: check.dimension, kind: "all", of }] : [];
   });
 }
@@ -115,17 +115,17 @@ export async function validateTask(
     tried.solution = solved.tried;
     if (solved.fault) return verdict("grader-broke", `with the solution, ${solved.fault}`);
     if (solved.tried.pass === false) {
-      const failure = verdict("solution-fails", `the solution fails ${describe(solved.tried, false)}`);
+      const failure = verdict("solution-fails", `the solution fails ${describeChecks(solved.tried, false)}`);
       return solved.lacksReport ? { ...failure, next: NO_TEST_RAN } : failure;
     }
     if (solved.tried.pass === null)
-      return verdict("undecided", `with the solution, there is no answer from ${describe(solved.tried, null)}`);
+      return verdict("undecided", `with the solution, there is no answer from ${describeChecks(solved.tried, null)}`);
   }
   // With no solution, nothing shows that a check which cannot answer now will be able to later.
   if (untouched.tried.pass === null || (!given && untouched.tried.checks.some(({ pass }) => pass === null)))
     return verdict(
       "undecided",
-      `on the untouched workspace, there is no answer from ${describe(untouched.tried, null)}`,
+      `on the untouched workspace, there is no answer from ${describeChecks(untouched.tried, null)}`,
     );
   if (!untouched.tried.pass) {
     const failing = joinSome(untouched.tried.checks.filter(({ pass }) => pass === false).map(({ name }) => name));
@@ -133,7 +133,7 @@ export async function validateTask(
   }
   return asksForNoChange(checks, nothing)
     ? verdict("nothing-to-validate", "no check asks for a change to the workspace")
-    : verdict("passes-untouched", `the untouched workspace passes ${describe(untouched.tried, true)}`);
+    : verdict("passes-untouched", `the untouched workspace passes ${describeChecks(untouched.tried, true)}`);
 }
 
 /** Returns what the solution changes, or why its script did not finish. */
@@ -188,7 +188,7 @@ function asksForNoChange(checks: readonly Check[], nothing: Change): boolean {
   return checks.some(isReadOnly) || checks.every((check) => evaluate(check, assess).pass);
 }
 
-function describe({ checks }: Tried, pass: boolean | null): string {
+function describeChecks({ checks }: Tried, pass: boolean | null): string {
   const chosen = checks.filter((check) => check.pass === pass);
   return pass ? joinSome(chosen.map(({ name }) => name)) : chosen.map(describeResult).join("\n");
 }

@@ -15,7 +15,8 @@ import type { ImportOptions } from "./imported.ts";
 /** How far above an eval file its skill or project may be. */
 const MOST_LEVELS = 4;
 
-export const TRIAL_FILES = ["trial.yaml", "trial.yml"];
+export const DEFAULT_TRIAL_FILE = "trial.yaml";
+export const TRIAL_FILES = [DEFAULT_TRIAL_FILE, "trial.yml"];
 
 export const isSkill = (folder: string): boolean => isFolder(folder) && isFile(join(folder, SKILL_FILE));
 

@@ -67,8 +67,8 @@ const dropPorts = (value: unknown): unknown =>
 const blankSecrets = (values: Readonly<Record<string, string>>): Record<string, string> =>
   mapValues(values, (value, name) => (/(key|token|secret|password|authorization)$/i.test(name) ? "" : value));
 
-const sortByName = <T>(items: readonly T[], nameOf: (item: T) => string): T[] =>
-  items.toSorted((a, b) => Number(nameOf(a) > nameOf(b)) - Number(nameOf(a) < nameOf(b)));
+const sortByName = <T>(items: readonly T[], getName: (item: T) => string): T[] =>
+  items.toSorted((a, b) => Number(getName(a) > getName(b)) - Number(getName(a) < getName(b)));
 
 function pickHostParts({ name, api_key_env, base_url, ...parts }: HostEntry): object {
   return { ...parts, base_url: dropPorts(base_url) };

@@ -1,4 +1,5 @@
 // Registers a trial's design in a lock file, logs amendments to it, and refuses to run a design that has changed.
+
 import { existsSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { z } from "zod";
@@ -18,9 +19,10 @@ import { InputError } from "../../util/errors.ts";
 import { fields, formatJsonFile, parseJson } from "../../util/json.ts";
 import { distinct } from "../../util/lists.ts";
 import { shortPath, toFolder } from "../../util/paths.ts";
-import { joinSome, shellQuote } from "../../util/text.ts";
+import { joinSome } from "../../util/text.ts";
 import { toHostEntry } from "../hosts.ts";
 import type { Design } from "../hypotheses.ts";
+import { formatTrialCommand } from "../open.ts";
 import type { Plan } from "../plan.ts";
 import { applyAmendments, diffHashes, hashDesign, listWrittenCells, type WrittenTrial } from "./freeze.ts";
 
@@ -96,7 +98,7 @@ export function amendTrial(plan: Plan, reason: string, now = new Date()): boolea
   if (!registered)
     throw new InputError({
       place: shortPath(file),
-      message: `is not registered. Run \`${formatPlanCommand(file)} --register\`.`,
+      message: `is not registered. Run \`${formatTrialCommand("plan", file)} --register\`.`,
     });
   const found = diffHashes(applyAmendments(registered), hashDesign(plan.written));
   if (found.changes.length === 0) return false;
@@ -113,10 +115,6 @@ function requireTrialFile(plan: Plan, place: string): string {
   throw new InputError({ place, message });
 }
 
-function formatPlanCommand(file: string): string {
-  return shortPath(file) === "trial.yaml" ? "skilltrial plan" : `skilltrial plan ${shellQuote(shortPath(file))}`;
-}
-
 function refuseChanges(file: string | null, registered: Registered, now: Hashes, next?: string): void {
   const { changes } = diffHashes(applyAmendments(registered), now);
   if (changes.length === 0) return;
@@ -124,7 +122,7 @@ function refuseChanges(file: string | null, registered: Registered, now: Hashes,
   const lines = [
     `has changed since it was registered on ${registered.date.slice(0, 10)}:`,
     ...[...changes.slice(0, MOST_CHANGES), ...rest].map((change) => `  ${change}`),
-    next ?? `Undo that, or log it with \`${formatPlanCommand(file ?? "")} --amend "the reason"\`.`,
+    next ?? `Undo that, or log it with \`${formatTrialCommand("plan", file)} --amend "the reason"\`.`,
   ];
   throw new InputError({ place: file ? shortPath(file) : "the trial", message: lines.join("\n") });
 }

@@ -8,7 +8,7 @@ import { distinct, groupBy, groupByValue } from "../../util/lists.ts";
 import { isWithin, realPath } from "../../util/paths.ts";
 import { hasName, joinSome } from "../../util/text.ts";
 import { allows } from "../hypotheses.ts";
-import { type ArmVersion, isProjectDocument, listPluginEntries, Mentions } from "./mentions.ts";
+import { type ArmVersion, isRepositoryFile, listPluginEntries, Mentions } from "./mentions.ts";
 
 /** A change to a skill, or to a file of a plugin that matters only to what names it. */
 interface Change {
@@ -80,10 +80,10 @@ export class InstalledChanges {
     const workspaces = now.sources.workspaces
       .map(realPath)
       .flatMap((path) => (root && path !== root && isWithin(path, root) ? relative(root, path) : []));
-    const findAside = (path: string): string | undefined =>
-      isProjectDocument(path) ? posix.basename(path) : workspaces.find((folder) => isWithin(path, folder));
+    const findSeparateName = (path: string): string | undefined =>
+      isRepositoryFile(path) ? posix.basename(path) : workspaces.find((folder) => isWithin(path, folder));
     const paths = diffEntries(listPluginEntries(plugin, now), listPluginEntries(before, then));
-    for (const [name, own] of groupByValue(paths, findAside)) {
+    for (const [name, own] of groupByValue(paths, findSeparateName)) {
       const what = `${describeFiles(own)} changed in the plugin ${plugin.name}`;
       if (name === undefined) this.#shared.push(`${what}, which the arm "${now.arm.name}" installs`);
       else this.#changes.push({ name, what, isListed: false });
@@ -91,7 +91,7 @@ export class InstalledChanges {
   }
 }
 
-interface Pair {
+interface SkillVersions {
   name: string;
   skill: ArmSkill | undefined;
   before: ArmSkill | undefined;
@@ -99,10 +99,10 @@ interface Pair {
 }
 
 /** Pairs each skill with its earlier version. Where a skill's `cases` choose the version, each case has its pair. */
-function pairSkills(now: ArmVersion, then: ArmVersion): Pair[] {
+function pairSkills(now: ArmVersion, then: ArmVersion): SkillVersions[] {
   const [present, past] = [now, then].map(({ arm }) => groupByValue(arm.skills, ({ name }) => name));
   const known = new Set(then.trial.cases.map(({ id }) => id));
-  return distinct([...then.arm.skills, ...now.arm.skills].map(({ name }) => name)).flatMap((name): Pair[] => {
+  return distinct([...then.arm.skills, ...now.arm.skills].map(({ name }) => name)).flatMap((name): SkillVersions[] => {
     const own: ArmSkill[] = present?.get(name) ?? [];
     const earlier: ArmSkill[] = past?.get(name) ?? [];
     if ([...own, ...earlier].every(({ cases }) => !cases)) return [{ name, skill: own[0], before: earlier[0] }];

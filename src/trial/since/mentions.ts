@@ -1,9 +1,10 @@
 // Finds what can bring a skill into a run that is about another: a hook, the instructions, a case or a second skill.
+
 import { posix } from "node:path";
 import type { Arm, Case, Plugin } from "../../model/trial.ts";
 import { decodeEntry, readTreeText, type TreeEntry } from "../../snapshot/tree.ts";
 import { fields, parseJson } from "../../util/json.ts";
-import { cached } from "../../util/lists.ts";
+import { cached, cachedFor, distinct } from "../../util/lists.ts";
 import { isWithin } from "../../util/paths.ts";
 import { hasName } from "../../util/text.ts";
 import type { Loaded } from "../load.ts";
@@ -11,17 +12,17 @@ import type { Loaded } from "../load.ts";
 /** An arm, with the version of the trial that it is from. */
 export type ArmVersion = Pick<Loaded, "trial" | "sources"> & { arm: Arm };
 
-const PROJECT_DOCUMENT =
+const REPOSITORY_FILE =
   /^((README|CHANGELOG|RELEASE.NOTES|LICEN[CS]E|CONTRIBUTING|CODE_OF_CONDUCT|SECURITY)(\.(md|txt))?|\.gitignore|\.github\/workflows\/.*)$/i;
 /** The files of a plugin that a host runs, or gives its model, whatever the prompt is. */
 const ALWAYS_USED = /(^|\/)hooks(\/|\.json$)|^\.opencode\/plugins?\/|^\.pi\/|^extensions\/|^GEMINI\.md$/;
-const MANIFEST = /(^|\/)(plugin|marketplace|package|gemini-extension)\.json$/;
+const PLUGIN_MANIFEST = /(^|\/)(plugin|marketplace|package|gemini-extension)\.json$/;
 const INSTRUCTION_FILES = ["AGENTS.md", "CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md"];
 /** A script that reads skills by a pattern or a variable may read any of them. */
 const ANY_SKILL = /(\*|\$\w+|\})["']?\/SKILL\.md|-name\s+["']?SKILL\.md|skills["']?\/\*/;
 
 /** Whether a path in a plugin is one of a repository's own files, which no host reads. */
-export const isProjectDocument = (path: string): boolean => PROJECT_DOCUMENT.test(path);
+export const isRepositoryFile = (path: string): boolean => REPOSITORY_FILE.test(path);
 
 /** Lists the entries of a plugin that are in none of its skills. */
 export function listPluginEntries({ name, input }: Plugin, { arm, sources }: ArmVersion): TreeEntry[] {
@@ -94,14 +95,12 @@ export class Mentions {
   /** Returns what a case says to the agent and asks of it, with the instruction files of its workspace. */
   readCase(one: Case): string {
     const { prompt, replies, user, checks, expectation, scripts, workspace } = one;
-    const text =
-      this.#cases.get(one) ??
+    return cachedFor(this.#cases, one, () =>
       [
         ...listTexts([prompt, replies, user, checks, expectation?.then_reads, scripts]),
         this.#readInstructions(workspace),
-      ].join("\n");
-    this.#cases.set(one, text);
-    return text;
+      ].join("\n"),
+    );
   }
 
   /**
@@ -121,7 +120,7 @@ export class Mentions {
     const folders = arm.skills
       .filter((skill) => skill.name === name)
       .map(({ plugin, input }) => posix.basename(plugin?.path ?? sources.origins.get(input) ?? name));
-    return [...new Set([name, ...folders])].filter((alias) => alias !== ".");
+    return distinct([name, ...folders]).filter((alias) => alias !== ".");
   }
 
   #readInstructions(layers: readonly string[]): string {
@@ -136,11 +135,11 @@ export class Mentions {
     const own = arm.scripts.flatMap((hash) => sources.get(hash).entries.map(readEntry));
     const texts = [...arm.hooks.map(({ command }) => command), ...own];
     for (const plugin of arm.plugins) {
-      const entries = listPluginEntries(plugin, this.#version).filter(({ path }) => !isProjectDocument(path));
+      const entries = listPluginEntries(plugin, this.#version).filter(({ path }) => !isRepositoryFile(path));
       const manifests = entries
-        .filter(({ path }) => MANIFEST.test(path))
+        .filter(({ path }) => PLUGIN_MANIFEST.test(path))
         .map((one) => fields(parseJson(readEntry(one))));
-      const unread = new Set(entries.filter(({ path, kind }) => kind !== "folder" && !MANIFEST.test(path)));
+      const unread = new Set(entries.filter(({ path, kind }) => kind !== "folder" && !PLUGIN_MANIFEST.test(path)));
       const found = ["", ...manifests.flatMap(({ hooks, contextFileName }) => listTexts([hooks, contextFileName]))];
       for (const text of found)
         for (const entry of unread) {

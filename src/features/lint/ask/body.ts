@@ -10,7 +10,7 @@ export interface Delivered {
 }
 
 /** A host is meant to fill these in, so a line that has one has changed and is not lost. */
-const PLACEHOLDER = /\$(\d|ARGUMENTS|\{\w+\})|!`|^\s*```!/;
+const SUBSTITUTION = /\$(\d|ARGUMENTS|\{\w+\})|!`|^\s*```!/;
 
 /** `added` is the text that the load put into the conversation. Returns null if nothing of the body arrived. */
 export function compareBody(body: string, added: string): Delivered | null {
@@ -28,7 +28,7 @@ export function compareBody(body: string, added: string): Delivered | null {
   });
   const [first] = missing;
   if (!first) return { body: "same", line: null };
-  const lost = missing.filter(({ text }) => !PLACEHOLDER.test(text));
+  const lost = missing.filter(({ text }) => !SUBSTITUTION.test(text));
   if (lost.length === lines.length && !arrived.includes(first.letters.slice(0, 200))) return null;
   const isCut = lost.length > 2 || lost.at(-1) === lines.at(-1);
   return isCut && lost[0] ? { body: "truncated", line: lost[0].index } : { body: "changed", line: first.index };

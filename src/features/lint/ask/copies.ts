@@ -38,7 +38,7 @@ export class Copies implements Inputs {
   }
 
   /** Links stay links, since hosts treat them differently. `linked` has copies of targets outside the skill. */
-  skill({ path, file }: FoundSkill, { root }: Collection): { input: string; linked: string[] } {
+  copySkill({ path, file }: FoundSkill, { root }: Collection): { input: string; linked: string[] } {
     return this.#once(path, () => {
       if (path === file) return { input: this.keep(buildTree([scanFile(file, basename(file))])), linked: [] };
       const project = realPath(findCheckout(root) ?? join(root, ".."));
@@ -62,7 +62,7 @@ export class Copies implements Inputs {
   }
 
   /** Copies the plugin's folder, or its whole marketplace, which is given a local name. */
-  plugin({ folder, marketplace }: FoundPlugin): string {
+  copyPlugin({ folder, marketplace }: FoundPlugin): string {
     const name = marketplace && nameMarketplace(marketplace.folder);
     const root = marketplace?.folder ?? folder;
     return this.#once(`plugin ${root}`, () => {
@@ -83,8 +83,8 @@ export class Copies implements Inputs {
     const key = plugin ? `plugin ${plugin.marketplace?.folder ?? plugin.folder}` : skill.path;
     try {
       if (this.#faults.has(key)) return this.#faults.get(key) ?? null;
-      if (plugin) this.plugin(plugin);
-      else this.skill(skill, collection);
+      if (plugin) this.copyPlugin(plugin);
+      else this.copySkill(skill, collection);
       return null;
     } catch (error) {
       if (!(error instanceof InputError || (error instanceof Error && "syscall" in error))) throw error;

@@ -40,7 +40,7 @@ export function buildListingJob(batch: readonly SkillGroup[], host: Host, copies
         path: relative(plugin.marketplace.folder, plugin.folder),
         readable: install.isOffered,
       };
-      const input = copies.plugin(plugin);
+      const input = copies.copyPlugin(plugin);
       const given: Plugin = { name: plugin.name, input, install: "home", ...(marketplace && { marketplace }) };
       job.plugins.push(given);
       const folder = posix.join(findPluginPlace(given).path, marketplace?.path ?? "");
@@ -50,7 +50,7 @@ export function buildListingJob(batch: readonly SkillGroup[], host: Host, copies
       for (const skill of skills) {
         let name = basename(skill.path);
         for (let n = 2; job.skills.some((other) => other.name === name); n++) name = `${basename(skill.path)}-${n}`;
-        const { input, linked } = copies.skill(skill, collection);
+        const { input, linked } = copies.copySkill(skill, collection);
         job.skills.push({ name, input, install: "home" });
         job.scripts.push(...linked);
         files.set(skill, ({ home }) => posix.join(home, findSkillPlace(name, []).path, SKILL_FILE));

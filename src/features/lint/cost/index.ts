@@ -11,14 +11,17 @@ import type { Targets } from "../targets.ts";
 import type { HostCost, SkillCost, TextCost } from "./result.ts";
 import { measureText, type Size } from "./size.ts";
 
-const LOST: Partial<Record<HostResult["status"], SkillCost["pushed_out"]>> = {
+const PUSHED_OUT: Partial<Record<HostResult["status"], SkillCost["pushed_out"]>> = {
   absent: "skill",
   "name-only": "description",
   cut: "end",
 };
 
 /** Finds, by path, the skills under `root` that a trial of that folder would leave out. A plugin's skills always ship. */
-export function findSkillsApart(root: string, collections: readonly Collection[]): Map<string, "fixture" | "hidden"> {
+export function findUnshippedSkills(
+  root: string,
+  collections: readonly Collection[],
+): Map<string, "fixture" | "hidden"> {
   const paths = collections.flatMap(({ skills }) => skills.map(({ path }) => path));
   const shipped = new Set(collections.flatMap(({ plugin, skills }) => (plugin ? skills.map(({ path }) => path) : [])));
   const others = findNonMembers(paths.filter((path) => isWithin(path, root)).map((path) => relative(root, path)));
@@ -26,17 +29,17 @@ export function findSkillsApart(root: string, collections: readonly Collection[]
   return new Map(found.filter(([path, why]) => why === "fixture" || !shipped.has(path)));
 }
 
-/** `results` are the report's skills, in the order of `examined`. `apart` is what `findSkillsApart` found. */
+/** `results` are the report's skills, in the order of `examined`. `unshipped` is what `findUnshippedSkills` found. */
 export function listCosts(
   examined: readonly ExaminedSkill[],
   results: readonly SkillResult[],
   hosts: readonly Host[],
   answers: ReadonlyMap<string, Answers>,
   targets: Targets,
-  apart: ReadonlyMap<string, "fixture" | "hidden">,
+  unshipped: ReadonlyMap<string, "fixture" | "hidden">,
 ): HostCost[] {
   const left_out = examined.flatMap((skill, place) => {
-    const [result, why] = [results[place], apart.get(skill.path)];
+    const [result, why] = [results[place], unshipped.get(skill.path)];
     return result && why ? { name: result.name, path: result.path, why } : [];
   });
   const isInstalled = examined.some(({ places, owner }) => places.length > 0 || owner);
@@ -44,9 +47,9 @@ export function listCosts(
     const answered = answers.get(host.name);
     const skills = examined.flatMap((skill, place): SkillCost[] => {
       const [result, answer] = [results[place], answered?.skills.get(skill)];
-      if (!result || !skill.predictions[host.name] || apart.has(skill.path)) return [];
+      if (!result || !skill.predictions[host.name] || unshipped.has(skill.path)) return [];
       const { name, path } = result;
-      return [{ name, path, ...priceSkill(skill, host, answer), pushed_out: findLost(result, host.name) }];
+      return [{ name, path, ...measureSkillCost(skill, host, answer), pushed_out: findPushedOut(result, host.name) }];
     });
     const hooks = [...(answered?.hooks ?? [])].map(([{ plugin, root }, size]) => ({
       plugin: plugin?.name ?? "",
@@ -61,7 +64,7 @@ function toCost({ characters, bytes }: Size, measured: boolean): TextCost {
   return { characters, estimated_tokens: estimateTokens(bytes), measured };
 }
 
-function priceSkill(skill: ExaminedSkill, host: Host, answer?: Answer): Pick<SkillCost, "listing" | "body"> {
+function measureSkillCost(skill: ExaminedSkill, host: Host, answer?: Answer): Pick<SkillCost, "listing" | "body"> {
   const listing = answer ? (answer.entrySize ? toCost(answer.entrySize, true) : null) : predictEntry(skill, host);
   if (!listing || answer?.delivered?.body === "failed") return { listing, body: null };
   const loaded = answer?.delivered && answer.loadSize;
@@ -76,8 +79,8 @@ function predictEntry({ name, predictions }: ExaminedSkill, { name: host, traits
   return toCost({ characters: characters + labels, bytes: bytes + labels }, false);
 }
 
-function findLost({ findings, hosts }: SkillResult, host: string): SkillCost["pushed_out"] {
+function findPushedOut({ findings, hosts }: SkillResult, host: string): SkillCost["pushed_out"] {
   const isCrowded = findings.some(({ rule, hosts: on }) => rule === "listing-budget" && on.includes(host));
   const { status } = hosts[host]?.prediction ?? hosts[host] ?? {};
-  return (isCrowded && status && LOST[status]) || null;
+  return (isCrowded && status && PUSHED_OUT[status]) || null;
 }

@@ -1,6 +1,8 @@
 // Finds the pairs of skills that may collide, from what each host shows its model of them.
+
 import type { Host } from "../../../hosts/host.ts";
 import { findSimilar, type Similar } from "../../../listing/similar.ts";
+import { cached } from "../../../util/lists.ts";
 import type { SkillResult } from "../result.ts";
 import type { SimilarPair } from "./result.ts";
 
@@ -17,8 +19,7 @@ export function listSimilarPairs(skills: readonly SkillResult[], hosts: readonly
       return isListed ? { name, path, place, description, predicted: !!(result?.predicted || result?.prediction) } : [];
     });
     const key = JSON.stringify(shown.map(({ name, description }) => [name, description]));
-    const found = compared.get(key) ?? findSimilar(shown);
-    compared.set(key, found);
+    const found = cached(compared, key, () => findSimilar(shown));
     for (const { first, second, similarity, words } of found) {
       const [one, other] = [shown[first], shown[second]];
       if (!one || !other) continue;
