@@ -92,8 +92,8 @@ export class BlockGate {
   }
 
   /**
-   * Estimates what one run of the cell takes. An assumed range is wide, so its high end only decides how many runs start
-   * together. The batch ends only if even the low end does not fit.
+   * Estimates what one run of the cell takes. An assumed range is wide, so its high end only decides how many runs
+   * start together. The batch ends only if even the low end does not fit.
    */
   #estimate(cell: Cell, isLastChance: boolean): Amount {
     const [measured] = nameGroups(cell).flatMap((name) => this.#measured.get(name) ?? []);

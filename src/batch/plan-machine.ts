@@ -12,7 +12,7 @@ interface PlanMachineOptions {
   note?: ((message: string) => void) | undefined;
 }
 
-/** Calls `work`, and then closes the machine. The machine reads what `work` puts in `prepared`, which is only in memory. */
+/** Calls `work`, and then closes the machine. `prepared` keeps further inputs for the machine in memory. */
 export async function withPlanMachine<T>(
   plan: Plan,
   { sandbox, note }: PlanMachineOptions,

@@ -1,4 +1,5 @@
 // What a batch verifies before it stores or spends anything, besides the preflight: hosts, logins, and keys in inputs.
+
 import { mkdirSync } from "node:fs";
 import { findRedirects, listJobSettings } from "../attempt/host-settings.ts";
 import { listLoginNotes, listLoginSecrets, resolveAccess } from "../attempt/login.ts";
@@ -10,6 +11,7 @@ import type { Cell } from "../trial/cells.ts";
 import type { Plan } from "../trial/plan.ts";
 import { BlockedError, InputError } from "../util/errors.ts";
 import { LIMITS } from "../util/limits.ts";
+import { distinct, keepLastBy } from "../util/lists.ts";
 import { stripLogins } from "../util/url-logins.ts";
 import type { Progress } from "./progress.ts";
 import type { WorkLeft } from "./resume.ts";
@@ -98,8 +100,13 @@ export async function noteOutdatedRuns({ trial }: Plan, work: WorkLeft, machine:
 }
 
 /** Snapshots are stored byte for byte, so a key in one, as in a `.env`, could not be scrubbed from the results. */
-export function refuseKeysInInputs({ trial, sources, user }: Plan): void {
-  const keys = trial.hosts.flatMap(({ host, api_key_env: name }) => {
+export function refuseKeysInInputs({ trial, cells, sources, user }: Plan): void {
+  const simulatedUsers = cells.map(({ job }) => job.conversation?.user?.entry);
+  const entries = keepLastBy(
+    distinct([...trial.hosts, trial.judge, ...simulatedUsers]),
+    (one) => `${one.host} ${one.api_key_env}`,
+  );
+  const keys = entries.flatMap(({ host, api_key_env: name }) => {
     const login = name ? { source: name, key: user.env[name] } : getHost(host).login.find(user);
     const secrets = listLoginSecrets(login, [], user).filter(({ length }) => length >= SHORTEST_REAL_KEY);
     return secrets.map((secret) => ({ secret, source: login?.source }));

@@ -42,7 +42,7 @@ const FIRST_WAIT_SECONDS = 0.5;
 const LONGEST_WAIT_SECONDS = 600;
 /** This many failed runs in a row mean that the host or its provider is down. */
 const FAILED_IN_A_ROW = 8;
-/** These failures are caused by what one run did. They would repeat, and they say nothing about the host or its provider. */
+/** These failures are caused by what one run did. They would repeat, and say nothing about the host or provider. */
 const CAUSED_BY_RUN: readonly Failure["kind"][] = ["refusal", "output-cap", "limit"];
 /** How often to look for a worker that has joined, while no attempt ends. */
 const POLL_MS = 200;

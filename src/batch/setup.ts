@@ -70,7 +70,7 @@ export async function prepareSetups(
 }
 
 /** Returns the workspace as its `setup` leaves it, with what it installed. Throws a BlockedError if that fails. */
-export async function runSetup(setup: Setup, context: SetupContext): Promise<Tree> {
+async function runSetup(setup: Setup, context: SetupContext): Promise<Tree> {
   const { plan, machine } = context;
   const runtimes = RUNTIMES.map((name) => {
     const program = findProgram(name, machine.user.env);

@@ -57,5 +57,10 @@ export function parseShare(value: string): number {
 /** Parses one model for every host, or `host=model,host=model`. */
 export function parseModel(value: string): PlanOptions["model"] {
   if (!value.includes("=")) return parseText(value);
-  return Object.fromEntries(value.split(",").map((pair) => pair.split(/=(.*)/, 2).map((part) => part.trim())));
+  const pairs = value.split(",").map((pair) => pair.split(/=(.*)/, 2).map((part) => part.trim()));
+  if (pairs.some(([host, model]) => !host || !model))
+    throw new InvalidArgumentError(
+      "It must be one model, or HOST=MODEL for each host, such as claude=opus,codex=gpt-5.",
+    );
+  return Object.fromEntries(pairs);
 }

@@ -11,7 +11,7 @@ const STOP_WORDS = new Set(
 );
 /** An echo is `run` words in a row, with `contentWords` that are no stop words, or a `share` of the prompt's words. */
 const ECHO = { run: 5, contentWords: 3, share: 0.8 };
-/** Near copies have this `share` of their words in common, and at most `differing` others. `compared` limits the search. */
+/** Near copies share `share` of their words, and differ in at most `differing`. `compared` limits the search. */
 const NEAR = { share: 0.75, differing: 4, compared: 50 };
 const namePatterns = new Map<string, RegExp | null>();
 

@@ -105,7 +105,7 @@ function formatFault({ host, arm }: Pick<Cell, "host" | "arm">, fault: string): 
   return `  ${host}, arm "${arm}": ${fault}`;
 }
 
-/** Builds, for the manifest, what each host showed its model in each arm. The faults of skills that were not played go into `faults`. */
+/** Builds what each host showed its model in each arm. Faults of the skills that were not played go into `faults`. */
 function buildListings(
   groups: readonly CellGroup[],
   proofs: ReadonlyMap<CellGroup, Proof>,

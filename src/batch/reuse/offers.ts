@@ -39,7 +39,7 @@ export function readPlainFile(folder: string, name: string): string | null {
 
 const found = new WeakMap<Plan["reuse"], { guarded: Set<number>[]; byRun: Map<string, (Offer | Reason)[]> }>();
 
-/** Lists an offer or a reason for each folder that has the run. They are cached, since `plan` with a cap asks many times. */
+/** Lists an offer or a reason for each folder that has the run. They are cached, since `plan` may ask many times. */
 export function listOffers(run: PlannedRun, { reuse }: Pick<Plan, "reuse">): (Offer | Reason)[] {
   const cache = cachedFor(found, reuse, () => ({ guarded: reuse.map(listGuardedBatches), byRun: new Map() }));
   const offers =

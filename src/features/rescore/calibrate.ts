@@ -95,7 +95,7 @@ async function measureJudge(
   const { trial, rehearsal } = results.manifest;
   const setup: JudgeSetup = { entry, home: trial.home, scripted: rehearsal || undefined };
   const [runs, pairs] = [labels.filter((one) => "pass" in one), labels.filter((one) => "better" in one)];
-  const works = [
+  const questionWork = [
     ...[...groupBy(runs, ({ about }) => about.question).values()].map((own) =>
       prepareRunQuestion(own, results, setup, asking, repeats),
     ),
@@ -103,12 +103,12 @@ async function measureJudge(
       preparePairQuestion(own, results, setup, asking, repeats),
     ),
   ];
-  const requests = sum(works.map((work) => work.requests));
+  const requests = sum(questionWork.map((work) => work.requests));
   let stopped = (await confirm?.(requests, rehearsal)) === false ? "Nothing was asked." : null;
   const spends: Spend[] = [];
   // The requests are ordered by question, so that a spending cap leaves whole questions finished.
   await inParallel(
-    works.flatMap(({ steps }) => steps),
+    questionWork.flatMap(({ steps }) => steps),
     jobs,
     async (step) => {
       if (stopped) return;
@@ -117,7 +117,7 @@ async function measureJudge(
       if (unfinished) stopped ??= detail;
     },
   );
-  const questions = works.flatMap((work) => work.summarize() ?? []);
+  const questions = questionWork.flatMap((work) => work.summarize() ?? []);
   const control_passed = questions.some(({ controls }) => controls.some(({ hits }) => hits > 0));
   return { rehearsal, questions, control_passed, stopped, spent: sumSpends(spends) };
 }

@@ -97,7 +97,10 @@ export function selectSubject(plan: Plan, wanted: string | undefined): TuneSubje
   return { ...version, description, cases, cells, siblings, notes: distinct(notes) };
 }
 
-/** Lists the other skills' positive cases. A router and the skills that it leads to load together, so they have none. */
+/**
+ * Lists the other skills' positive cases. A router is meant to load with other skills, so it takes no case from
+ * them, nor they from it.
+ */
 function listSiblingCases(
   { trial }: Plan,
   arm: Arm,
