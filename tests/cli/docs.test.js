@@ -18,8 +18,14 @@ const blocksIn = (...languages) =>
       .map(({ body }, index) => [`${page}, ${languages[0]} ${index + 1}`, body]),
   );
 const isTrial = (body) => /^cases:/m.test(body);
-const TRIALS = blocksIn("yaml").filter(([, body]) => isTrial(body));
-const FRAGMENTS = blocksIn("yaml").filter(([, body]) => !isTrial(body));
+const isOfGuide = (place) => place.startsWith("docs/guide/");
+/** In the guide, an indented block goes at the end of the block before it. */
+const YAML = blocksIn("yaml").map(([place, body], index, all) => [
+  place,
+  isOfGuide(place) && body.startsWith(" ") ? all[index - 1][1] + body : body,
+]);
+const TRIALS = YAML.filter(([, body]) => isTrial(body));
+const FRAGMENTS = YAML.filter(([, body]) => !isTrial(body));
 const EXAMPLES = readdirSync(join(ROOT, "examples"))
   .map((name) => join("examples", name, "trial.yaml"))
   .filter((path) => existsSync(join(ROOT, path)))
@@ -69,8 +75,15 @@ function planned(name, text, more = {}) {
   return planTrial(join(dir, name), { env: { PATH, HOME: home }, rehearse: true });
 }
 
-test.each(TRIALS)("%s can be planned", (_, trial) => {
-  expect(planned("trial.yaml", trial).cells.length).toBeGreaterThan(0);
+/** The skills that the guide shows whole, each where the reader is told to save it. */
+const GUIDE_SKILLS = Object.fromEntries(
+  blocksIn("markdown")
+    .filter(([place]) => isOfGuide(place))
+    .map(([, body]) => [`skills/${/^name: (.+)$/m.exec(body)[1]}/SKILL.md`, body]),
+);
+
+test.each(TRIALS)("%s can be planned", (place, trial) => {
+  expect(planned("trial.yaml", trial, isOfGuide(place) ? GUIDE_SKILLS : {}).cells.length).toBeGreaterThan(0);
 });
 
 const WORKFLOWS = readdirSync(join(ROOT, "examples/workflows")).map((name) => read(`examples/workflows/${name}`));

@@ -1,57 +1,91 @@
 // Pages of the manual, done as written on the real Claude Code.
-import { cpSync, existsSync, mkdirSync, symlinkSync } from "node:fs";
+import { cpSync, mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, inject, test } from "vitest";
 import { blocksOf, callsIn } from "../support/docs.js";
-import { project, ROOT, skillFile } from "../support/project.js";
+import { project, ROOT } from "../support/project.js";
 import { KEY, provider } from "../support/provider.js";
 import { realHost } from "../support/trial.js";
 
 /** A machine with Claude Code and no other host. */
-function machine(files) {
-  const p = project(files);
+function machine() {
+  const p = project();
   const bin = join(p.root, "bin");
   mkdirSync(bin);
   symlinkSync(realHost("claude"), join(bin, "claude"));
   symlinkSync(process.execPath, join(bin, "node"));
   const env = { PATH: `${bin}:/usr/bin:/bin`, XDG_CACHE_HOME: inject("cache") };
-  return { ...p, run: (args, more) => p.run(args, { ...env, ...more }) };
+  return { ...p, run: (args, more, options) => p.run(args, { ...env, ...more }, options) };
 }
 
-test("getting started leads from one SKILL.md to a report", async () => {
-  const p = machine({ "skills/house-style/SKILL.md": skillFile("house-style") });
-  const model = await provider(({ prompt }) => (prompt.includes("HTTP 409") ? [] : [[{ load: "house-style" }]]));
-  const printed = {};
-  for (const { language, body } of blocksOf("docs/guide/does-it-load.md")) {
-    if (language === "yaml") p.write({ "trial.yaml": body });
-    for (const words of language === "sh" ? callsIn(body) : []) {
-      const line = words.join(" ");
-      if (line === "run") {
-        // No step before this one has had a login.
-        expect(await p.run(words)).toMatchObject({ code: 3, stderr: expect.stringContaining("ANTHROPIC_API_KEY") });
-        const entry = JSON.stringify(model.entry("claude"));
-        p.write({ "trial.yaml": p.read("trial.yaml").replace("[claude]", `[${entry}]`) });
-      }
-      const { code, stdout, stderr } = await (line === "run"
-        ? p.run([...words, "--yes"], { TRIAL_KEY: KEY })
-        : p.run(words));
-      expect(code, `${line}: ${stderr}`).toBe(0);
-      printed[line] = stdout;
-      if (line === "run") expect(existsSync(join(p.dir, /^Report: (.*)$/m.exec(stderr)[1]))).toBe(true);
-    }
+const SKILL = "skills/changelog/SKILL.md";
+
+/** The guide's scripted model. It misses a prompt about users until the description speaks of them, and it obeys the skill. */
+function guideModel(request) {
+  const seen = JSON.stringify(request);
+  const isMissed = seen.includes("semantic version") || (seen.includes("Dark mode") && !seen.includes("tell users"));
+  const load = seen.includes("Records a change") && !isMissed ? [[{ load: "changelog" }]] : [];
+  const ticket = /ticket (1\d\d)/i.exec(seen)?.[1];
+  if (!ticket) return load;
+  const content = seen.includes("in brackets") ? `## Unreleased\n\n- A change. (#${ticket})\n` : "- A change.\n";
+  return [...load, [{ write: { path: "CHANGELOG.md", content } }], [{ say: "Done." }]];
+}
+
+/** Hides the time in a results folder's name, and the amounts that depend on the length of the host's own prompt. */
+const steady = (text) =>
+  text.replace(/\d{4}-\d\d-\d\dT[\d-]+/g, "TIME").replace(/\$[\d.]+|[\d.]+[KM]\b|\d+(?=% more tokens)/g, "N");
+
+/** Each run of quoted lines between two `...` must have been printed, whole and in the same order. */
+function expectQuoted(quoted, { stdout, stderr }) {
+  const printed = `\n${steady(stderr)}\n${steady(stdout)}\n`;
+  let from = 0;
+  for (const part of steady(quoted)
+    .split(/^\.\.\.\n/m)
+    .filter(Boolean)) {
+    expect(printed.slice(from)).toContain(`\n${part}`);
+    from = printed.indexOf(`\n${part}`, from) + part.length;
   }
-  expect(printed).toEqual({
-    doctor: expect.stringContaining("also needs a login"),
-    check: expect.stringMatching(/house-style +ok /),
-    init: expect.stringContaining("Wrote trial.yaml"),
-    plan: expect.stringMatching(/^This trial compares no two arms.*\n9 runs(?!.*Warning)/s),
-    "run --rehearse": expect.stringContaining("REHEARSAL"),
-    run: expect.stringMatching(/^(?!.*REHEARSAL).*✓ yes +✓ 6\/6/s),
-    report: printed.run.trimStart(),
-    "show plain.skill.claude.1": expect.stringContaining("loaded: house-style"),
-  });
+}
+
+/** Makes the change to the reader's files that a block of the guide shows. An indented block goes at the end of the trial. */
+function edit(p, { language, body }) {
+  if (language === "markdown") p.write({ [SKILL]: body });
+  if (language === "yaml") p.write({ "trial.yaml": body.startsWith(" ") ? p.read("trial.yaml") + body : body });
+  if (language !== "diff") return;
+  const [before, after] = body.split("\n").map((line) => line.slice(1));
+  expect(p.read(SKILL)).toContain(before);
+  p.write({ [SKILL]: p.read(SKILL).replace(before, after) });
+}
+
+test("the guide's first two pages lead from one SKILL.md to a skill that helps, and print what they quote", async () => {
+  const p = machine();
+  const model = await provider(guideModel);
+  const login = { ...model.pairing("claude"), ANTHROPIC_API_KEY: KEY };
+  const codes = [];
+  const follow = async (page) => {
+    for (const block of blocksOf(`docs/guide/${page}.md`)) {
+      edit(p, block);
+      if (!["sh", "console"].includes(block.language)) continue;
+      const [command, quoted] = block.body.split(/(?<=\n)(.*)/s);
+      const [words] = callsIn(command);
+      // Only a real run is given a login, and the answer to its question.
+      const isPaid = words[0] === "run" && !words.includes("--rehearse");
+      const result = await p.run(isPaid ? [...words, "--yes"] : words, isPaid ? login : {}, { asTyped: true });
+      codes.push([words.join(" "), result.code]);
+      if (block.language === "console") expectQuoted(quoted, result);
+      if (words[0] === "init") expect(p.read("trial.yaml")).toMatch(/REPLACE ME.*# - &task\n.*# +script:/s);
+    }
+  };
+
+  await follow("does-it-load");
+  const mended = p.read(SKILL);
+  await follow("does-it-help");
+  expect(p.read(SKILL)).toBe(mended);
+  expect(codes.filter(([, code]) => code !== 0)).toEqual([["check", 1]]);
+  expect(p.read("report.html")).toContain("has-ticket");
+  expect((await p.run(["report", "results"])).stdout).toMatch(/^(?!.*REHEARSAL).*✓ \+100 points over "none"/s);
   const { code, stderr } = await p.run(["show"]);
-  expect([code, stderr]).toEqual([2, expect.stringMatching(/as in: skilltrial show [\w-]+\.skill\.claude\.\d/)]);
+  expect([code, stderr]).toEqual([2, expect.stringMatching(/as in: skilltrial show [\w-]+\.\w+\.claude\.\d/)]);
 });
 
 test("the labels in docs/reference/judge.md answer the review in its trial", async () => {
