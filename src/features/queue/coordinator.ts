@@ -9,6 +9,7 @@ import { needsSandbox } from "../../checks/table.ts";
 import type { Job } from "../../model/job.ts";
 import type { Cell } from "../../trial/cells.ts";
 import type { Plan } from "../../trial/plan.ts";
+import { listRealServers } from "../../trial/tool-lists.ts";
 import { InputError } from "../../util/errors.ts";
 import { parseQueueAddress } from "./address.ts";
 import { prepareBatch } from "./batch-spec.ts";
@@ -52,10 +53,15 @@ export async function runQueued(
   }
 }
 
-/** Whether the coordinator itself runs any of the trial's commands, and so needs a sandbox. */
-function needsLocalSandbox({ trial: { cases, observe, imported } }: Plan): boolean {
-  const grades = needsSandbox([...cases.flatMap(({ checks }) => checks), ...observe]);
-  return grades || imported !== undefined || cases.some(({ origin, pairwise }) => origin?.setup || pairwise);
+/** Whether the coordinator itself starts a command, a server or a host for the trial, and so needs a sandbox. */
+export function needsLocalSandbox(plan: Plan): boolean {
+  const { cases, observe, imported } = plan.trial;
+  return (
+    imported !== undefined ||
+    needsSandbox([...cases.flatMap(({ checks }) => checks), ...observe]) ||
+    cases.some(({ origin, pairwise, user }) => origin?.setup || pairwise || user) ||
+    listRealServers(plan.trial, plan.cells).length > 0
+  );
 }
 
 const POLL_MS = 25;
