@@ -173,7 +173,12 @@ function listPreferred(test: Comparison, comparisons: readonly Comparison[]): st
 /** Whether two arms differ in nothing but the skills under test, and the plugins that bring them. A placebo is a difference. */
 function areAlike(a: Arm, b: Arm, { cases }: Trial): boolean {
   const tested = new Set(cases.map(({ skill }) => skill?.name));
-  const hashRest = ({ name, skills, plugins, collection, repeats, only, ...rest }: Arm): string =>
-    hashJson([rest, skills.filter((skill) => skill.altered || !tested.has(skill.name))]);
+  // A prefix that only calls a skill under test, as `/name` does, is how that skill is used.
+  const isCall = (prefix: string): boolean => tested.has(/^[/$](?:[^\s:]+:)?(\S+)$/.exec(prefix)?.[1] ?? "");
+  const hashRest = ({ name, skills, plugins, collection, repeats, only, prompt_prefix, ...rest }: Arm): string => {
+    const prefix = prompt_prefix?.trim() ?? "";
+    const others = skills.filter((skill) => skill.altered || !tested.has(skill.name));
+    return hashJson([rest, others, isCall(prefix) ? "" : prefix]);
+  };
   return hashRest(a) === hashRest(b);
 }

@@ -56,12 +56,15 @@ export function splitBySkill(
   });
 }
 
+/** The other skills that a run loaded first, in place of `skill`. */
+export function listTakers(run: RunRecord, skill: string, routers: readonly string[] = []): string[] {
+  const first = listFirstLoaded(run, skill, routers);
+  return first.includes(skill) ? [] : first;
+}
+
 function findThefts(skill: string, runs: readonly RunRecord[], routers: readonly string[] = []): Theft[] {
   const measured = runs.filter((run) => run.should_trigger !== false && readMeasure("loaded", run) !== null);
-  const taken = measured.flatMap((run) => {
-    const first = listFirstLoaded(run, skill, routers);
-    return first.includes(skill) ? [] : first.map((name) => ({ name, run }));
-  });
+  const taken = measured.flatMap((run) => listTakers(run, skill, routers).map((name) => ({ name, run })));
   const of_cases = distinct(measured.map((run) => run.case)).length;
   return [...groupByValue(taken, ({ name }) => name)].map(([taken_by, own]) => {
     const { host, arm } = own[0].run;

@@ -119,16 +119,17 @@ function listQuestions(design: Design, runsIn: RunsIn): Question[] {
 function explainComparison(test: Comparison, tests: number, unmeasured: UnmeasuredRuns): string | null {
   const { arm, over, measure, look, verdict } = test;
   if (!look || test.models_differ) return null;
+  const where = measure === "pass" ? "by the pass rate" : `by the measure "${measure}"`;
   const { runs, planned } = unmeasured.countIn(test);
   const decision = decide(look.p_nominal, look, countSides(test), tests);
   if (decision === "futile" && runs <= MOST_UNMEASURED * planned)
-    return `more rounds were unlikely to tell "${arm}" from "${over}" (${measure})`;
+    return `more rounds were unlikely to tell "${arm}" from "${over}" ${where}`;
   if (decision !== "found") return null;
   const stands = (["lowest", "highest"] as const).every((extreme) => {
     const other = runs === 0 ? test : unmeasured.compareAt(extreme, test);
     return other?.verdict === verdict && (other.p ?? 1) * tests <= ALPHA;
   });
-  return stands ? `"${arm}" was shown ${verdict} than "${over}" (${measure})` : null;
+  return stands ? `"${arm}" was shown ${verdict} than "${over}" ${where}` : null;
 }
 
 function explainGate(gate: GateResult, cells: readonly PlannedCell[], unmeasured: UnmeasuredRuns): string | null {

@@ -44,6 +44,18 @@ export class Budget {
     return this.#caps.maxCost !== undefined || this.#caps.maxTokens !== undefined;
   }
 
+  /** Says what limits the spend, in a sentence that goes with an estimate. */
+  describeCaps(): string {
+    const { maxCost, maxTokens } = this.#caps;
+    const caps = [
+      ...(maxCost === undefined ? [] : [`${formatDollars(maxCost)} (--max-cost)`]),
+      ...(maxTokens === undefined ? [] : [`${withCommas(maxTokens)} tokens (--max-tokens)`]),
+    ];
+    return caps.length > 0
+      ? `This command stops at its cap of ${caps.join(" or ")}.`
+      : "The runs may use more than this. To set a cap, use --max-cost or --max-tokens.";
+  }
+
   /** Returns a function that counts one attempt. It takes the attempt's totals so far, and says if its tokens grew. */
   startMeter(): (trace: Pick<Trace, "tokens">, cost: Cost | null) => boolean {
     let [tokens, usd] = [0, 0];

@@ -28,7 +28,7 @@ import { chooseJobs } from "./concurrency.ts";
 import { executeRuns } from "./execute.ts";
 import { type BatchResult, finishBatch } from "./finish.ts";
 import { findEarlierRuns } from "./forecast/earlier.ts";
-import { describeSpendEstimate, estimateSpend } from "./forecast/estimate.ts";
+import { describeDuration, estimateSpend } from "./forecast/estimate.ts";
 import { listRunWarnings } from "./forecast/index.ts";
 import { describeQuote, type Quote, Quoter } from "./forecast/quote.ts";
 import { Guard } from "./guard.ts";
@@ -200,8 +200,8 @@ async function makeRuns(
     if (!quoter || paid.length === 0) return true;
     const runs = paid.map(({ cell }) => ({ ...cell, repeats: 1 }));
     const quote = { ...quoter.quote(runs), ...(sequential && { sequential }) };
-    if (earlier) note(describeSpendEstimate(estimateSpend(runs, earlier, jobs)));
-    note(describeQuote(quote).join("\n"));
+    const estimate = estimateSpend(runs, earlier, jobs);
+    note(describeQuote(quote, [budget.describeCaps(), ...(estimate ? [describeDuration(estimate)] : [])]).join("\n"));
     return (await options.confirm?.({ runs: paid.length, quote })) !== false;
   };
   if (!(await mayPayFor(reuse?.expected ?? pending)))

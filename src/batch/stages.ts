@@ -37,6 +37,12 @@ export function readPlanRecords({ cells }: Plan, folder: string): RunRecord[] {
   );
 }
 
+/** Whether an earlier command has made all of a stage's runs, so that the stage is not announced again. */
+export function isStageFinished(plan: Plan): boolean {
+  const records = plan.out ? readPlanRecords(plan, plan.out) : [];
+  return records.length === plan.runs && !records.some(isRetriedError);
+}
+
 /** Says why a stage with errors decides nothing. `outcome` is what an error must not be taken for. */
 export function describeErrors(records: readonly RunRecord[], outcome: "miss" | "failure"): Stop {
   const failed = records.filter(isRetriedError);

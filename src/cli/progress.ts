@@ -54,7 +54,7 @@ export class ProgressView {
         this.#mayStop = progress.sequential === true;
         this.#timer = this.#live ? setInterval(() => this.#draw(), 1000) : undefined;
         this.#printLine(
-          `${this.#label}: ${progress.sequential ? "at most " : ""}${plural(progress.runs, "run")}${earlier}, ${Math.min(progress.jobs, progress.runs)} at a time.`,
+          `${this.#label}: ${progress.sequential && progress.runs > 1 ? "at most " : ""}${plural(progress.runs, "run")}${earlier}, ${Math.min(progress.jobs, progress.runs)} at a time.`,
         );
         break;
       }

@@ -1,6 +1,6 @@
 // The message and the fix for each fault that a host's parser can find in a frontmatter entry.
 import type { ValueType, YamlFault } from "../hosts/listing-rules.ts";
-import { clip } from "../util/text.ts";
+import { clip, clipStart } from "../util/text.ts";
 import type { RuleFault } from "./findings.ts";
 import { type FrontmatterEntry, inferText } from "./frontmatter.ts";
 
@@ -56,7 +56,7 @@ export function describeRefusedName(entry: FrontmatterEntry): RuleFault {
 
 export function describeYamlComment(entry: FrontmatterEntry, given: string): RuleFault {
   const message = inferText(entry).startsWith(given)
-    ? `A # after a space starts a YAML comment, so the description ${given ? `ends at "${clip(given.slice(-40), 40)}"` : "is empty"}.`
+    ? `A # after a space starts a YAML comment, so the description ${given ? `ends at "${clipStart(given, 60)}"` : "is empty"}.`
     : "YAML takes the first word of the description for a tag or an anchor, and drops it.";
   return { rule: "yaml-comment", message, line: entry.line, fix: "Put the whole description in quotes." };
 }

@@ -112,7 +112,7 @@ function decidePositiveCase(expectation: Expectation, run: RunSoFar, moment: Mom
     const over = moment.turns.every((turn) => turn.endedAt !== null);
     const caveat = trace.end ? "" : "; the run was stopped before its end, so a later load would not show";
     return over
-      ? settled("missed", `not loaded by ${momentText}${caveat}`)
+      ? settled("missed", `not loaded before ${momentText}${caveat}`)
       : unsettled(`the turn of ${moment.what} did not end`);
   }
   const loaded = `loaded ${describeWhen(trace, load)}`;

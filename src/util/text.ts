@@ -14,10 +14,23 @@ export function plural(amount: number, noun: string): string {
   return `${withCommas(amount)} ${noun}${amount === 1 ? "" : "s"}`;
 }
 
+/** Speaks of every one of some things: `the only run`, `both runs` or `all 3 runs`. */
+export function everyOne(amount: number, noun: string): string {
+  return amount === 1 ? `the only ${noun}` : amount === 2 ? `both ${noun}s` : `all ${plural(amount, noun)}`;
+}
+
+export const capitalize = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
+
 /** Shortens a text to one line of at most `width` characters. */
 export function clip(source: string, width: number): string {
   const line = source.replace(/\s+/g, " ").trim();
   return line.length > width ? `${line.slice(0, width - 1).replace(/[\ud800-\udbff]$/, "")}…` : line;
+}
+
+/** Keeps the end of a text, on one line of at most `width` characters. It cuts between words where it can. */
+export function clipStart(source: string, width: number): string {
+  const line = source.replace(/\s+/g, " ").trim();
+  return line.length > width ? `…${line.slice(-width).replace(/^\S* |^.[\udc00-\udfff]?/, "")}` : line;
 }
 
 /** Shortens a text to about `room` characters. It keeps the start and the end, and says how much is gone between. */

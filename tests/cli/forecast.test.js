@@ -113,7 +113,7 @@ test.each([
     { cases: tasks(6), hosts: ["claude", "codex"] },
     /on claude, codex: it has 6 cases and needs 7, since 2 comparisons/,
   ],
-  [{ cases: tasks(1) }, /its one case has 3 repeats and needs 4/],
+  [{ cases: tasks(1) }, /it has 1 case and needs 6\. Add cases\. With 4 repeats/],
   [{ cases: tasks(1), repeats: 4 }, null],
   [{ cases: tasks(4), gates: [{ better: true }] }, /The gate .* cannot pass on claude: it has 4 cases/],
   [{ cases: tasks(25), gates: [{ no_worse_than: 0.1 }] }, /cannot pass .* needs 26 .* only if "skill" does better/],

@@ -39,6 +39,10 @@ test.each([
   expect((await p.run(["init", "--host", "claude,codex"])).stdout).toContain("add at least 7 tasks");
   const [head, example] = p.read("trial.yaml").split("  #\n");
   p.write({ "trial.yaml": head + example.replace(/^ {2}# /gm, "  ") });
+  const tasks = planOf(p, "trial.yaml").trial.cases.filter(({ checks }) => checks.length > 0);
+  expect(tasks.map(({ checks }) => checks.map(({ dimension }) => dimension))).toEqual(
+    Array(7).fill(["outcome", "process"]),
+  );
   const { cells } = planOf(p, "trial.yaml", { rehearse: true, hosts: ["claude"], cases: ["task-2"] });
   expect(Object.fromEntries(cells.map(({ arm, job }) => [arm, job.script.flat()]))).toEqual({
     none: [{ say: "An answer without it." }],

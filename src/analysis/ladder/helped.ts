@@ -86,7 +86,7 @@ export function evaluateHelped(context: Context, comparisons: readonly Compariso
       (cut ? null : adviseOnCeiling(test, unmeasured.findCells(given), context)) ??
       (doesMatter
         ? unmeasuredAdvice
-        : cut
+        : cut && !hasNoPass(test)
           ? `This trial cannot tell whether what "${cut}" lacks is needed, so that cut is not known to be safe. Add cases that call for those parts.`
           : adviseOnCases(test, answer, manifest));
     return { state: "unclear", text: `cannot tell (${effect})`, advice };
@@ -105,15 +105,16 @@ export function evaluateHelped(context: Context, comparisons: readonly Compariso
   return { state: "fails", text: size, advice };
 }
 
+const hasNoPass = ({ pairwise, values }: Comparison): boolean => !pairwise && values.arm === 0 && values.over === 0;
+
 /** More cases help only if the skill was tried and the checks can pass. */
-function adviseOnCases({ pairwise, values }: Comparison, answer: Answer | undefined, { rehearsal }: Manifest): string {
+function adviseOnCases(test: Comparison, answer: Answer | undefined, { rehearsal }: Manifest): string {
   if (answer?.verdict === "not-loaded") {
     const step = rehearsal ? "To have the stand-in load it, give the cases a `script`." : "Read a run to see why.";
     return `The skill was seldom seen to load in time, so more cases would not tell. ${step}`;
   }
-  if (!pairwise && values.arm === 0 && values.over === 0)
-    return "No run passed in either arm. Read a failed run, and make sure that the checks can pass.";
-  return `To tell whether it helps, add cases, which tell more than repeats do.${pairwise ? "" : " `skilltrial plan` shows how many."}`;
+  if (hasNoPass(test)) return "No run passed in either arm. Read a failed run, and make sure that the checks can pass.";
+  return `To tell whether it helps, add cases, which tell more than repeats do.${test.pairwise ? "" : " `skilltrial plan` shows how many."}`;
 }
 
 /** More cases do not help while the judge goes by the order of the two runs, or is shown no difference between them. */

@@ -1,9 +1,10 @@
 // Lists what to do next about each failure of one arm on one host, and picks the run that shows that failure best.
 
 import { formatRunName, type RunRecord } from "../../model/record.ts";
-import { groupByValue } from "../../util/lists.ts";
+import { distinct, groupByValue } from "../../util/lists.ts";
 import { clip, plural } from "../../util/text.ts";
 import type { Answer } from "../answer-words.ts";
+import { quoteNames } from "../format.ts";
 import { HINDRANCES, isHindered } from "../hindrances.ts";
 import { readMeasure } from "../measures.ts";
 import { describeCheck, listFailedRuns } from "./followed.ts";
@@ -42,8 +43,28 @@ export function buildRungStep(name: RungName, { state, advice }: Rung, context: 
   const isAsWell = name === "helped" && findRowAnswer(context)?.verdict === "as-well";
   const doubt = isAsWell ? `${skill} helps little, if at all` : `it is not clear whether ${findings[name][1]}`;
   const finding = state === "fails" ? findings[name][0] : doubt;
-  const run = state === "fails" ? findFailedRun(name, context) : findDoubtfulRun(context);
-  return [{ rung: name, state, finding, advice, run: nameRun(run) }];
+  const run = state === "fails" ? findFailedRun(name, context) : findDoubtfulRun(name, context);
+  const where = state === "fails" ? describeFailedCases(name, context) : [];
+  return [{ rung: name, state, finding, advice: [advice, ...where].join(" "), run: nameRun(run) }];
+}
+
+function describeFailedCases(name: RungName, context: Context): string[] {
+  if (name === "loaded") return describeWrongLoads(listRuns(context).filter(isWronglyLoaded));
+  return name === "followed" ? nameCases("It went wrong", listFailedRuns(context)) : [];
+}
+
+function describeWrongLoads(runs: readonly RunRecord[]): string[] {
+  const groups = groupByValue(runs, ({ should_trigger }) => should_trigger === false);
+  return [
+    ...nameCases("The skill was not read in time", groups.get(false) ?? []),
+    ...nameCases("The skill was loaded needlessly", groups.get(true) ?? []),
+  ];
+}
+
+/** Returns a sentence that says in which cases these runs were, or none if there are no runs. */
+function nameCases(what: string, runs: readonly RunRecord[]): string[] {
+  const ids = distinct(runs.map((run) => run.case));
+  return ids.length > 0 ? [`${what} in the ${ids.length === 1 ? "case" : "cases"} ${quoteNames(ids, 3)}.`] : [];
 }
 
 function findFailedRun(name: RungName, context: Context): RunRecord | undefined {
@@ -67,11 +88,16 @@ const isWronglyLoaded = (run: RunRecord): boolean =>
   ["trigger", "clean", "loaded"].some((measure) => readMeasure(measure, run) === false);
 
 /** A run in error is not among them, since the report names one beside each error. */
-function findDoubtfulRun(context: Context): RunRecord | undefined {
+function findDoubtfulRun(name: RungName, context: Context): RunRecord | undefined {
   const isUnmeasured = ({ status, trigger, checks, pass }: RunRecord): boolean =>
     status !== "error" && (trigger === "unknown" || (checks.length > 0 && pass === null));
   const runs = listRuns(context);
-  return runs.find((run) => isHindered(run) && run.pass !== true) ?? runs.find(isUnmeasured);
+  const hasNoPass = name === "helped" && context.row.pass.hits === 0;
+  return (
+    runs.find((run) => isHindered(run) && run.pass !== true) ??
+    runs.find(isUnmeasured) ??
+    runs.find(({ pass }) => hasNoPass && pass === false)
+  );
 }
 
 /** A run with the commonest wrong verdict. Among equals a miss comes first, as it does in the advice. */
@@ -119,7 +145,7 @@ export function listRunSteps(context: Context, given: readonly NextStep[]): Next
       "the skill did not load as it should",
       strays,
       rated.length,
-      "The rung allows that many, but the run shows what the agent did.",
+      ["The rung allows that many, but the run shows what the agent did.", ...describeWrongLoads(strays)].join(" "),
     ),
     ...build("the agent ran out of time", late, runs.length, 'If the task needs longer, raise "timeout".'),
     ...hindered,

@@ -74,6 +74,12 @@ export function averageRuns(runs: readonly RunRecord[]): Spend & { seconds: numb
   };
 }
 
+/** Says what a quote does not: how long the runs take, and which earlier runs it rests on. */
+export function describeDuration({ runs, unknown_runs, seconds, jobs, source, source_runs }: Estimate): string {
+  const which = unknown_runs > 0 ? `${runs} of these runs` : "this";
+  return `Going by ${plural(source_runs, "run")} in ${source}, ${which} will take about ${formatDuration(seconds)} with ${plural(jobs, "run")} at a time.`;
+}
+
 export function describeSpendEstimate(estimate: Estimate | null): string {
   if (!estimate)
     return "Cost and time are not known: no earlier real run is like these. `plan --max-cost USD` estimates the cost, for free.";

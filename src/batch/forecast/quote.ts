@@ -185,13 +185,14 @@ function describeAssumptions(cells: readonly Cell[]): string[] {
   ];
 }
 
-export function describeQuote({ hosts, assumptions, sequential }: Quote): string[] {
+/** `remarks` are sentences that go between the figures and the assumptions. */
+export function describeQuote({ hosts, assumptions, sequential }: Quote, remarks: readonly string[] = []): string[] {
   const formatRange = (range: Range, format: (amount: number) => string): string =>
     distinct(range.map(format)).join(" to ");
   const lines = hosts.map(({ host, model, runs, tokens, cost_usd, subscription }) => {
     const cost = cost_usd && formatRange(cost_usd, formatDollars);
     const parts = [
-      `${sequential ? "at most " : ""}${plural(runs, "run")}`,
+      `${sequential && runs > 1 ? "at most " : ""}${plural(runs, "run")}`,
       tokens
         ? `${formatRange(tokens, (amount) => formatCompact(Number(amount.toPrecision(2))))} tokens`
         : "tokens not known",
@@ -201,5 +202,5 @@ export function describeQuote({ hosts, assumptions, sequential }: Quote): string
     ];
     return `${host}${model ? ` (${escapeControls(model)})` : ""}: ${parts.join(", ")}`;
   });
-  return ["An estimate of the spend, which is no limit:", ...[...lines, ...assumptions].map((line) => `  ${line}`)];
+  return ["An estimate of the spend:", ...[...lines, ...remarks, ...assumptions].map((line) => `  ${line}`)];
 }

@@ -89,10 +89,10 @@ function describeShortfall(test: PlannedTest): string {
   const [only] = runs;
   const shared = tests > 1 ? `, since ${tests} comparisons are tested together` : "";
   if (!only) return `no case has ${plural(countRunsNeeded(hypothesis.measure), "run")} in both arms. Raise "repeats"`;
-  if (!usesFisher(test))
-    return `it has ${plural(runs.length, "case")} and needs ${countFewestCases(ALPHA / tests, sides)}${shared}. Add cases: repeats do not help`;
+  const lack = `it has ${plural(runs.length, "case")} and needs ${countFewestCases(ALPHA / tests, sides)}${shared}`;
+  if (!usesFisher(test)) return `${lack}. Add cases: repeats do not help`;
   const needed = bisect(64, (n) => findSmallestP({ ...test, runs: [{ arm: n, over: n }] }) <= ALPHA / tests);
-  return `its one case has ${plural(Math.min(only.arm, only.over), "repeat")} and needs ${needed}${shared}. Add repeats, or cases`;
+  return `${lack}. Add cases. With ${needed} repeats it could show a difference, but for that one prompt only`;
 }
 
 /** Warns of comparisons that cannot be significant and gates that cannot pass, whatever the agents do. */

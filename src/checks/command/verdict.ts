@@ -5,7 +5,7 @@ import type { ConditionOf } from "../../model/check.ts";
 import type { Grade } from "../../model/record.ts";
 import type { Tree } from "../../snapshot/tree.ts";
 import { distinct } from "../../util/lists.ts";
-import { clip, escapeControls, joinSome, plural } from "../../util/text.ts";
+import { capitalize, clip, escapeControls, joinSome, plural } from "../../util/text.ts";
 import type { Execution } from "./execute.ts";
 import { tidyOutput } from "./failures.ts";
 import { matchesTestName, type TestResult } from "./junit.ts";
@@ -90,7 +90,7 @@ function listTestFaults(
 
 /** Writes the clauses as one sentence, then the next step if there is one, then the most useful lines of output. */
 export function formatDetail(clauses: readonly string[], { output }: { output: string }, next = ""): string {
-  const sentence = clauses.join("; ").replace(/^./, (first) => first.toUpperCase());
+  const sentence = capitalize(clauses.join("; "));
   const lines = stripVTControlCharacters(output)
     .split(/[\r\n]+/)
     .map((line) => line.slice(0, 400))

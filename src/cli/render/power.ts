@@ -52,9 +52,11 @@ export function renderPower({ power, power_source }: Forecast, paint: Paint): st
 function formatEffectRange({ effects, approximate }: Detectable, { scale }: Reach): string {
   const found = effects.flatMap(({ effect }) => (effect === null ? [] : Math.ceil(effect * 100 - 1e-9)));
   if (found.length === 0) return "not even the largest possible effect";
-  const range = distinct([Math.min(...found), Math.max(...found)]).join(" to ");
+  // If no effect is large enough under some guess, the range has no upper end.
+  const isOpen = found.length < effects.length;
+  const range = distinct([Math.min(...found), ...(isOpen ? [] : [Math.max(...found)])]).join(" to ");
   const unit = scale === "ratio" ? "%" : range === "1" ? " point" : " points";
-  return `${approximate ? "~" : ""}${range}${unit}${found.length < effects.length ? " at best" : ""}`;
+  return `${isOpen ? "at least " : ""}${approximate ? "~" : ""}${range}${unit}`;
 }
 
 function renderLegend(power: readonly Reach[], source: string | null): string[] {
@@ -77,7 +79,7 @@ function renderLegend(power: readonly Reach[], source: string | null): string[] 
     ],
     [
       designs.some(({ effects }) => distinct(effects.map(({ effect }) => effect === null)).length > 1),
-      '"At best" means that under some of the guesses, even the largest effect would be found less often.',
+      '"At least" gives the most hopeful guess. Under some of the others, even the largest effect would be found less often.',
     ],
     [
       designs.some(({ approximate }) => approximate),

@@ -6,7 +6,14 @@ import { Budget } from "../../batch/budget.ts";
 import type { BatchResult } from "../../batch/finish.ts";
 import type { Progress, Stop } from "../../batch/progress.ts";
 import { type RunOptions, runTrial } from "../../batch/run.ts";
-import { describeErrors, dropRepeatedNotes, readPlanRecords, readStateFile, sumStages } from "../../batch/stages.ts";
+import {
+  describeErrors,
+  dropRepeatedNotes,
+  isStageFinished,
+  readPlanRecords,
+  readStateFile,
+  sumStages,
+} from "../../batch/stages.ts";
 import { FORMAT, type RunRecord } from "../../model/record.ts";
 import { makeResultsFolder, prepareOutFolder } from "../../results/default-folder.ts";
 import { REPORT } from "../../results/manifest.ts";
@@ -161,7 +168,7 @@ async function runStages(
   const stops: Stop[] = [];
   let isAllowed = false;
   const runStage = async (stage: Plan, message: string): Promise<{ records: RunRecord[]; look?: Look } | null> => {
-    tell({ type: "stage", message });
+    if (!isStageFinished(stage)) tell({ type: "stage", message });
     const batch = await run(stage, {
       ...{ ...given, budget },
       async confirm() {

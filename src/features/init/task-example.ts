@@ -12,13 +12,14 @@ export const countTasksNeeded = (hosts: number): number => countFewestCases(ALPH
 export function explainTasks(subject: InitSubject, path: string, hosts: number): string[] {
   const isChosen = !isAmbient(subject.source) && !subject.isCalledOnly;
   const onHosts = hosts > 1 ? ` on these ${hosts} hosts (${countTasksNeeded(1)} on one)` : "";
+  const needed = countTasksNeeded(hosts);
   return [
     "To learn whether the skill helps, add tasks: cases with checks. A run passes if all its checks hold.",
     ...(subject.isCalledOnly
       ? explainCalledArms(subject.name, path)
       : ['Each task runs with the skill, in the arm "skill", and without it, in the arm "none".']),
-    `It takes at least ${countTasksNeeded(hosts)} tasks to show that a skill helps${onHosts}.`,
-    'To start, remove the "# " before each line below, and copy the last three lines for each further task.',
+    `It takes at least ${needed} tasks to show that a skill helps${onHosts}.`,
+    'To start, remove the "# " before each line below, and fill in the prompts and the checks.',
     "",
     "- &task",
     "  id: task-1",
@@ -28,6 +29,8 @@ export function explainTasks(subject: InitSubject, path: string, hosts: number):
     "    - answer: { contains: a phrase that a good answer has }",
     "    # - file: { path: notes.md, contains: a phrase that a good file has }",
     "    # - command: npm test",
+    '    # A check counts for "followed" if it has "dimension: process": it is about how the agent works.',
+    "    - { name: no-other-file, changes_only: [notes.md], dimension: process }",
     "  # In a rehearsal, a stand-in for the model follows this script. A real run ignores it.",
     "  script:",
     "    skill:",
@@ -36,9 +39,10 @@ export function explainTasks(subject: InitSubject, path: string, hosts: number):
     "      - say: An answer with a phrase that a good answer has.",
     "    none:",
     "      - say: An answer without it.",
-    "- <<: *task # This takes the checks and the script of task-1, unless it has its own.",
-    "  id: task-2",
-    `  prompt: ${PLACEHOLDER} with another task.`,
+    '# With "<<: *task", a case takes the checks and the script of task-1, unless it has its own.',
+    ...Array.from({ length: needed - 1 }, (_, index) => index + 2).map(
+      (number) => `- { <<: *task, id: task-${number}, prompt: "${PLACEHOLDER} with task ${number}." }`,
+    ),
   ];
 }
 

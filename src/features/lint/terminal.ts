@@ -2,7 +2,7 @@
 import { quoteNames } from "../../analysis/format.ts";
 import { formatTable, makePainter, type Paint, type Style, wrapLine } from "../../report/table.ts";
 import { groupBy } from "../../util/lists.ts";
-import { clip, joinSome, plural, shellQuote, withCommas } from "../../util/text.ts";
+import { capitalize, clip, everyOne, joinSome, plural, shellQuote } from "../../util/text.ts";
 import { renderCollection } from "./cost/terminal.ts";
 import { listDistinctFindings, listSharers } from "./findings.ts";
 import type { CheckReport, HostResult, ReportedFinding, SkillResult } from "./result.ts";
@@ -52,7 +52,7 @@ function describeOutcome({ skills, hosts, errors, warnings, against }: CheckRepo
       : `${faulty.length} of ${skills.length} skills: ${listNames(faulty)}`;
     return `${plural(errors, `${kind}error`)} ${errors === 1 ? "affects" : "affect"} ${where}. The cause and the fix are below.`;
   }
-  const subject = isOne ? `The skill ${listNames(skills)}` : `All ${withCommas(skills.length)} skills`;
+  const subject = isOne ? `The skill ${listNames(skills)}` : capitalize(everyOne(skills.length, "skill"));
   const asked = hosts.filter((host) => host.asked).map(({ name }) => name);
   const isShown = (result?: HostResult): boolean =>
     !!result && !result.predicted && result.body !== "failed" && ["ok", "name-only"].includes(result.status);

@@ -58,8 +58,13 @@ export function createBackend(
 
   return {
     measure(stage) {
-      tell({ type: "stage", message: describeStage(stage) });
-      return runStage(session, stage, { ...options, onProgress, confirm: () => maySpend(stage.side === "held-out") });
+      const announce = (): void => tell({ type: "stage", message: describeStage(stage) });
+      return runStage(
+        session,
+        stage,
+        { ...options, onProgress, confirm: () => maySpend(stage.side === "held-out") },
+        announce,
+      );
     },
     async propose(failures) {
       if (!state.candidates) {

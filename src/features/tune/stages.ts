@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { readMeasure } from "../../analysis/measures.ts";
 import type { Stop } from "../../batch/progress.ts";
 import { type RunOptions, runTrial } from "../../batch/run.ts";
-import { describeErrors, explainMixedModels, planStage, readPlanRecords } from "../../batch/stages.ts";
+import { describeErrors, explainMixedModels, isStageFinished, planStage, readPlanRecords } from "../../batch/stages.ts";
 import type { Trial } from "../../model/trial.ts";
 import { buildCells, type Cell } from "../../trial/cells.ts";
 import type { Plan } from "../../trial/plan.ts";
@@ -79,8 +79,14 @@ function planSearchStage(
  * Throws SearchStopped if a run is missing or an error, so that no decision rests on runs that resume would change. A
  * refusal or an output cap is not tried again, and counts as unknown.
  */
-export async function runStage(session: TuneSession, stage: SearchStage, options: RunOptions): Promise<TuneRun[]> {
+export async function runStage(
+  session: TuneSession,
+  stage: SearchStage,
+  options: RunOptions,
+  announce: () => void,
+): Promise<TuneRun[]> {
   const plan = planSearchStage(session, stage);
+  if (!isStageFinished(plan)) announce();
   const { folder, stops, complete } = await runTrial(plan, options);
   const records = readPlanRecords(plan, folder);
   if (!complete) throw new SearchStopped(stops.length > 0 ? stops : [describeErrors(records, "miss")]);

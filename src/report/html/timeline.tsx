@@ -149,7 +149,11 @@ function Explained({ explanation: { kind, title, text, nested } }: { explanation
           <Output text={text} isCode={kind === "line"} />
         ) : (
           <Fold text={text}>
-            <p class={kind === "question" ? "words" : undefined}>{stripCodes(text)}</p>
+            {kind === "wanted" ? (
+              <Prose text={text} />
+            ) : (
+              <p class={kind === "question" ? "words" : undefined}>{stripCodes(text)}</p>
+            )}
           </Fold>
         ))}
     </div>

@@ -3,7 +3,7 @@ import { type FlatCase, sumKnownSpends } from "../../analysis/flat-cases.ts";
 import { formatCompact, formatCost, formatDollars, formatTokens } from "../../analysis/format.ts";
 import type { Summary } from "../../analysis/summary.ts";
 import { distinct, groupBy, sum } from "../../util/lists.ts";
-import { clip, joinSome, plural } from "../../util/text.ts";
+import { clip, everyOne, joinSome, plural } from "../../util/text.ts";
 import { buildSection, type Section } from "./section.ts";
 
 const MOST_ROWS = 12;
@@ -48,7 +48,7 @@ export function buildFlatCasesSection({
     const own = [first, ...others];
     const of = distinct(checked.get(JSON.stringify(first.host))?.map((cell) => cell.case) ?? []).length;
     const share =
-      of === 1 ? "the one case" : own.length === of ? `all ${of} cases` : `${own.length} of the ${of} cases`;
+      of === 1 ? "the one case" : own.length === of ? everyOne(of, "case") : `${own.length} of the ${of} cases`;
     return [
       `On ${first.host}, ${share} with checks ${first.always} in every measured run of every arm. ${describeCost(own)}`,
     ];

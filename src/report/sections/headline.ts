@@ -8,7 +8,7 @@ import { doubtTies } from "../../analysis/preferences.ts";
 import type { Row } from "../../analysis/rows.ts";
 import type { Summary } from "../../analysis/summary.ts";
 import { distinct, groupByValue, sum } from "../../util/lists.ts";
-import { joinSome, plural } from "../../util/text.ts";
+import { capitalize, everyOne, joinSome, plural } from "../../util/text.ts";
 import { listAnswerLines } from "./answers.ts";
 import { formatHost, getComparisonTone, type ShownComparison } from "./lead.ts";
 import type { Tone } from "./section.ts";
@@ -128,7 +128,7 @@ function listPlacedAnswers(summary: Summary): Headline[] {
     ]
       .filter(Boolean)
       .join(" ");
-    return where ? { ...answer, sentence: `${where.charAt(0).toUpperCase()}${where.slice(1)}: ${sentence}` } : answer;
+    return where ? { ...answer, sentence: `${capitalize(where)}: ${sentence}` } : answer;
   });
   return listAnswerLines(placed);
 }
@@ -212,10 +212,17 @@ function describeSkills(summary: Summary): Headline[] {
     const which = skills.length === 1 ? `the skill "${skills[0]}"` : `each of the ${all}`;
     return [{ sentence: `This trial cannot tell whether ${which} loads as it should.${aside}`, tone: "unsure" }];
   }
-  const followed = hasRung("followed", "holds") && !hasRung("followed", "unclear") ? " or to be followed" : "";
+  // The ladder is over all the skills, so with several it does not show that each one is followed.
+  const isFollowed = skills.length === 1 && hasRung("followed", "holds") && !hasRung("followed", "unclear");
+  const seen = count(({ trigger, clean, loaded }) => trigger.runs + clean.runs + loaded.hits > 0);
+  const loads = seen === 1 ? "loads as it should" : "load as they should";
   const doubt = open > 0 ? `, but ${open} ${open === 1 ? "has" : "have"} runs that were not measured` : "";
-  const who = skills.length === 1 ? `The skill "${skills[0]}" does not fail` : `None of the ${all} fails`;
-  return [{ sentence: `${who} to load${followed}${doubt}.${aside}`, tone: open > 0 ? "unsure" : "good" }];
+  const who = skills.length === 1 ? `The skill "${skills[0]}"` : capitalize(everyOne(skills.length, "skill"));
+  const found =
+    seen < skills.length
+      ? `${seen} of ${all} ${loads}, and this trial does not measure that for the rest`
+      : `${who} ${loads}${isFollowed ? " and is followed" : ""}${doubt}`;
+  return [{ sentence: `${found}.${aside}`, tone: open > 0 || seen < skills.length ? "unsure" : "good" }];
 }
 
 /** A skill may load in time although another loaded first. No rung fails then, so no next step names the theft. */
@@ -256,14 +263,22 @@ function describeEverywhere(rows: readonly Row[]): string {
 
 function describeLoadCounts({ trigger, loaded, clean }: Row): string {
   const wanted = trigger.runs > 0 ? trigger : loaded;
-  const needed = `${wanted.hits} of ${plural(wanted.runs, "run")}`;
-  const needless = `${clean.runs - clean.hits} of ${plural(clean.runs, "run")} that did not need it`;
-  if (wanted.runs === 0) return `it loaded in ${needless}`;
+  const needless = `${describeCount("loaded", clean.runs - clean.hits, clean.runs)} that did not need it`;
+  if (wanted.runs === 0) return `it ${needless}`;
   // The rung follows the mean of the cases' rates, which the count alone could contradict.
   const mean = formatPercent(wanted.rate ?? 0);
   const byCase = mean === formatPercent(wanted.hits / wanted.runs) ? "" : ` (${mean} if each case counts the same)`;
-  const loads = `${trigger.runs > 0 ? `it was read in time in ${needed} that needed it` : `it loaded in ${needed}`}${byCase}`;
-  return clean.runs > 0 ? `${loads}, and loaded in ${needless}` : loads;
+  const loads =
+    trigger.runs > 0
+      ? `${describeCount("read in time", wanted.hits, wanted.runs)} that needed it`
+      : describeCount("loaded", wanted.hits, wanted.runs);
+  return `it ${loads}${byCase}${clean.runs > 0 ? `, and ${needless}` : ""}`;
+}
+
+/** Says how often something was done to the skill, as in `was loaded in 2 of 3 runs`. */
+function describeCount(done: string, hits: number, runs: number): string {
+  if (runs === 1) return `was ${hits === 0 ? "not " : ""}${done} in the only run`;
+  return `was ${done} in ${hits === 0 ? "none of the" : `${hits} of`} ${plural(runs, "run")}`;
 }
 
 /** For a trial in which no rung fails. */
@@ -297,7 +312,7 @@ function describePasses(summary: Summary): Headline[] {
   const tone = hasNoPass ? "bad" : unknown ? "unsure" : isPerfect ? "good" : undefined;
   const say = (counts: string): Headline[] => [{ sentence: `The checks passed in ${counts}.${unknown}`, tone }];
   if (others.length === 0) return say(count(only));
-  if (isPerfect) return say(`all ${plural(sum(rows.map(({ pass }) => pass.runs)), "run")}`);
+  if (isPerfect) return say(everyOne(sum(rows.map(({ pass }) => pass.runs)), "run"));
   // Where some must be left out, the lowest rates stay.
   const sorted = rows.length > MOST_NAMED ? rows.toSorted((a, b) => (a.pass.rate ?? 0) - (b.pass.rate ?? 0)) : rows;
   const counts = sorted.slice(0, MOST_NAMED).map((row) => `${count(row)}${describePlaces([row], rows, summary)}`);

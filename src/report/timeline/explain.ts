@@ -38,12 +38,14 @@ export function explainChecks({ checks, observed = {} }: RunRecord, asked: reado
   return [...ofChecks, ...ofObservations];
 }
 
-/** Whether it is plain what a failed check wanted: a yes to its question, or the text that its detail names. */
+/** Whether it is plain what a failed check wanted: a yes to its question, or the one thing that its detail says is lacking. */
 function isPlain(condition: Condition, detail: string): boolean {
   if (condition.kind !== "answer" && condition.kind !== "file") return "question" in condition;
   const { contains, excludes, matches, schema } = condition.rules;
-  const isOnlyRule = contains.length === 1 && excludes.length + matches.length === 0 && !schema;
-  return isOnlyRule && detail.includes(`"${contains[0]}"`);
+  if (excludes.length > 0 || schema) return false;
+  const [only, ...others] = [...contains.map((text) => `"${text}"`), ...matches.map((one) => `does not match ${one}`)];
+  if (only === undefined) return condition.kind === "file" && condition.exists;
+  return others.length === 0 && detail.includes(only);
 }
 
 function explainPart(part: CheckPart, index: number, leaf: Condition | undefined): Block[] {

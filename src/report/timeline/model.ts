@@ -24,6 +24,8 @@ export interface Timeline {
   stderr: string | null;
   /** What is missing from this timeline, and why. */
   notes: string[];
+  /** The other skills that loaded first, on a prompt that was meant for the skill under test. Absent if none did. */
+  taken_by?: string[];
   /** Absent if the run is in no pair of the pairwise judge's. */
   pairs?: TimelinePair[];
   /** What explains the checks and observations besides their `detail`, in reading order. Absent if nothing does. */

@@ -6,6 +6,7 @@ import { describeBlocked, summarizeBlocked } from "../../analysis/blocked.ts";
 import { listConversationNotes } from "../../analysis/conversations.ts";
 import { listMockNotes } from "../../analysis/mocks.ts";
 import { describeReusedRun } from "../../analysis/reuse.ts";
+import { listTakers } from "../../analysis/skills.ts";
 import { type Evidence, findScoredAttempt, readEvidence } from "../../attempt/evidence.ts";
 import { buildWorkspaceTree } from "../../attempt/layout.ts";
 import { describePaths } from "../../checks/calls/commands.ts";
@@ -124,6 +125,8 @@ export function makeTimelineReader(results: Results, options: ReaderOptions = {}
         );
     }
     const pairs = readPairs(record);
+    const takers =
+      one?.skill && record.should_trigger ? listTakers(record, one.skill.name, manifest.trial.routers) : [];
     const asked = [...(one?.checks ?? []), ...(manifest.trial.observe ?? [])];
     const explanations = tried("The stored checks are damaged, so they are not explained.", () =>
       explainChecks(record, asked),
@@ -137,6 +140,7 @@ export function makeTimelineReader(results: Results, options: ReaderOptions = {}
       diff,
       stderr: (record.status === "error" && tidy(evidence?.stderr ?? "")) || null,
       notes,
+      ...(takers.length > 0 && { taken_by: takers }),
       ...(pairs.length > 0 && { pairs }),
       ...(explanations?.length && { explanations }),
     };

@@ -39,7 +39,7 @@ export function renderTimeline(timeline: Timeline, { colour = false, width }: Te
         ...turn.replies.map((reply) => addTitle(formatReplyTitle(reply), quote(reply.text, paint))),
       ]),
       timeline.user_ending ? [paint(timeline.user_ending, "dim")] : [],
-      addTitle("The host's stderr", quote(stderr ?? "", paint, "dim")),
+      addTitle("The host's stderr", quote(breakAtReturns(stderr ?? ""), paint, "dim")),
       addTitle(
         "Diff",
         diff?.length === 0 ? ["No file changed."] : (diff ?? []).flatMap((file) => renderFile(file, paint)),
@@ -55,6 +55,9 @@ export function renderTimeline(timeline: Timeline, { colour = false, width }: Te
 const indent = (lines: readonly string[]): string[] => lines.map((line) => `  ${line}`);
 
 const splitLines = (text: string): string[] => (text ? text.replaceAll("\t", "    ").split("\n") : []);
+
+/** A program such as curl redraws a line after a carriage return. Each redrawing gets a line of its own. */
+const breakAtReturns = (output: string): string => output.replace(/^\r+/, "").replace(/\r+\n?\r*|\n\r+/g, "\n");
 
 /** Puts a bar before each line, so that an agent's text cannot be mistaken for ours. */
 function quote(text: string, paint: Paint, style?: Style): string[] {
@@ -81,7 +84,7 @@ function renderCall({ tool, input, nested, mocked, outcome, output }: TimelineCa
   const lines = [
     `→ ${paint(mocked ? `mock ${tool}` : tool, "bold")} ${paint(first)}${ending}`,
     ...rest.map((line) => `  ${paint("┆", "dim")} ${paint(line)}`),
-    ...indent(quote(output, paint, "dim")),
+    ...indent(quote(breakAtReturns(output), paint, "dim")),
   ];
   return nested ? indent(lines) : lines;
 }
@@ -93,7 +96,7 @@ function renderFile({ path, change, text }: FileChange, paint: Paint): string[] 
 
 function renderRulings(rulings: readonly Ruling[], paint: Paint): string[] {
   const rows = rulings.map(({ name, result, tone, reason }) => {
-    const [first = "", ...rest] = reason.split("\n");
+    const [first = "", ...rest] = breakAtReturns(reason).split("\n");
     return [
       [tone ? paint(`${MARKS[tone]} ${result}`, STYLES[tone]) : `  ${result}`, paint(name), paint(first)],
       ...rest.map((line) => ["", "", paint(line)]),
@@ -111,6 +114,6 @@ function renderExplanation({ kind, title, text, nested }: Explanation, paint: Pa
   const isInline = kind !== "test" && kind !== "line" && text !== "" && !text.includes("\n");
   const lines = isInline
     ? [`${paint(`${title}:`, "bold")} ${paint(text)}`]
-    : [paint(title, "bold"), ...quote(text, paint)];
+    : [paint(title, "bold"), ...quote(kind === "test" ? breakAtReturns(text) : text, paint)];
   return nested ? indent(lines) : lines;
 }

@@ -1,5 +1,5 @@
 // The wording that the terminal and the HTML report share when they show a timeline.
-import { formatCompact, formatDollars } from "../../analysis/format.ts";
+import { formatCompact, formatDollars, quoteNames } from "../../analysis/format.ts";
 import { FINAL_ERROR_STEPS } from "../../analysis/unmeasured.ts";
 import type { Assessment, ConversationEnding, RunRecord } from "../../model/record.ts";
 import { groupByValue } from "../../util/lists.ts";
@@ -43,7 +43,7 @@ export function formatReplyTitle({ simulated, via }: TimelineReply): string {
   return `${simulated ? "Simulated user" : "User"}${via === "question-tool" ? ", through the question tool" : ""}`;
 }
 
-export function listRulings({ record, pairs = [], explanations = [] }: Timeline): Ruling[] {
+export function listRulings({ record, pairs = [], explanations = [], taken_by }: Timeline): Ruling[] {
   const { error, status, trigger, claim, false_claim } = record;
   const all: Ruling[] = [];
   const byCheck = groupByValue(explanations, ({ check }) => check);
@@ -59,7 +59,8 @@ export function listRulings({ record, pairs = [], explanations = [] }: Timeline)
   if (status === "timeout") add("status", "time", "timed out", "bad", "the agent worked until its time ran out");
   if (trigger) {
     const tone = trigger === "unknown" ? "unsure" : isWanted(trigger) ? "good" : "bad";
-    add("trigger", "trigger", trigger, tone, record.reason ?? "");
+    const theft = taken_by && `${quoteNames(taken_by)} took the prompt, by loading first`;
+    add("trigger", "trigger", trigger, tone, [record.reason, theft].filter(Boolean).join("; "));
   }
   for (const check of record.checks) {
     if (check.pass === null) add("check", check.name, "unknown", "unsure", describeReason(check));

@@ -157,6 +157,26 @@ test("a placebo is named, since its tokens are not those of having no skill", ()
   expect(summarize(results).answers[0].sentence).toMatch(/^"placebo" without the skill does as well as "skill"/);
 });
 
+test.each([
+  ["/greet", /^This model does as well without the skill/],
+  ["$kit:greet ", /^This model does as well without the skill/],
+  ["/greet Be brief.", /^"none" without the skill does as well as "skill"/],
+  ["/other", /^"none" without the skill does as well as "skill"/],
+])("the prefix %j is a second difference between the arms, unless it only calls the skill", (prefix, sentence) => {
+  const results = madeUp({ none: none(31), skill: skill(31) });
+  results.manifest.trial.arms[1].prompt_prefix = prefix;
+  expect(summarize(results).answers[0].sentence).toMatch(sentence);
+});
+
+test("if no run passed, the first step is to read a failed run", () => {
+  const [step] = summarize(madeUp({ none: none(8, 0, { pass: false }), skill: skill(8, 0, { pass: false }) }))
+    .ladders[1].steps;
+  expect(step).toMatchObject({
+    advice: expect.stringMatching(/^No run passed/),
+    run: expect.stringContaining(".skill."),
+  });
+});
+
 test("a rehearsal speaks of the stand-in, and two arms with the skill get no answer", () => {
   expect(answerTo({ none: none(31), skill: skill(31) }, { rehearsal: true }).sentence).toMatch(/^The stand-in does/);
   expect(answerTo({ old: skill(31), skill: skill(31) })).toBeUndefined();

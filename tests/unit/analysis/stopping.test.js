@@ -27,7 +27,7 @@ test("a clear effect stops the trial, which is then complete and says what it sa
   });
   expect(summary.comparisons[0].p).toBeGreaterThan(6 * (2 / 2 ** 20));
   expect(summary.notes[0]).toMatch(
-    /^The trial stopped after round 1 of 5, since "skill" was shown better than "none" \(pass\), .*saved 160 of 200 runs/,
+    /^The trial stopped after round 1 of 5, since "skill" was shown better than "none" by the pass rate, .*saved 160 of 200 runs/,
   );
 });
 

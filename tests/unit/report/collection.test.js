@@ -1,6 +1,8 @@
 // The report of a collection: a row for each skill, thefts, routers, and tables that lose nothing.
 import { expect, test } from "vitest";
 import { renderHtml, renderMarkdown, renderTerminal, summarize } from "../../../src/index.ts";
+import { readTimeline } from "../../../src/report/timeline/read.ts";
+import { renderTimeline } from "../../../src/report/timeline/terminal.ts";
 import { madeUp } from "../../support/results.js";
 
 const NAMES = Array.from({ length: 14 }, (_, index) => `s${index + 1}`);
@@ -59,10 +61,18 @@ test.each([
   expect(renderTerminal(summary)).toContain(`"s14" took ${words} of "s13" on`);
 });
 
+test("the verdict on a theft names the skill that took the prompt, and the next step names the cases", () => {
+  const results = makeResults(STOLEN);
+  const show = (name) => renderTimeline(readTimeline(results, `${name}.all.claude.1`));
+  expect(show("s13-a")).toMatch(/✗ missed +trigger .*"s14" took the prompt/);
+  expect(show("s13-b") + show("s14")).not.toContain("took the prompt");
+  expect(summarize(results).ladders[0].steps[0].advice).toContain('not read in time in the cases "s13-a", "s13-b".');
+});
+
 const findHeadline = (more) => renderTerminal(summarize(makeResults(more)), { details: false }).split("\n\n")[0];
 
 test("the headline of a collection claims only what was measured, and hides no failed check or theft", () => {
-  expect(findHeadline({})).toBe("None of the 14 skills fails to load. 2 other skills have no case.");
+  expect(findHeadline({})).toBe("All 14 skills load as they should. 2 other skills have no case.");
   expect(findHeadline({ s1: [{ ...run("fired", "s1"), pass: false }] })).toContain("checks passed in 0 of 1 run.");
   expect(findHeadline({ s1: [run("fired", "s2", "s1")] })).toMatch(/meant for "s1"\.\n {2}"s2" took/);
 });

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { describeWanted } from "../../../src/analysis/wanted.ts";
+import { renderHtml, summarize } from "../../../src/index.ts";
 import { readTimeline } from "../../../src/report/timeline/read.ts";
 import { renderTimeline } from "../../../src/report/timeline/terminal.ts";
 import { resolveChecks, resolveObservations } from "../../../src/trial/checks.ts";
@@ -91,6 +92,32 @@ test.each([
   ],
 ])("%j says what it wants", (check, wanted) => {
   expect(describeWanted(resolve(check)[0])).toBe(wanted);
+});
+
+test.each([
+  [{ file: { path: "a.js", matches: "^none$" } }, false],
+  [{ file: "absent.js" }, false],
+  [{ file: { path: "absent.js", matches: "^none$" } }, true],
+  [{ file: { path: "a.js", matches: "^none$", contains: "line" } }, true],
+])("what %j wanted is shown only if its reason does not say so", (check, isShown) => {
+  expect(blocksOf(check, EDITED).some((block) => block.startsWith("Wanted"))).toBe(isShown);
+});
+
+test("the page shows a wanted command as code", async () => {
+  const checks = [{ name: "command", dimension: "outcome", pass: false, detail: "Exit 1." }];
+  const cases = { a: { checks: resolve({ command: "make <all>" }) } };
+  const results = madeUp({ skill: { a: [{ pass: false, checks }] } }, { cases });
+  expect(await renderHtml(results, summarize(results))).toContain("Wanted</b><p><code>make &lt;all></code> exits 0");
+});
+
+test("show starts a quoted line at each carriage return of a program's output, and spells one out in a diff", () => {
+  const call = { tool: "Bash", input: "curl", outcome: "ok", output: "Total\n\r  0%\r100%\x1b[2J" };
+  const turns = [{ subagent: null, number: 1, text: "", calls: [call], marks: [], replies: [] }];
+  const diff = [{ path: "a", change: "added", text: "+one\r" }];
+  const text = renderTimeline({ ...timelineOf({ file: "a" }), turns, diff });
+  expect(text).toContain("    │ Total\n    │   0%\n    │ 100%\\u001b[2J\n");
+  expect(text).toContain("+one\\u000d");
+  expect(text).not.toContain("\r");
 });
 
 test("a question is shown whatever its answer, also for an observation", () => {

@@ -18,7 +18,7 @@ describe("the headline", () => {
   test.each([
     [
       { skill: { a: ["fired", "fired"], b: ["clean"] } },
-      "The skill loads as it should: it was read in time in 2 of 2 runs that needed it, and loaded in 0 of 1 run that did not need it.",
+      "The skill loads as it should: it was read in time in 2 of 2 runs that needed it, and was not loaded in the only run that did not need it.",
     ],
     [
       { skill: { a: ["fired", "missed"] } },
@@ -55,7 +55,7 @@ describe("the headline", () => {
   test("of a skill that helps also says that it loads where it should not", () => {
     const arms = { ...HELPED, skill: { ...HELPED.skill, other: ["misfired"] } };
     expect(headlineOf(arms)).toMatch(
-      /^The skill helps.*\nThe skill does not load as it should: .* 1 of 1 run that did/s,
+      /^The skill helps.*\nThe skill does not load as it should: .* was loaded in the only run that did/s,
     );
   });
 

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { clip, escapeControls, joinSome, plural, shellQuote } from "../../../src/util/text.ts";
+import { clip, clipStart, escapeControls, everyOne, joinSome, plural, shellQuote } from "../../../src/util/text.ts";
 
 test("a shell word comes back from sh as it was", () => {
   const unit = fc.constantFrom(..."ab '\"\\$*?~#!{}[]()=,\n\té-");
@@ -23,4 +23,19 @@ test("printable text keeps its lines and loses its commands", () => {
 test("counts and lists read as English", () => {
   expect([0, 1, 1200].map((amount) => plural(amount, "run"))).toEqual(["0 runs", "1 run", "1,200 runs"]);
   expect([joinSome(["a", "b"], 2), joinSome(["a", "b", "c"], 2)]).toEqual(["a, b", "a, b and 1 more"]);
+});
+
+test.each([
+  ["one two three", 13, "one two three"],
+  ["one two three", 11, "…two three"],
+  ["one two three", 10, "…two three"],
+  ["one two three", 9, "…three"],
+  ["unbroken", 4, "…ken"],
+  ["🎉🎉🎉", 4, "…🎉"],
+])("the end of %j in %i characters is %j", (text, width, end) => {
+  expect(clipStart(text, width)).toBe(end);
+});
+
+test("one or two things are not spoken of as all", () => {
+  expect([1, 2, 3].map((amount) => everyOne(amount, "run"))).toEqual(["the only run", "both runs", "all 3 runs"]);
 });
