@@ -39,7 +39,7 @@ test.each([
   expect((await p.run(["init", "--host", "claude,codex"])).stdout).toContain("add at least 7 tasks");
   const [head, example] = p.read("trial.yaml").split("  #\n");
   p.write({ "trial.yaml": head + example.replace(/^ {2}# /gm, "  ") });
-  const tasks = planOf(p, "trial.yaml").trial.cases.filter(({ checks }) => checks.length > 0);
+  const tasks = planOf(p, "trial.yaml").trial.cases.filter(({ id }) => id.startsWith("task-"));
   expect(tasks.map(({ checks }) => checks.map(({ dimension }) => dimension))).toEqual(
     Array(7).fill(["outcome", "process"]),
   );

@@ -39,7 +39,9 @@ test("ablate finds the needed section, stops at a cap, resumes, and trims the sk
   made.write({ "greet/SKILL.md": `${SKILL}More.\n` });
   expect((await ablate(2, "--apply")).stderr).toContain("has changed since the ablation");
   made.write({ "greet/SKILL.md": SKILL });
-  const applied = JSON.parse((await ablate(0, "--apply", "--json")).stdout);
+  const applying = await ablate(0, "--apply", "--json");
+  expect(applying.stderr).not.toMatch(/Ablating \d|Testing the trimmed/);
+  const applied = JSON.parse(applying.stdout);
   expect(applied).toMatchObject({
     runs: 12,
     parts: [
