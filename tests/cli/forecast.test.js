@@ -132,3 +132,8 @@ test("a gate on an amount is warned of where runs stop early", async () => {
   expect(await warningsWith({})).toMatch(/needs whole runs.*\(loads\)\. Use --no-early-stop/);
   expect(await warningsWith({ cases: ["c0"] })).not.toContain("whole runs");
 });
+
+test("a smallest effect whose range has no upper end is given by its lower end", async () => {
+  const text = await trial({ cases: tasks(7), repeats: 3 }).plan();
+  expect(text).toMatch(/as planned: at least 59 points\n +with 14 cases: 30 to 41 points/);
+});
