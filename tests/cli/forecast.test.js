@@ -113,7 +113,7 @@ test.each([
     { cases: tasks(6), hosts: ["claude", "codex"] },
     /on claude, codex: it has 6 cases and needs 7, since 2 comparisons/,
   ],
-  [{ cases: tasks(1) }, /its one case has 3 repeats and needs 4/],
+  [{ cases: tasks(1) }, /it has 1 case and needs 6\. Add cases\. With 4 repeats/],
   [{ cases: tasks(1), repeats: 4 }, null],
   [{ cases: tasks(4), gates: [{ better: true }] }, /The gate .* cannot pass on claude: it has 4 cases/],
   [{ cases: tasks(25), gates: [{ no_worse_than: 0.1 }] }, /cannot pass .* needs 26 .* only if "skill" does better/],
@@ -131,4 +131,9 @@ test("a gate on an amount is warned of where runs stop early", async () => {
     );
   expect(await warningsWith({})).toMatch(/needs whole runs.*\(loads\)\. Use --no-early-stop/);
   expect(await warningsWith({ cases: ["c0"] })).not.toContain("whole runs");
+});
+
+test("a smallest effect whose range has no upper end is given by its lower end", async () => {
+  const text = await trial({ cases: tasks(7), repeats: 3 }).plan();
+  expect(text).toMatch(/as planned: at least 59 points\n +with 14 cases: 30 to 41 points/);
 });
