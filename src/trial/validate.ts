@@ -16,6 +16,13 @@ const TRUE = /^(true|yes|on|1)$/i;
 const FALSE = /^(false|no|off|0)$/i;
 const DECIMAL = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
 
+/** The words that people write for a key, and that are spelled too differently to be taken for a typing mistake. */
+const SYNONYMS: Record<string, readonly string[]> = {
+  shell: ["bash", "sh", "run", "command", "cmd", "exec"],
+  runs: ["ran", "executes", "executed"],
+  never_runs: ["never_ran", "not_run", "does_not_run"],
+};
+
 /** Returns `value` in the schema's types, with undefined for each wrong part. Reports every mistake, up to a limit. */
 export function validateInput<T>(schema: z.ZodType<T>, value: unknown, report: Report): T | undefined {
   let reported = 0;
@@ -92,7 +99,7 @@ function walkObject(schema: z.ZodObject, value: Record<string, unknown>, path: P
     else result[key] = walk(field, item, [...path, key], report);
   }
   for (const key of keys) {
-    const isMisspelled = advice.includes(`Did you mean "${key}"?`);
+    const isMisspelled = advice.some((one) => one.startsWith(`Did you mean "${key}"?`));
     if (key in value || schema.shape[key] instanceof z.ZodOptional || isMisspelled) continue;
     report(path, `${describePath(path)} needs "${key}". Add it.`);
   }
@@ -104,10 +111,12 @@ function walkObject(schema: z.ZodObject, value: Record<string, unknown>, path: P
 
 /** A key that is valid one level down is more likely misplaced than a distant misspelling of a key here. */
 function adviseOnKey(key: string, keys: readonly string[], { shape }: z.ZodObject): string {
+  const meant = keys.find((one) => SYNONYMS[one]?.includes(key.toLowerCase()));
+  if (meant) return `Did you mean "${meant}"?`;
   const parents = keys.some((one) => isTypoOf(key, one)) ? [] : keys.filter((one) => takesKey(shape[one], key));
   return parents.length > 0
     ? `It belongs under ${parents.map((one) => `"${one}"`).join(" or ")}.`
-    : suggestName(key, keys, "keys here");
+    : suggestName(key, keys, "keys here", keys.length);
 }
 
 /** Whether the map that a schema describes has this key. For a list or a map of names, its items count. */
@@ -126,7 +135,8 @@ function walkScalar(schema: z.core.$ZodType, value: unknown, path: Path, report:
   });
   if (!error) return data;
   const near = schema instanceof z.ZodEnum ? suggestName(String(value), schema.options.map(String), "values") : "";
-  const advice = near.startsWith("Did") ? near : schema instanceof z.ZodEnum && schema.description;
+  // The message lists the values already, so only the question is taken.
+  const advice = /^Did you mean ".*?"\?/.exec(near)?.[0] ?? (schema instanceof z.ZodEnum && schema.description);
   report(path, `${describePath(path)} ${error.issues[0]?.message}.${advice ? ` ${advice}` : ""}`);
   return undefined;
 }

@@ -2,20 +2,25 @@
 
 const normalize = (word: string): string => word.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
 
-/** "Did you mean ...?" if one of `valid` is close to `given`, else the list of them. */
-export function suggestName(given: string, valid: readonly string[], noun: string): string {
+/**
+ * "Did you mean ...?" if one of `valid` is close to `given`, else a list of the first `most` of them. A suggestion that
+ * changes more than a third of the word may well be wrong, so it comes with the list.
+ */
+export function suggestName(given: string, valid: readonly string[], noun: string, most = 30): string {
   const word = normalize(given).slice(0, 64);
   const scored = valid.map((candidate) => {
     const other = normalize(candidate).slice(0, 64);
     const isPlural = word.replace(/y$/, "ies") === other;
     const isPart =
       isPlural || (Math.min(word.length, other.length) >= 4 && (word.includes(other) || other.includes(word)));
-    return { candidate, cost: Math.min(countEdits(word, other), isPart ? 2 : Number.POSITIVE_INFINITY) };
+    return { candidate, isPart, cost: Math.min(countEdits(word, other), isPart ? 2 : Number.POSITIVE_INFINITY) };
   });
   const [best] = scored.sort((a, b) => a.cost - b.cost);
-  if (best && best.cost <= Math.max(1, Math.ceil(word.length / 3))) return `Did you mean "${best.candidate}"?`;
-  if (valid.length === 0) return `There are no ${noun}.`;
-  return `The ${noun} are: ${valid.slice(0, 30).join(", ")}${valid.length > 30 ? ", ..." : "."}`;
+  if (!best) return `There are no ${noun}.`;
+  const question = `Did you mean "${best.candidate}"?`;
+  const list = `The ${noun} are: ${valid.slice(0, most).join(", ")}${valid.length > most ? ", ..." : "."}`;
+  if (best.cost > Math.max(1, Math.ceil(word.length / 3))) return list;
+  return best.isPart || best.cost <= Math.max(1, word.length / 3) ? question : `${question} ${list}`;
 }
 
 /** Whether `given` differs from `word` only by case, punctuation and at most one typing mistake. */

@@ -244,6 +244,21 @@ describe("the nearest key", () => {
     ["tag", "tags"],
   ])("to %s is %s", (given, meant) => expect(suggestName(given, KEYS, "keys")).toBe(`Did you mean "${meant}"?`));
 
+  test("comes with the list if it is far off", () => {
+    expect(suggestName("task", KEYS, "keys")).toBe(`Did you mean "tags"? The keys are: ${KEYS.join(", ")}.`);
+  });
+
+  const adviseOn = (one) => read(`cases: [{ prompt: Go, ${one} }]`, trialSchema).problems;
+
+  test.each(["bash", "sh", "run", "command", "cmd", "exec", "Bash"])("to %s in a script step is shell", (key) => {
+    expect(adviseOn(`script: [{ ${key}: ls }]`)).toEqual([`t:1: unknown key "${key}". Did you mean "shell"?`]);
+  });
+
+  test("to ran in a check is runs, and a list of keys is whole", () => {
+    expect(adviseOn("checks: [{ ran: ls }]")).toEqual(['t:1: unknown key "ran". Did you mean "runs"?']);
+    expect(adviseOn("checks: [{ zzz: ls }]")).toEqual([expect.stringMatching(/are: name, .*, weighted\.$/)]);
+  });
+
   test("is not made up", () => {
     for (const given of ["colour", "", "???", "x".repeat(1e6)]) {
       expect(suggestName(given, KEYS, "keys")).toBe(`The keys are: ${KEYS.join(", ")}.`);
