@@ -4,10 +4,17 @@ import type { Located, Path } from "./yaml.ts";
 
 const MOST_SHOWN = 200;
 
+interface IncludedFile {
+  at: Path;
+  located: Located;
+}
+
+const toKey = ({ place, message }: Problem): string => `${place} ${message}`;
+
 export class Mistakes {
   readonly #problems = new Map<string, Problem>();
   /** The files that were read, latest first, each with the path in the trial at which it was included. */
-  readonly #files: { at: Path; located: Located }[] = [];
+  readonly #files: IncludedFile[] = [];
 
   get count(): number {
     return this.#problems.size;
@@ -19,17 +26,30 @@ export class Mistakes {
     this.add(...located.problems);
   }
 
+  /**
+   * A mistake that aliases copy is kept once, at the line where it is written. If it is a mistake only in a copy, the
+   * message names the alias too.
+   */
   readonly report = (path: Path, message: string): void => {
-    this.add({ place: this.findPlace(path), message });
+    const [place, file] = [this.findPlace(path), this.#findFile(path)];
+    const alias = file?.located.findAlias?.(path.slice(file.at.length));
+    const key = toKey({ place, message });
+    if (!alias) this.add({ place, message });
+    else if (!this.#problems.has(key))
+      this.#problems.set(key, { place, message: `${message} This is about the copy that ${alias} makes.` });
   };
 
+  #findFile(path: Path): IncludedFile | undefined {
+    return this.#files.find(({ at }) => at.every((step, index) => path[index] === step));
+  }
+
   findPlace(path: Path): string {
-    const file = this.#files.find(({ at }) => at.every((step, index) => path[index] === step));
+    const file = this.#findFile(path);
     return file?.located.place(path.slice(file.at.length)) ?? "trial";
   }
 
   add(...problems: readonly Problem[]): void {
-    for (const problem of problems) this.#problems.set(`${problem.place} ${problem.message}`, problem);
+    for (const problem of problems) this.#problems.set(toKey(problem), problem);
   }
 
   /** Runs `read`, and keeps the problems of any InputError for later. */

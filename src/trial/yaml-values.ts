@@ -1,7 +1,7 @@
 // Turns a YAML document's nodes into plain values, and notices text that YAML would silently misread.
 // The library's `toJS` cannot do this safely. Its `maxAliasCount` counts uses and not bytes, so a value that lets 2,000
 // cases share one anchor also lets a small file expand to gigabytes. It also takes quadratic time over aliases.
-import type { Scalar, YAMLMap } from "yaml";
+import type { Alias, Node, Scalar, YAMLMap } from "yaml";
 import { InputError, type Problem } from "../util/errors.ts";
 import { isFields } from "../util/json.ts";
 import { formatMegabytes, LIMITS } from "../util/limits.ts";
@@ -22,7 +22,9 @@ interface Converted {
 
 export interface Conversion {
   at(offset: number): string;
-  anchors: Map<string, Converted>;
+  anchors: Map<string, Converted & { node: Node }>;
+  /** The node that each alias stands for. */
+  targets: Map<Alias, Node>;
   problems: Problem[];
 }
 
@@ -31,7 +33,10 @@ export function convertNode(node: unknown, conversion: Conversion): Converted {
   const place = (of: unknown = node): string => conversion.at((isNode(of) ? of : node).range?.[0] ?? 0);
   if (isAlias(node)) {
     const target = conversion.anchors.get(node.source);
-    if (target) return target;
+    if (target) {
+      conversion.targets.set(node, target.node);
+      return target;
+    }
     throw new InputError({
       place: place(),
       message: `no &${node.source} is set above. If this is text, put it in quotes.`,
@@ -64,7 +69,7 @@ export function convertNode(node: unknown, conversion: Conversion): Converted {
     result.size += node.source?.length ?? 0;
   } else if (isSeq(node)) result.value = node.items.map(convertChild);
   else if (isMap(node)) result.value = convertMap(node, convertChild, report, place);
-  if (node.anchor) conversion.anchors.set(node.anchor, result);
+  if (node.anchor) conversion.anchors.set(node.anchor, { ...result, node });
   return result;
 }
 

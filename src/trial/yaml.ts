@@ -1,13 +1,13 @@
 // Parses a YAML file within the stated limits, and remembers the line of every key and item for error messages.
 
-import type { CST, Document, LineCounter, Node, Pair, YAMLMap } from "yaml";
+import type { Alias, CST, Document, LineCounter, Node, YAMLMap } from "yaml";
 import { InputError, type Problem } from "../util/errors.ts";
 import { LIMITS } from "../util/limits.ts";
 import { cachedFor } from "../util/lists.ts";
 import { explainErrors, loadYaml } from "../util/yaml.ts";
 import { type Conversion, convertNode, MOST_PROBLEMS } from "./yaml-values.ts";
 
-const { isMap, isNode, isScalar, isSeq } = loadYaml();
+const { isAlias, isMap, isNode, isScalar, isSeq } = loadYaml();
 
 export type Path = readonly PropertyKey[];
 /** Records a mistake at a path in the file. */
@@ -18,6 +18,8 @@ export interface Located {
   value: unknown;
   /** `trial.yaml:12`, for the key or item at `path`, or the nearest one above it that exists. */
   place(path: Path): string;
+  /** The place of the alias that copies the key or item at `path`. Null if it is not a copy. */
+  findAlias?(path: Path): string | null;
   /** Mistakes that did not keep the rest from being read. */
   problems: Problem[];
 }
@@ -32,9 +34,17 @@ export function parseYaml(source: string, name: string): Located {
   }
   if (syntax.size > 0) throw new InputError(...[...syntax].map(([place, message]) => ({ place, message })));
 
-  const conversion: Conversion = { at, anchors: new Map(), problems: [] };
+  const conversion: Conversion = { at, anchors: new Map(), targets: new Map(), problems: [] };
   const { value } = convertNode(document.contents, conversion);
-  return { value, problems: conversion.problems, place: (path) => at(findOffset(document, path)) };
+  return {
+    value,
+    problems: conversion.problems,
+    place: (path) => at(findOffsets(document, conversion.targets, path).written),
+    findAlias(path) {
+      const { alias } = findOffsets(document, conversion.targets, path);
+      return alias === undefined ? null : at(alias);
+    },
+  };
 }
 
 function parseOneDocument(source: string, lines: LineCounter, at: (offset: number) => string): Document.Parsed {
@@ -83,28 +93,52 @@ function* parseWithinLimits(source: string, lines: LineCounter, at: (offset: num
   yield* parser.end();
 }
 
-/** Each map's pairs by key. A map may have as many mistakes as keys, so a search for each would take quadratic time. */
-const indexes = new WeakMap<YAMLMap, Map<unknown, Pair>>();
+type Targets = Conversion["targets"];
 
-function findPair(map: YAMLMap, name: string): Pair | undefined {
-  const index = cachedFor(
-    indexes,
-    map,
-    () => new Map(map.items.map((pair) => [isScalar(pair.key) && pair.key.source, pair])),
-  );
-  return index.get(name);
+/** A key or an item, its value, and the alias through which its map took it from another, if it did. */
+interface Entry {
+  marker: unknown;
+  value: unknown;
+  alias?: Alias | undefined;
 }
 
-function findOffset(document: Document, path: Path): number {
+/** Each map's entries by key. A map may have as many mistakes as keys, so a search for each would take quadratic time. */
+const indexes = new WeakMap<YAMLMap, Map<unknown, Entry>>();
+
+/** Includes the keys that `<<` brings. As in the map's value, its own keys come first, and then the earliest source. */
+function indexEntries(map: YAMLMap, targets: Targets): Map<unknown, Entry> {
+  const resolve = (node: unknown): unknown => (isAlias(node) ? targets.get(node) : node);
+  return cachedFor(indexes, map, () => {
+    const own = map.items.map(({ key, value }) => [isScalar(key) && key.source, { marker: key, value }] as const);
+    const index = new Map<unknown, Entry>(own);
+    for (const [, { value }] of own.filter(([name]) => name === "<<")) {
+      const merged = resolve(value);
+      for (const given of isSeq(merged) ? merged.items : [value]) {
+        const [source, alias] = [resolve(given), [value, given].find(isAlias)];
+        for (const [name, entry] of isMap(source) ? indexEntries(source, targets) : []) {
+          if (!index.has(name)) index.set(name, { ...entry, alias: alias ?? entry.alias });
+        }
+      }
+    }
+    return index;
+  });
+}
+
+/** Finds where the key or item at `path` is written, and the first alias on the way there. */
+function findOffsets(document: Document, targets: Targets, path: Path): { written: number; alias: number | undefined } {
   let node: unknown = document.contents;
-  let offset = (node as Node | null)?.range?.[0] ?? 0;
+  let written = (node as Node | null)?.range?.[0] ?? 0;
+  let alias: Alias | undefined;
   for (const step of path) {
-    const pair = isMap(node) ? findPair(node, String(step)) : null;
-    const next = pair ? pair.value : isSeq(node) ? node.items[Number(step)] : undefined;
-    const marker = pair ? pair.key : next;
-    if (!isNode(marker)) break;
-    offset = marker.range?.[0] ?? offset;
-    node = next;
+    const parent = isAlias(node) ? targets.get(node) : node;
+    const item = isSeq(parent) ? parent.items[Number(step)] : undefined;
+    const entry: Entry | undefined = isMap(parent)
+      ? indexEntries(parent, targets).get(String(step))
+      : { marker: item, value: item };
+    if (!isNode(entry?.marker)) break;
+    alias ??= isAlias(node) ? node : entry.alias;
+    written = entry.marker.range?.[0] ?? written;
+    node = entry.value;
   }
-  return offset;
+  return { written, alias: alias?.range?.[0] };
 }

@@ -43,3 +43,32 @@ cases:
   ])
     expect(stderr).toMatch(new RegExp(`trial.yaml:${line}\\b.*${cause}`));
 });
+
+test("a mistake that aliases copy is told once, at the line where it is written", async () => {
+  const { run } = project({
+    "greet/SKILL.md": skillFile(),
+    "trial.yaml": `skill: ./greet
+cases:
+  - &task
+    id: a
+    prompt: Go.
+    checks: &checks
+      - ran: ls
+    script:
+      - bash: ls
+  - &second { <<: *task, id: b }
+  - { <<: [{ tags: [x] }, *second], id: c }
+  - { id: d, prompt: Stop., checks: *checks }
+  - { <<: *task, id: e, checks: [{ ran: ls }] }
+  - { <<: *task, prompt: Wait. }
+`,
+  });
+  const { code, stderr } = await run(["plan"]);
+  expect(code).toBe(2);
+  expect(stderr.split("\n").filter((line) => line.startsWith("trial.yaml:"))).toEqual([
+    expect.stringMatching(/^trial.yaml:4: .*"a".* This is about the copy that trial.yaml:14 makes\.$/),
+    'trial.yaml:7: unknown key "ran". Did you mean "runs"?',
+    'trial.yaml:9: unknown key "bash". Did you mean "shell"?',
+    'trial.yaml:13: unknown key "ran". Did you mean "runs"?',
+  ]);
+});
