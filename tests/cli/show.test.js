@@ -43,3 +43,15 @@ test("show gives the record's part where there is no evidence, and takes the new
     stderr: expect.stringContaining("skilltrial show .skilltrial/1 a.skill.claude.1"),
   });
 });
+
+test.each(["show", "files"])("%s says when it chose the folder, and how to name another", async (command) => {
+  const { dir, run } = project();
+  writeResults(join(dir, ".skilltrial/1"), madeUp({ skill: { a: [true] } }));
+  const { code, stderr } = await run([command, "b.skill.claude.1"]);
+  expect(code).toBe(2);
+  expect(stderr).toMatch(/^\.skilltrial\/1: there is no run .*\n.*no results folder was named/);
+  expect(stderr).toContain(`skilltrial ${command} FOLDER b.skill.claude.1`);
+  expect((await run([command, "a.skill.claude.1"])).stderr).toMatch(/^Reading \.skilltrial\/1, the newest/);
+  for (const name of ["a.skill.claude.1", "b.skill.claude.1"])
+    expect((await run([command, ".skilltrial/1", name])).stderr).not.toContain("newest");
+});
