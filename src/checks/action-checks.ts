@@ -53,6 +53,8 @@ declare module "../model/check.ts" {
 export interface Occurrence extends Assessment {
   /** Null if it came with the prompt, as a skill that is invoked by name does. Undefined if that is unknown. */
   turn: Turn | null | undefined;
+  /** The tool call that did it, where one is known. */
+  call?: Call;
 }
 
 interface ActionDefinition<Schema extends z.ZodType, Options extends z.ZodRawShape> {
@@ -114,7 +116,10 @@ function assessTarget(
   const moment = condition.before && findMomentInRun(condition.before, run);
   const timed = occurrences.map((occurrence) => assessTiming(occurrence, condition, moment, run));
   const done = timed.find(({ pass }) => pass);
-  if (done) return done;
+  if (done) {
+    const meeting = occurrences.filter((_, index) => timed[index]?.pass);
+    return { ...done, detail: done.detail + describeFailedCalls(condition, meeting) };
+  }
   if (action.isSeenInOutput && run.trace.hasUnseen)
     return unknown("the host gave the model output that it does not report");
   // Once the moment has come, nothing later matters, so an early stop hides nothing.
@@ -126,6 +131,12 @@ function assessTarget(
   // Only the last three occurrences are named, to keep the detail short. One unknown occurrence is added, because it
   // makes the result unknown.
   return anyOf(timed.slice(-3).concat(timed.filter(({ pass }) => pass === null).slice(0, 1)));
+}
+
+/** Without `succeeds`, a command that failed meets a `runs` check. If it failed every time, the detail says so. */
+function describeFailedCalls({ kind, never, succeeds }: ActionCondition, meeting: readonly Occurrence[]): string {
+  if (kind !== "runs" || never || succeeds || meeting.some(({ call }) => call?.outcome !== "failed")) return "";
+  return `, and that call failed${meeting.length > 1 ? ", as did every other call that meets this check" : ""}`;
 }
 
 /** `isDoubtful` says that the evidence cannot tell whether the moment came at all. */
@@ -176,7 +187,7 @@ export function findMomentInRun(before: Moment, run: CheckContext): RunMoment | 
 export function findInCalls(run: CheckContext, assess: (call: Call) => Assessment | null): Occurrence[] {
   return listCalls(run.trace).flatMap(({ call, turn }) => {
     const assessment = assess(call);
-    return assessment ? [{ ...assessment, turn }] : [];
+    return assessment ? [{ ...assessment, turn, call }] : [];
   });
 }
 

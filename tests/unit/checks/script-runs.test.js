@@ -167,3 +167,14 @@ describe("a command that is run indirectly", () => {
     expect(score(checks, { calls: callsOf(commands), start }).checks.map(({ pass }) => pass)).toEqual([done, never]);
   });
 });
+
+test.each([
+  [["failed"], ", and that call failed"],
+  [["failed", "failed"], ", and that call failed, as did every other call that meets this check"],
+  [["failed", "ok"], ""],
+  [["ok"], ""],
+])("a runs check passes, and says if every call failed: %j", (outcomes, ending) => {
+  const calls = [...outcomes.map((outcome) => sh("sh lock.sh", outcome)), sh("ls")];
+  const [check] = score([{ runs: "sh lock.sh" }], { calls }).checks;
+  expect(check).toMatchObject({ pass: true, detail: `ran \`sh lock.sh\` in turn 1${ending}` });
+});
