@@ -1,5 +1,5 @@
 // Shows the progress of a batch on stderr.
-import type { Progress } from "../index.ts";
+import type { Plan, Progress, RunRecord } from "../index.ts";
 import { clip, escapeControls, formatDuration, joinSome, plural } from "../util/text.ts";
 import { printMessage } from "./output.ts";
 
@@ -18,6 +18,7 @@ export class ProgressView {
   hasShown = false;
   readonly #live: LogUpdate | null;
   readonly #label: string;
+  readonly #lacksSkill: (record: RunRecord) => boolean;
   readonly #active = new Set<string>();
   #timer: NodeJS.Timeout | undefined;
   #startedAt = 0;
@@ -26,14 +27,20 @@ export class ProgressView {
   #done = 0;
   #errors = 0;
 
-  static async open(rehearsal: boolean): Promise<ProgressView> {
+  static async open({ rehearsal, trial }: Plan): Promise<ProgressView> {
     const isLive = process.stderr.isTTY && process.env.TERM !== "dumb";
     // The cursor stays visible, since hiding it installs exit hooks that would take over our signal handling.
     const live = isLive ? (await import("log-update")).createLogUpdate(process.stderr, { showCursor: true }) : null;
-    return new ProgressView(live, rehearsal);
+    const { hasSkill } = await import("../trial/hypotheses.ts");
+    const cases = new Map(trial.cases.map((one) => [one.id, one]));
+    return new ProgressView(live, rehearsal, (record) => {
+      const [arm, one] = [trial.arms.find(({ name }) => name === record.arm), cases.get(record.case)];
+      return arm !== undefined && one !== undefined && !hasSkill(arm, [one]);
+    });
   }
 
-  private constructor(live: LogUpdate | null, rehearsal: boolean) {
+  private constructor(live: LogUpdate | null, rehearsal: boolean, lacksSkill: (record: RunRecord) => boolean) {
+    this.#lacksSkill = lacksSkill;
     this.#live = live;
     this.#label = rehearsal ? "Rehearsal" : "Trial";
   }
@@ -95,9 +102,11 @@ export class ProgressView {
       this.#draw();
       return;
     }
+    // An arm that lacks the skill can neither load it nor miss it.
+    const trigger = this.#lacksSkill(record) ? null : record.trigger;
     const result = record.error
       ? `error (${record.error.kind}): ${clip(record.error.message, 160)}`
-      : [record.trigger, record.pass === null ? null : record.pass ? "passed" : "failed"]
+      : [trigger, record.pass === null ? null : record.pass ? "passed" : "failed"]
           .concat(record.conversation_end === "cannot-tell" ? "the simulated user could not answer" : [])
           .filter(Boolean)
           .join(", ") || record.status;

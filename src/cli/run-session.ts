@@ -22,7 +22,7 @@ interface RunSession {
 export async function openRunSession(plan: Plan, flags: SessionFlags): Promise<RunSession> {
   const interruption = listenForInterrupt();
   const { signal } = interruption;
-  const view = await ProgressView.open(plan.rehearsal);
+  const view = await ProgressView.open(plan);
   const { jobs, maxCost, maxTokens, sandbox } = flags;
   return {
     view,

@@ -38,6 +38,7 @@ test.each([
   const p = project({ "SKILL.md": source });
   expect((await p.run(["init", "--host", "claude,codex"])).stdout).toContain("add at least 7 tasks");
   const [head, example] = p.read("trial.yaml").split("  #\n");
+  expect(example).toContain("# - shell: sh {skill}/scripts/NAME.sh");
   p.write({ "trial.yaml": head + example.replace(/^ {2}# /gm, "  ") });
   const tasks = planOf(p, "trial.yaml").trial.cases.filter(({ checks }) => checks.length > 0);
   expect(tasks.map(({ checks }) => checks.map(({ dimension }) => dimension))).toEqual(

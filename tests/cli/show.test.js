@@ -36,7 +36,7 @@ test("show gives the record's part where there is no evidence, and takes the new
   );
   const { code, stdout } = await run(["show", "a.skill.claude.1"]);
   expect(code).toBe(0);
-  expect(stdout).toMatch(/loaded: greet .*100%.*in turn 1\n.*the moment: in turn 1/);
+  expect(stdout).toMatch(/loaded: greet .*100%.*in turn 1\n.*load deadline: in turn 1/);
   expect(stdout).toMatch(/✗ late.*\n.*✗ failed +tests +the answer lacks "done"\n\nNote: .*no evidence/);
   expect(await run(["show", ".skilltrial/1"])).toMatchObject({
     code: 2,

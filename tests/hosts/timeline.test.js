@@ -55,7 +55,7 @@ test("a real run's timeline is in show and in report.html, and outlives the loss
 
   const page = await open(join(p.dir, "out/report.html"));
   await page.locator(".grid a").click();
-  expect(await page.locator(".mark b").allInnerTexts()).toEqual(["loaded", "page read", "first edit", "the moment"]);
+  expect(await page.locator(".mark b").allInnerTexts()).toEqual(["loaded", "page read", "first edit", "load deadline"]);
   expect(await page.locator(".file .added").innerText()).toContain(SPELLED);
   expect([await page.locator(".said").last().innerText(), await page.locator("img").count()]).toEqual([SPELLED, 0]);
 

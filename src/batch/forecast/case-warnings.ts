@@ -1,8 +1,11 @@
 // Warns of cases that would give a number, but would not measure what their author wants.
+import { posix } from "node:path";
 import { quoteNames } from "../../analysis/format.ts";
+import type { Script } from "../../model/script.ts";
 import type { Case, Skill } from "../../model/trial.ts";
+import { parseCommands } from "../../shell/index.ts";
 import { parseSkillFile, SKILL_FILE } from "../../skill/skill-file.ts";
-import { readTreeText } from "../../snapshot/tree.ts";
+import { findTreeFile, readTreeText } from "../../snapshot/tree.ts";
 import { hasSkill } from "../../trial/hypotheses.ts";
 import { findInvocation, parseInvocation } from "../../trial/job.ts";
 import type { Plan } from "../../trial/plan.ts";
@@ -32,6 +35,7 @@ export function warnOfWeakCases(plan: Plan): string[] {
     ...warnOfGiveaways(written, plan),
     ...warnOfDuplicates(written),
     ...warnOfUnknownCalls(written, plan),
+    ...warnOfSkillPaths(cases, plan),
     ...(plan.rehearsal ? warnOfUnscriptedTasks(cases, plan) : []),
   ];
 }
@@ -72,6 +76,47 @@ function warnOfUnscriptedTasks(cases: readonly Case[], { trial }: Plan): string[
     listIds(unscripted),
     `Without one the stand-in does not attempt the task, so a check that does not hold says nothing about the skill. ${next}`,
   );
+}
+
+/** Warns of script steps that name a file of the skill as if it were in the workspace, where it is not. */
+function warnOfSkillPaths(cases: readonly Case[], { trial, sources }: Plan): string[] {
+  const holds = (input: string, path: string): boolean => {
+    const tree = sources.trees.get(input);
+    return tree !== undefined && findTreeFile(tree, path) !== undefined;
+  };
+  const pathsByScript = new Map<string, string[]>();
+  const strays = cases.flatMap(({ id, skill, workspace, scripts }) =>
+    trial.arms.flatMap(({ name, files }) => {
+      const script = scripts[name];
+      if (!skill || !Array.isArray(script)) return [];
+      return cached(pathsByScript, JSON.stringify(script), () => listWorkspacePaths(script))
+        .filter((path) => holds(skill.input, path) && ![...workspace, ...files].some((input) => holds(input, path)))
+        .map((path) => ({ id, path }));
+    }),
+  );
+  return warn(
+    "A script step names a file that is in the skill, and not in the workspace",
+    [...groupBy(strays, ({ path }) => path).values()].map(([{ id, path }]) => `${path} in ${id}`),
+    `A rehearsal's steps begin in the workspace, so write {skill}/${clip(strays[0]?.path ?? "", 90)}.`,
+  );
+}
+
+/**
+ * Lists the words of a script's `read` and `shell` steps that may be paths in the workspace, without the files that it
+ * writes. The list ends at a command that changes folder or uses `{skill}`, which may bring the skill's files in reach.
+ */
+function listWorkspacePaths(script: Script): string[] {
+  const [named, written]: [string[], string[]] = [[], []];
+  for (const step of script.flat()) {
+    if ("write" in step) written.push(step.write.path);
+    if ("read" in step) named.push(step.read);
+    if (!("shell" in step)) continue;
+    if (/\b(cd|pushd)\s|\{skill\}/.test(step.shell)) break;
+    written.push(...[...step.shell.matchAll(/(?:>|\b(?:tee|touch)\s)\s*([^\s;&|]+)/g)].map(([, path = ""]) => path));
+    named.push(...parseCommands(step.shell).commands.flatMap(({ words }) => words));
+  }
+  const made = new Set(written.map(posix.normalize));
+  return distinct(named.map(posix.normalize)).filter((path) => !made.has(path) && !posix.isAbsolute(path));
 }
 
 /** Warns of prompts that give the skill away, by naming it or by echoing its description. */

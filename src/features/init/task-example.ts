@@ -36,6 +36,7 @@ export function explainTasks(subject: InitSubject, path: string, hosts: number):
     "    skill:",
     ...(isChosen ? ["      - load: true"] : []),
     "      # - write: { path: notes.md, content: a phrase that a good file has }",
+    "      # - shell: sh {skill}/scripts/NAME.sh",
     "      - say: An answer with a phrase that a good answer has.",
     "    none:",
     "      - say: An answer without it.",

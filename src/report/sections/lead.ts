@@ -100,7 +100,10 @@ export function listAdvice(ladders: readonly Ladder[], hosts: Summary["hosts"] =
 /** The line that follows a rehearsal's steps, if any of them is about a failed run. */
 export function qualifyAdvice(steps: readonly Advice[], { rehearsal }: Summary): string[] {
   return rehearsal && steps.some(({ state, run }) => state === "fails" && run)
-    ? ["In a rehearsal a script decides what the agent does, so a failure here is no reason to change the skill."]
+    ? [
+        "In a rehearsal a script decides what the agent does, so a failure here is no reason to change the skill.",
+        "If a step of the script failed, `skilltrial show` prints its error.",
+      ]
     : [];
 }
 

@@ -26,7 +26,7 @@ export const MARK_LABELS: Record<Mark["kind"], string> = {
   "no-load": "not loaded",
   page: "page read",
   edit: "first edit",
-  moment: "the moment",
+  moment: "load deadline",
   blocked: "blocked",
 };
 

@@ -86,7 +86,11 @@ const step: z.ZodType<StepInput> = z
       .union([path, z.strictObject({ path, content: z.string().optional() })])
       .optional()
       .describe("Writes this file with the host's file tool."),
-    shell: words.optional().describe("Runs this shell command."),
+    shell: words
+      .optional()
+      .describe(
+        "Runs this shell command in the workspace. `{skill}` stands for the skill's folder, as in `sh {skill}/scripts/NAME.sh`.",
+      ),
     call: z
       .strictObject({
         tool: words.describe("The tool's name. An MCP tool may be written as server.tool."),

@@ -13,6 +13,8 @@ const SOUND = [yes("a", "Tell customers what changed in 2.1."), no("b", "What do
 function warnings(cases, options, settings) {
   const { dir, home } = project({
     "notes/SKILL.md": `---\nname: release-notes\ndescription: ${DESCRIPTION}\n---\nBe brief.\n`,
+    "notes/scripts/lock.sh": "true\n",
+    "own/scripts/lock.sh": "true\n",
     "own/.claude/commands/ship.md": "Ship it.\n",
     "trial.yaml": JSON.stringify({ skill: "./notes", hosts: "claude", cases, ...settings }),
   });
@@ -95,4 +97,20 @@ test("an echo is found in a language with no spaces", () => {
     true,
     false,
   ]);
+});
+
+test.each([
+  [[{ shell: "sh scripts/lock.sh" }], true],
+  [[{ shell: "ls && ./scripts/lock.sh --all" }], true],
+  [[{ read: "scripts/lock.sh" }], true],
+  [[{ shell: "sh {skill}/scripts/lock.sh" }], false],
+  [[{ shell: "cd {skill}" }, { shell: "sh scripts/lock.sh" }], false],
+  [[{ write: "scripts/lock.sh" }, { shell: "sh scripts/lock.sh" }], false],
+  [[{ shell: "echo true > scripts/lock.sh; sh scripts/lock.sh" }], false],
+  [[{ shell: "sh scripts/other.sh" }], false],
+])("a script step that looks for the skill's file in the workspace is pointed to {skill}: %j", (script, isWarned) => {
+  const warnOf = (more) => warnings([...SOUND, yes("c", "Lock it.", { script, ...more })]);
+  const line = expect.stringMatching(/\(scripts\/lock\.sh in c\)\. .* write \{skill\}\/scripts\/lock\.sh\.$/);
+  expect(warnOf()).toEqual(isWarned ? [line] : []);
+  expect(warnOf({ workspace: "./own" })).toEqual([]);
 });
