@@ -128,7 +128,7 @@ export class Sources implements Inputs {
     const path = this.resolve(given);
     if (existsSync(path)) return statSync(path);
     const siblings = this.#readOrReport(at, () => (existsSync(dirname(path)) ? readdirSync(dirname(path)) : [])) ?? [];
-    const near = suggestName(basename(path), siblings, "");
+    const near = suggestName(basename(path), siblings, "names in that folder", 10);
     this.report(
       at,
       `${given} does not exist (looked for ${path}). ${near.startsWith("Did") ? near : "Check the path."}`,
