@@ -40,7 +40,7 @@ test.each([
   const [head, example] = p.read("trial.yaml").split("  #\n");
   expect(example).toContain("# - shell: sh {skill}/scripts/NAME.sh");
   p.write({ "trial.yaml": head + example.replace(/^ {2}# /gm, "  ") });
-  const tasks = planOf(p, "trial.yaml").trial.cases.filter(({ checks }) => checks.length > 0);
+  const tasks = planOf(p, "trial.yaml").trial.cases.filter(({ id }) => id.startsWith("task-"));
   expect(tasks.map(({ checks }) => checks.map(({ dimension }) => dimension))).toEqual(
     Array(7).fill(["outcome", "process"]),
   );
