@@ -27,6 +27,8 @@ const INTERNAL_NAMES = [
   ],
   ...["formatOverview", "formatParagraphs", "formatScrubCounts", "describeUncarried", "describeNotTaken"],
   ...["describeAffected", "listReasons", "refuseUnamended"],
+  // Saying that a run is not in the folder that was chosen by default, and wording a progress line.
+  ...["createRunFinder", "hasSkill"],
   // Asking for consent, which a program that calls the API has given already.
   ...["dropAgreedGrants", "listGrantsToConfirm", "listProposerGrants", "saveAgreedGrants"],
   // Ending on Ctrl-C, and hiding the queue's password.
