@@ -36,10 +36,22 @@ test("show gives the record's part where there is no evidence, and takes the new
   );
   const { code, stdout } = await run(["show", "a.skill.claude.1"]);
   expect(code).toBe(0);
-  expect(stdout).toMatch(/loaded: greet .*100%.*in turn 1\n.*the moment: in turn 1/);
+  expect(stdout).toMatch(/loaded: greet .*100%.*in turn 1\n.*load deadline: in turn 1/);
   expect(stdout).toMatch(/✗ late.*\n.*✗ failed +tests +the answer lacks "done"\n\nNote: .*no evidence/);
   expect(await run(["show", ".skilltrial/1"])).toMatchObject({
     code: 2,
     stderr: expect.stringContaining("skilltrial show .skilltrial/1 a.skill.claude.1"),
   });
+});
+
+test.each(["show", "files"])("%s says when it chose the folder, and how to name another", async (command) => {
+  const { dir, run } = project();
+  writeResults(join(dir, ".skilltrial/1"), madeUp({ skill: { a: [true] } }));
+  const { code, stderr } = await run([command, "b.skill.claude.1"]);
+  expect(code).toBe(2);
+  expect(stderr).toMatch(/^\.skilltrial\/1: there is no run .*\n.*no results folder was named/);
+  expect(stderr).toContain(`skilltrial ${command} FOLDER b.skill.claude.1`);
+  expect((await run([command, "a.skill.claude.1"])).stderr).toMatch(/^Reading \.skilltrial\/1, the newest/);
+  for (const name of ["a.skill.claude.1", "b.skill.claude.1"])
+    expect((await run([command, ".skilltrial/1", name])).stderr).not.toContain("newest");
 });
