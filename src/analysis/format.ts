@@ -1,7 +1,7 @@
 // Formats names, rates, intervals, amounts and p-values for every report, with rounding that never misleads.
 import type { Spend } from "../model/record.ts";
 import type { Effect } from "../stats/effect.ts";
-import type { Rate } from "../stats/rate.ts";
+import type { Interval, Rate } from "../stats/rate.ts";
 import { ALPHA } from "../stats/sign-flip.ts";
 import { distinct } from "../util/lists.ts";
 import { joinSome } from "../util/text.ts";
@@ -33,7 +33,10 @@ const WIDEST_INTERVAL = 0.75;
 export const hasUsefulInterval = ({ interval }: Rate): boolean =>
   interval !== null && interval[1] - interval[0] <= WIDEST_INTERVAL;
 
-/** Whether a difference's interval rules out anything at all. */
+/** Whether a summary shows the interval of a difference in points. It leaves out one that holds most of the possible values. */
+export const isInformative = ([low, high]: Interval): boolean => high - low < 1.2;
+
+/** Whether a difference's interval rules out anything at all. A gate may be decided by one that is very wide. */
 export const hasUsefulRange = ({ interval, scale }: Pick<Effect, "interval" | "scale">): boolean =>
   interval !== null && (scale === "ratio" || interval[0] > -0.99 || interval[1] < 0.99);
 

@@ -1,7 +1,7 @@
 // Renders the result of an ablation as one offline HTML page, which links to the reports of its two stages.
 import { relative } from "node:path";
 import type { VNode } from "preact";
-import { formatEffect } from "../../analysis/format.ts";
+import { formatEffect, isInformative } from "../../analysis/format.ts";
 import { renderDocument } from "../../report/html/document.tsx";
 import { Axis, buildDifferenceScale, formatPosition, type Scale, Whisker } from "../../report/html/intervals.tsx";
 import { Aside, Badge, PagePart, Prose } from "../../report/html/parts.tsx";
@@ -18,7 +18,6 @@ import {
   describeTrimmed,
   formatPartInterval,
   formatVerdict,
-  isInformative,
   listPartNotes,
   REHEARSAL,
 } from "./words.ts";

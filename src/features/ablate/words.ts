@@ -1,6 +1,5 @@
 // The sentences that the terminal and the HTML page share when they tell the result of an ablation.
-import { formatCost, formatRange, formatTokens } from "../../analysis/format.ts";
-import type { Interval } from "../../stats/rate.ts";
+import { formatCost, formatRange, formatTokens, isInformative } from "../../analysis/format.ts";
 import { sum } from "../../util/lists.ts";
 import { clip, plural, withCommas } from "../../util/text.ts";
 import type { Ablated, AblatedPart, TrimmedTest } from "./result.ts";
@@ -20,9 +19,6 @@ function quoteAll(names: readonly string[]): string {
 
 export const formatVerdict = ({ effect, verdict }: AblatedPart): string =>
   effect === null ? "not measured" : VERDICTS[verdict];
-
-/** An interval that holds most of the possible differences says nothing, and is neither printed nor drawn. */
-export const isInformative = ([low, high]: Interval): boolean => high - low < 1.2;
 
 export function formatPartInterval({ interval }: AblatedPart): string {
   if (!interval) return "";

@@ -6,6 +6,7 @@ import {
   formatPercent,
   formatRange,
   formatTokens,
+  isInformative,
   quoteNames,
 } from "../../analysis/format.ts";
 import { formatTable, makeLinePainter, type Paint } from "../../report/table.ts";
@@ -105,9 +106,8 @@ function formatTest(
   const row = (name: string, effect: Effect | null): string[] => {
     if (!effect) return [name, "-", "-", "not measured", ""];
     const { values, difference, higher, same, lower } = effect;
-    const [low, high] = effect.interval ?? [-1, 1];
-    // An interval that holds every possible difference says nothing.
-    const size = formatEffect(difference ?? 0, "points") + (low > -1 || high < 1 ? ` (${formatRange(effect)})` : "");
+    const range = effect.interval && isInformative(effect.interval) ? ` (${formatRange(effect)})` : "";
+    const size = formatEffect(difference ?? 0, "points") + range;
     return [name, rate(values.over), rate(values.arm), size, `${higher} up, ${same} the same, ${lower} down`];
   };
   const heads = ["Held out", "original", winner, "difference (95%)", "cases"].map((head) => paint(head, "bold"));

@@ -121,7 +121,7 @@ export function buildLadderSection(summary: Summary): Section[] {
 }
 
 /** Names the two arms, and the cases if the comparison does not cover them all. */
-export function formatComparisonTitle({ arm, over, cases, tags }: Hypothesis): string {
+function formatComparisonTitle({ arm, over, cases, tags }: Hypothesis): string {
   const scope = joinSome([...(cases ?? []), ...(tags ?? []).map((tag) => `tag ${tag}`)], 3);
   return `${arm} over ${over}${scope && ` (${clip(scope, 40)})`}`;
 }
