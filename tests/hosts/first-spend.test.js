@@ -84,8 +84,8 @@ test("plan proposes what fits a cap, its command makes just that, and a capped b
   const { runs, left, cells, proposal } = await propose("0.05");
   expect([runs, left, proposal.quote.hosts[0].basis]).toEqual([6, 4, "earlier"]);
   expect(proposal.command).toBe("skilltrial run --out out --max-cost 0.05 --sample 3 --repeats 1");
-  const { stderr } = await p.cli([...toArguments(proposal.command), "--yes"]);
-  expect([stderr, model.requests.length]).toEqual([expect.not.stringContaining("--max-cost"), 6]);
+  const { code, stderr } = await p.cli([...toArguments(proposal.command), "--yes"]);
+  expect([code, stderr, model.requests.length]).toEqual([0, expect.not.stringContaining("--max-cost 0.05"), 6]);
   const name = (run) => `${run.case} ${run.arm}`;
   expect(p.records().map(name).sort()).toEqual(cells.map(name).sort());
 });

@@ -14,9 +14,9 @@ const BLOCKS = [...PAGE.matchAll(/^```sh\n(.*?)^```/gms)].map(([, block]) => blo
 
 /** By a word that only its block has: where the request must arrive, and whether it has the key. */
 const SERVICES = {
+  openrouter: [/^openrouter\.ai\/api\/v1\/messages$/, true],
   ollama: [/^127\.0\.0\.1:\d+\/v1\/messages$/, false],
   "llama-server": [/^127\.0\.0\.1:\d+\/v1\/responses$/, false],
-  openrouter: [/^openrouter\.ai\/api\/v1\/messages$/, true],
   LITELLM: [/^127\.0\.0\.1:\d+\/v1\/responses$/, true],
   BEDROCK: [/^bedrock-runtime\.eu-west-1\.amazonaws\.com\/model\/eu\.anthropic\./, true],
   HTTPS_PROXY: [/^api\.anthropic\.com\/v1\/messages$/, true],
