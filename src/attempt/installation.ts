@@ -36,6 +36,7 @@ export async function findInstallation(
   host: Host,
   env: NodeJS.ProcessEnv,
   source: VersionSource = "asked",
+  signal?: AbortSignal,
 ): Promise<Installation> {
   const found = findProgram(host.program, env);
   if (!found)
@@ -47,9 +48,9 @@ export async function findInstallation(
   for (const [name, fix] of Object.entries(host.requires ?? {})) {
     if (!findProgram(name, env)) throw new BlockedError(`${host.title} needs \`${name}\` on PATH. ${fix}`);
   }
-  const node = await findHostNode(host, program, env);
+  const node = await findHostNode(host, program, env, signal);
   const version = async (file: string, more?: Record<string, string>): Promise<string> => {
-    const ask = (): Promise<string> => askVersion(host, node ? [node, file] : [file], env, more);
+    const ask = (): Promise<string> => askVersion(host, node ? [node, file] : [file], env, more, signal);
     if (source === "none") return "";
     return source === "remembered" ? cacheVersion(file, env, ask) : ask();
   };
@@ -62,7 +63,7 @@ export async function findInstallation(
     mkdirSync(dirname(unpacked), { recursive: true });
     const partial = mkdtempSync(`${unpacked}.`);
     try {
-      await askVersion(host, [program], env, host.unpack(partial).env);
+      await askVersion(host, [program], env, host.unpack(partial).env, signal);
       renameUnlessThere(partial, unpacked);
     } finally {
       removeFolder(partial);
@@ -77,14 +78,19 @@ export async function findInstallation(
  * Finds the Node that the program would run with in the user's shell, and throws if that is too old. Returns null
  * for a native program or a wrapper, which needs none or chooses its own.
  */
-async function findHostNode(host: Host, program: string, env: NodeJS.ProcessEnv): Promise<string | null> {
+async function findHostNode(
+  host: Host,
+  program: string,
+  env: NodeJS.ProcessEnv,
+  signal?: AbortSignal,
+): Promise<string | null> {
   const named = host.node && /^#! ?(?:\S*\/env +)?((?:\/\S*\/)?node)\s/.exec(await readStart(program))?.[1];
   if (!host.node || !named) return null;
   // Node itself is asked, since a version manager's shim chooses by the user's home and folder, which no run has.
   const asked = promisify(execFile)(
     findProgram(named, env) ?? process.execPath,
     ["-p", "process.versions.node + ' ' + process.execPath"],
-    { env, timeout: 120_000 },
+    { env, timeout: 120_000, signal },
   );
   const { stdout } = await asked.catch(() => ({ stdout: "" }));
   const [, version, path] = /^(\d+\.\d+\.\d+)\S* (\/.*)$/m.exec(stdout) ?? [];
@@ -120,11 +126,12 @@ async function askVersion(
   [program = "", ...args]: readonly string[],
   env: NodeJS.ProcessEnv,
   more: Record<string, string> = {},
+  signal?: AbortSignal,
 ): Promise<string> {
   const home = mkdtempSync(join(tmpdir(), "skilltrial-version-"));
   try {
     const managers = findToolchains(listPathFolders(env), { all: [], sealed: [] }, env).env;
-    const options = { env: { ...managers, PATH: env.PATH, HOME: home, ...more }, cwd: home, timeout: 120_000 };
+    const options = { env: { ...managers, PATH: env.PATH, HOME: home, ...more }, cwd: home, timeout: 120_000, signal };
     const running = promisify(execFile)(program, [...args, "--version"], options);
     running.child.stdin?.end();
     const { stdout } = await running;

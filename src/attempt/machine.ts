@@ -36,6 +36,8 @@ export interface MachineOptions {
   hidden: readonly string[];
   /** Set to false if no results are recorded, so that hosts need not be asked for their versions. */
   versions?: boolean;
+  /** Ends the wait for a host that is slow to say its version. */
+  signal?: AbortSignal;
   /** Tells the user what attempts find out about this machine. */
   note?(message: string): void;
 }
@@ -60,15 +62,17 @@ export class Machine {
   readonly #installs = new Map<string, SetupInstalls | null>();
   readonly #pythons = new Map<string, TreeEntry[]>();
   readonly #versions: boolean;
+  readonly #signal: AbortSignal | undefined;
   #gateway: Promise<Gateway> | undefined;
   #mirrors: Mirrors | undefined;
 
-  constructor({ env, inputs, sandbox, hidden, versions = true, note }: MachineOptions) {
+  constructor({ env, inputs, sandbox, hidden, versions = true, signal, note }: MachineOptions) {
     // A bad limit throws, so the limits are read before anything is made that would need closing.
     this.limits = readResourceLimits(env);
     this.rlimits = buildRlimitPrefix(this.limits);
     this.scratch = new Scratch();
     this.#versions = versions;
+    this.#signal = signal;
     this.user = createUser(env);
     this.renewals = new LoginRenewals(this.user);
     this.fallbacks = new ProxyFallbacks(this.user, note);
@@ -86,7 +90,7 @@ export class Machine {
 
   getInstallation(host: Host): Promise<Installation> {
     return cached(this.#installations, host.name, () =>
-      findInstallation(host, this.user.env, this.#versions ? "remembered" : "none"),
+      findInstallation(host, this.user.env, this.#versions ? "remembered" : "none", this.#signal),
     );
   }
 

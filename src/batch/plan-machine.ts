@@ -9,13 +9,14 @@ import type { PreparedInputs } from "./setup.ts";
 interface PlanMachineOptions {
   /** False leaves commands and hosts unconfined. */
   sandbox?: boolean | undefined;
+  signal?: AbortSignal | undefined;
   note?: ((message: string) => void) | undefined;
 }
 
 /** Calls `work`, and then closes the machine. `prepared` keeps further inputs for the machine in memory. */
 export async function withPlanMachine<T>(
   plan: Plan,
-  { sandbox, note }: PlanMachineOptions,
+  { sandbox, signal, note }: PlanMachineOptions,
   work: (machine: Machine, prepared: PreparedInputs) => Promise<T>,
 ): Promise<T> {
   const { env } = plan.user;
@@ -25,6 +26,7 @@ export async function withPlanMachine<T>(
     inputs: { get: (name) => trees.get(name) ?? plan.sources.get(name) },
     sandbox: sandbox === false ? null : requireSandbox(env),
     hidden: listHiddenFolders(plan),
+    signal,
     note,
   });
   try {

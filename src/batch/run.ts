@@ -86,6 +86,7 @@ export async function runTrial(plan: Plan, options: RunOptions = {}): Promise<Ba
       inputs: results.inputs,
       sandbox,
       hidden: [folder, ...listHiddenFolders(plan)],
+      signal: options.signal,
       note: (message) => options.onProgress?.({ type: "note", message }),
     });
     return await runBatch(await mergeIntoFolder(plan, options, results, machine), options, results, machine);

@@ -115,7 +115,7 @@ function selectPart(plan: Plan, { hosts, sample, repeats }: Proposal["options"])
 async function measureCells(plan: Plan, options: ProposalOptions): Promise<(cell: Cell) => CellFacts> {
   const { jobs = chooseJobs(plan.trial), signal = new AbortController().signal, onProgress: tell = () => {} } = options;
   const note = (message: string): void => tell({ type: "note", message });
-  return withPlanMachine(plan, { sandbox: options.sandbox, note }, async (machine, prepared) => {
+  return withPlanMachine(plan, { sandbox: options.sandbox, signal, note }, async (machine, prepared) => {
     await prepareSetups(listSetups(plan, plan.cells), prepared, jobs, { plan, machine, signal, note });
     await prepareToolLists(plan.cells, prepared, { plan, machine, signal, note });
     const onStart = (): void => note("Measuring each host's request against the stand-in, at no cost.");

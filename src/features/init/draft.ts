@@ -49,7 +49,7 @@ export async function draftCases(
   };
   const by = entry.model ? `${entry.host}, ${entry.model}` : entry.host;
   const sandbox = options.sandbox === false ? null : requireSandbox(env);
-  const machine = new Machine({ env, inputs: { get: () => buildTree([]) }, sandbox, hidden: [subject.folder] });
+  const machine = new Machine({ env, inputs: { get: () => buildTree([]) }, sandbox, hidden: [subject.folder], signal });
   try {
     const host = getHost(entry.host);
     await machine.getInstallation(host);

@@ -83,7 +83,7 @@ export async function chooseJudge(
 /** Finds the default model of the judge's host. It costs nothing, since the host talks to the stand-in. */
 async function findDefaultModel(plan: Plan, { sandbox, signal }: RunOptions): Promise<string | undefined> {
   try {
-    const { judge } = await withPlanMachine(plan, { sandbox }, (machine) =>
+    const { judge } = await withPlanMachine(plan, { sandbox, signal }, (machine) =>
       pinJudgeModel(plan.trial, undefined, machine, { signal }),
     );
     return judge?.model ?? undefined;

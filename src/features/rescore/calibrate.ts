@@ -68,7 +68,7 @@ export async function calibrate(given: string | undefined, options: CalibrateOpt
       requirePinnedJudge(trial, options, listPrices, ", then rescore");
     if (!rehearsal) await options.consent?.(listJudgeGrants(trial), resolve(folder, manifest.file ?? "."));
     const sandbox = options.sandbox === false ? null : requireSandbox(env);
-    machine = new Machine({ env, inputs: writer.inputs, sandbox, hidden: [folder] });
+    machine = new Machine({ env, inputs: writer.inputs, sandbox, hidden: [folder], signal });
     await requireAskableHost("The judge", entry, { home: trial.home, rehearsal }, machine);
     const asking = { machine, signal, listPrices, budget: new Budget(options) };
     const report = await measureJudge(labels, results, entry, asking, options);

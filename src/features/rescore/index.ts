@@ -99,6 +99,7 @@ export async function rescore(given?: string, options: RescoreOptions = {}): Pro
       inputs: results.inputs,
       sandbox,
       hidden: [folder, ...(loaded ? listHiddenFolders({ ...loaded, user }) : listHiddenUserFolders(user))],
+      signal: options.signal,
     });
     if (!manifest.rehearsal && (trial.imported || options.judge !== undefined))
       manifest.trial = await pinJudgeModel(trial, stored.manifest.trial, machine, options);

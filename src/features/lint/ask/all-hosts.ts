@@ -72,6 +72,7 @@ export async function askAllHosts(
       inputs: copies,
       sandbox: requireSandbox(user.env),
       hidden: [],
+      signal,
     });
     const asked = present.map(askWith(machine));
     for (const [index, result] of (await Promise.allSettled(asked)).entries()) {
