@@ -39,8 +39,8 @@ const NEAR_READS: Step[] = [
     `false && cat ${FILE}`,
     `echo cat ${FILE}`,
     `cat skills/${SKILL}/SKILL.md`,
-    // Hosts cut long output, each in its own way.
-    `seq 60000; cat ${FILE}; seq 60000`,
+    // Hosts cut long output by lines or by bytes. Much more than this keeps a sub-agent of Gemini CLI busy for a minute.
+    `seq -f %030g 2100; cat ${FILE}; seq -f %030g 2100`,
   ),
 ];
 
