@@ -47,8 +47,16 @@ export function fitTimelines({ cells, timelines, bytes }: Selection, read: Timel
   return rendered;
 }
 
-const measure = ({ prompt, turns, diff, stderr, explanations }: Timeline): number =>
-  JSON.stringify([prompt, turns, diff, stderr, explanations]).length;
+/** Returns about the length of a timeline as JSON. Its texts are counted and not copied, since they can be very long. */
+function measure({ prompt, turns, diff, stderr, explanations }: Timeline): number {
+  let characters = 0;
+  const structure = JSON.stringify([prompt, turns, diff, stderr, explanations], (_, value: unknown) => {
+    if (typeof value !== "string") return value;
+    characters += value.length;
+    return "";
+  });
+  return structure.length + characters;
+}
 
 const formatShow = ({ name }: Timeline): string => `\`skilltrial show RESULTS ${shellQuote(name)} --full\``;
 
