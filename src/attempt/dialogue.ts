@@ -77,7 +77,7 @@ export class Dialogue {
     }
   }
 
-  /** Resolves once the simulated user is no longer being asked, so that the log has all that they used. */
+  /** Resolves once no request to the simulated user is pending, so that the log has all that they used. */
   async finish(): Promise<void> {
     await this.#answering;
   }

@@ -7,7 +7,7 @@ import { onTestFinished } from "vitest";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const CLI = join(ROOT, "dist/cli/main.js");
-/** What Node is given to start the CLI. A command ends before the optimising compiler or frequent garbage collections would pay off. */
+/** What Node is given to start the CLI. A short command is quicker with no optimising compiler and fewer garbage collections. */
 export const NODE_ARGUMENTS = ["--no-opt", "--min-semi-space-size=16", CLI];
 const SYSTEM = [dirname(process.execPath), "/usr/local/bin", "/usr/bin", "/bin"];
 const PINNED = [".quick", ".bin"].map((name) => join(realpathSync(ROOT), "tests/programs/node_modules", name));

@@ -39,7 +39,7 @@ const NEAR_READS: Step[] = [
     `false && cat ${FILE}`,
     `echo cat ${FILE}`,
     `cat skills/${SKILL}/SKILL.md`,
-    // Hosts cut long output by lines or by bytes. Much more than this keeps a sub-agent of Gemini CLI busy for a minute.
+    // This is long enough for every host to cut it. A sub-agent of Gemini CLI is very slow with much longer output.
     `seq -f %030g 2100; cat ${FILE}; seq -f %030g 2100`,
   ),
 ];

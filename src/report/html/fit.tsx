@@ -47,7 +47,7 @@ export function fitTimelines({ cells, timelines, bytes }: Selection, read: Timel
   return rendered;
 }
 
-/** Returns about the length of a timeline as JSON. Its texts are counted and not copied, since they can be very long. */
+/** Estimates the length of a timeline as JSON. Its texts are counted and not copied, since they can be very long. */
 function measure({ prompt, turns, diff, stderr, explanations }: Timeline): number {
   let characters = 0;
   const structure = JSON.stringify([prompt, turns, diff, stderr, explanations], (_, value: unknown) => {
